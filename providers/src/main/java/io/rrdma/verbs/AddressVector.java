@@ -1,0 +1,20 @@
+package io.rrdma.verbs;
+
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way to a peer's port.
+ *
+ * @param port the local port
+ * @param lid the peer's LID, on InfiniBand
+ * @param gid the peer's GID, which only InfiniBand can do without
+ * @param sourceGidIndex the entry of the local GID table to send from
+ */
+public record AddressVector(
+    int port, int lid, int serviceLevel, @Nullable Gid gid, int sourceGidIndex, int hopLimit) {
+
+  /** The way to {@code gid} from port 1. */
+  public static AddressVector to(Gid gid, int sourceGidIndex) {
+    return new AddressVector(1, 0, 0, gid, sourceGidIndex, 64);
+  }
+}

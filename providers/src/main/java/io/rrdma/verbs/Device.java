@@ -1,0 +1,53 @@
+package io.rrdma.verbs;
+
+import java.util.List;
+import java.util.function.Consumer;
+
+/** An open adapter, or a software engine's stand-in for one. */
+public interface Device extends AutoCloseable {
+  /** Ends the delivery of events to one listener. */
+  interface Registration extends AutoCloseable {
+    @Override
+    void close();
+  }
+
+  String name();
+
+  DeviceAttributes attributes();
+
+  boolean supports(Capability capability);
+
+  /** Throws {@link UnsupportedCapabilityException} unless the device has the capability. */
+  default void require(Capability capability) {
+    if (!supports(capability)) {
+      throw new UnsupportedCapabilityException(name(), capability);
+    }
+  }
+
+  /** Queries a port's present state. Ports are numbered from 1. */
+  PortAttributes port(int number);
+
+  /** Queries the entries of a port's GID table that are in use. */
+  List<GidEntry> gids(int port);
+
+  ProtectionDomain allocateProtectionDomain();
+
+  /**
+   * Creates a completion queue with room for at least {@code entries} completions.
+   *
+   * @param onNotification runs once for each {@link CompletionQueue#arm} that fires, on any thread
+   *     and possibly inside a call to this device: it should only wake the thread that polls
+   */
+  CompletionQueue createCompletionQueue(int entries, Runnable onNotification);
+
+  /**
+   * Passes each later asynchronous event to {@code listener}, already acknowledged. The listener
+   * runs on the device's event thread and must not block. The last event is {@link
+   * DeviceEvent.Type#CLOSED}.
+   */
+  Registration onEvent(Consumer<DeviceEvent> listener);
+
+  /** Closes the device. One that a connection manager opened is closed by that manager alone. */
+  @Override
+  void close();
+}

@@ -1,0 +1,40 @@
+package io.rrdma.verbs.engine;
+
+import java.net.InetAddress;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An engine at work on one driver. All calls and callbacks are on the driver's thread, and no call
+ * blocks or calls back before it returns. The connector owns its devices.
+ */
+public interface Connector extends AutoCloseable {
+  /** A bound address. */
+  interface Binding extends AutoCloseable {
+    /** Where it listens, with the real port if 0 was asked for. */
+    Location location();
+
+    /** Frees the address. Endpoints that were handed out live on. */
+    @Override
+    void close();
+  }
+
+  /** A peer's request, which the receiver must {@link Endpoint#observe}, answer and close. */
+  record Request(Endpoint endpoint, Handshake handshake) {}
+
+  /** Listens, or throws an {@link io.rrdma.verbs.RdmaException} that says why not. */
+  Binding listen(Location location, Consumer<Request> requests);
+
+  /**
+   * Starts to find the device and the route that lead to a location.
+   *
+   * @param source the local address to use, or null for any
+   * @param typeOfService the IP type of service, 0 by default
+   */
+  Endpoint resolve(
+      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events);
+
+  /** Closes the bindings, endpoints and devices, with whatever was left open on them. */
+  @Override
+  void close();
+}

@@ -1,0 +1,20 @@
+import org.jspecify.annotations.NullMarked;
+
+/** The verbs API and the engines behind it. */
+@NullMarked
+@SuppressWarnings("module") // The modules that the qualified exports name are built later.
+module io.rrdma.verbs {
+  requires static transitive org.jspecify;
+
+  exports io.rrdma.verbs;
+  exports io.rrdma.verbs.driver to
+      io.rrdma.cm,
+      io.rrdma.transport,
+      io.rrdma.reactor;
+  exports io.rrdma.verbs.engine to
+      io.rrdma.cm,
+      io.rrdma.transport;
+
+  uses io.rrdma.verbs.DeviceProvider;
+  uses io.rrdma.verbs.engine.Engine;
+}

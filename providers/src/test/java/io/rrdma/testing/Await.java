@@ -1,0 +1,30 @@
+package io.rrdma.testing;
+
+import static org.junit.jupiter.api.Assertions.fail;
+
+import java.time.Duration;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+
+/** Waits on a condition, with a deadline that only a broken test reaches. */
+public final class Await {
+  /** The property {@code rrdma.test.patience} lengthens it, in seconds, for an emulated guest. */
+  public static final Duration PATIENCE =
+      Duration.ofSeconds(Long.getLong("rrdma.test.patience", 30));
+
+  private Await() {}
+
+  public static void until(String what, BooleanSupplier condition) {
+    long start = System.nanoTime();
+    for (int tries = 0; !condition.getAsBoolean(); tries++) {
+      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+        fail("Timed out waiting until " + what);
+      }
+      if (tries < 100) {
+        Thread.yield();
+      } else {
+        LockSupport.parkNanos(200_000);
+      }
+    }
+  }
+}
