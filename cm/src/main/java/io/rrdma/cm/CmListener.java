@@ -1,0 +1,40 @@
+package io.rrdma.cm;
+
+import io.rrdma.verbs.engine.Connector;
+
+/** An address that takes connection requests. Any thread may call. */
+public final class CmListener implements AutoCloseable {
+  private final Engines engines;
+  private final Connector.Binding binding;
+  private final Address address;
+  private boolean closed;
+
+  CmListener(Engines engines, Address asked, Connector.Binding binding) {
+    this.engines = engines;
+    this.binding = binding;
+    int port = Address.of(asked.scheme(), binding.location()).port();
+    this.address = new Address(asked.scheme(), asked.host(), port);
+  }
+
+  /** The address that was asked for, with the real port if that was 0. */
+  public Address address() {
+    return address;
+  }
+
+  /** Frees the address. Ids that were handed out live on. */
+  @Override
+  public void close() {
+    engines.runUnlessClosed(
+        () -> {
+          if (!closed) {
+            closed = true;
+            binding.close();
+          }
+        });
+  }
+
+  @Override
+  public String toString() {
+    return "listener on " + address;
+  }
+}

@@ -1,0 +1,125 @@
+package io.rrdma.cm;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.DriverThread;
+import io.rrdma.verbs.engine.Connector;
+import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.Location;
+import java.time.Duration;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Objects;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sets up and ends connections, as RDMA-CM does, on whichever engine an address names.
+ *
+ * <p>Events come on one thread. Any thread may call the manager, its listeners and its ids; a call
+ * from another thread waits for its turn there, so hold no lock that a handler needs.
+ */
+public final class ConnectionManager implements AutoCloseable {
+  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(30);
+
+  private final Engines engines;
+  private final @Nullable DriverThread ownThread;
+
+  ConnectionManager(
+      Driver driver,
+      EngineOptions options,
+      Supplier<List<Engine>> installed,
+      @Nullable DriverThread ownThread) {
+    this.engines = new Engines(driver, options, installed);
+    this.ownThread = ownThread;
+  }
+
+  /** Opens a manager with a daemon thread of its own. Each engine starts at its first use. */
+  public static ConnectionManager open() {
+    DriverThread thread = new DriverThread("rrdma-cm");
+    return new ConnectionManager(thread.driver(), EngineOptions.DEFAULTS, Engine::all, thread);
+  }
+
+  /**
+   * Opens a manager on a driver, which must keep running until the manager is closed.
+   *
+   * @hidden
+   */
+  @SuppressWarnings({"exports", "InvalidBlockTag"}) // Only the transport can name these types.
+  public static ConnectionManager open(Driver driver, EngineOptions options) {
+    return new ConnectionManager(driver, options, Engine::all, null);
+  }
+
+  /** Listens, and gives each request 30 s to be established. */
+  public CmListener listen(Address address, Consumer<CmEvent> handler) {
+    return listen(address, REQUEST_TIMEOUT, handler);
+  }
+
+  /**
+   * Listens. A host name is looked up on the calling thread.
+   *
+   * @param timeout how long a request may take from its arrival to {@link CmEvent.Established}
+   * @param handler is given each {@link CmEvent.ConnectRequest}, and the later events of its id
+   * @throws RdmaException if the address is in use or not this host's, or the engine cannot run
+   */
+  public CmListener listen(Address address, Duration timeout, Consumer<CmEvent> handler) {
+    requireScheme(address);
+    ConnectOptions.checkTimeout(timeout);
+    Objects.requireNonNull(handler, "handler");
+    List<Location> locations = Locations.of(address);
+    Consumer<Connector.Request> requests =
+        request -> new Negotiation(engines, address, timeout, handler).answer(request);
+    return engines.call(() -> new CmListener(engines, address, bind(address, locations, requests)));
+  }
+
+  /**
+   * Starts to find the device that leads to a listener, trying each of a host name's addresses. The
+   * handler is then given {@link CmEvent.Resolved} or {@link CmEvent.Failed}.
+   */
+  public CmId resolve(Address address, ConnectOptions options, Consumer<CmEvent> handler) {
+    requireScheme(address);
+    Objects.requireNonNull(handler, "handler");
+    if (address.port() == 0 && !address.scheme().equals(Address.SHM)) {
+      throw new RdmaException(
+          RdmaException.Reason.BAD_ADDRESS,
+          "Cannot connect to " + address + ": use the port that the listener reports, not 0");
+    }
+    return engines.call(
+        () -> new Negotiation(engines, address, options.timeout, handler).resolve(options));
+  }
+
+  /** Closes the listeners, ids and devices, with whatever is left on them. No event follows. */
+  @Override
+  public void close() {
+    engines.runUnlessClosed(engines::close);
+    if (ownThread != null) {
+      ownThread.close();
+    }
+  }
+
+  private Connector.Binding bind(
+      Address address, List<Location> locations, Consumer<Connector.Request> requests) {
+    Connector connector = engines.connector(address.scheme());
+    Iterator<Location> candidates = locations.iterator();
+    while (true) {
+      try {
+        return connector.listen(candidates.next(), requests);
+      } catch (RdmaException e) {
+        if (e.reason() != RdmaException.Reason.UNREACHABLE || !candidates.hasNext()) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private static void requireScheme(Address address) {
+    if (address.scheme().isEmpty()) {
+      throw new RdmaException(
+          RdmaException.Reason.BAD_ADDRESS,
+          "A connection manager does not choose the engine: write rdma://%s or iwarp://%s"
+              .formatted(address, address));
+    }
+  }
+}

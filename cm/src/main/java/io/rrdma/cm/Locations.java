@@ -1,0 +1,37 @@
+package io.rrdma.cm;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Location;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.net.UnknownHostException;
+import java.util.Arrays;
+import java.util.List;
+
+/** Finds the places that an address stands for. */
+final class Locations {
+  private Locations() {}
+
+  /** Whether {@link #of} asks the name service, and so may block. */
+  static boolean needLookup(Address address) {
+    return !address.scheme().equals(Address.SHM)
+        && !address.host().contains(":")
+        && !address.host().matches("[0-9.]+");
+  }
+
+  static List<Location> of(Address address) {
+    if (address.scheme().equals(Address.SHM)) {
+      return List.of(new Location.Named(address.host()));
+    }
+    try {
+      return Arrays.stream(InetAddress.getAllByName(address.host()))
+          .<Location>map(ip -> new Location.Socket(new InetSocketAddress(ip, address.port())))
+          .toList();
+    } catch (UnknownHostException e) {
+      throw new RdmaException(
+          RdmaException.Reason.UNREACHABLE,
+          "The host of " + address + " is unknown: check its spelling, or give its IP address",
+          e);
+    }
+  }
+}
