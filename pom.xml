@@ -24,6 +24,8 @@
     <module>cm</module>
     <module>transport</module>
     <module>reactor-rdma</module>
+    <module>examples</module>
+    <module>bench</module>
   </modules>
 
   <properties>
@@ -127,6 +129,29 @@
           <!-- Later versions read module-info.class in Maven's own JVM, which fails on JDK 17. -->
           <artifactId>maven-jar-plugin</artifactId>
           <version>3.1.0</version>
+          <configuration>
+            <!-- Other modules need the test jars to exist even when no test is compiled. -->
+            <skip>false</skip>
+          </configuration>
+        </plugin>
+        <plugin>
+          <!-- Puts a program's libraries beside its jar, so that a built tree runs for any user. -->
+          <artifactId>maven-dependency-plugin</artifactId>
+          <version>3.9.0</version>
+          <executions>
+            <execution>
+              <id>libraries</id>
+              <phase>prepare-package</phase>
+              <goals>
+                <goal>copy-dependencies</goal>
+              </goals>
+              <configuration>
+                <includeScope>runtime</includeScope>
+                <outputDirectory>${project.build.directory}/lib</outputDirectory>
+                <silent>true</silent>
+              </configuration>
+            </execution>
+          </executions>
         </plugin>
         <plugin>
           <artifactId>maven-surefire-plugin</artifactId>
@@ -135,6 +160,9 @@
             <useModulePath>false</useModulePath>
             <argLine>${jvm.flags} -Xmx1g -XX:+UseSerialGC</argLine>
             <trimStackTrace>false</trimStackTrace>
+            <systemPropertyVariables>
+              <rrdma.test.root>${maven.multiModuleProjectDirectory}</rrdma.test.root>
+            </systemPropertyVariables>
             <properties>
               <configurationParameters>
                 junit.jupiter.execution.timeout.default = 60 s
@@ -150,6 +178,8 @@
             <java>
               <googleJavaFormat>
                 <version>1.36.1</version>
+                <reflowLongStrings>false</reflowLongStrings>
+                <reorderImports>true</reorderImports>
               </googleJavaFormat>
             </java>
           </configuration>
@@ -167,10 +197,38 @@
       <build>
         <plugins>
           <plugin>
+            <!-- The toolchains plugin does not say what to install. -->
+            <artifactId>maven-antrun-plugin</artifactId>
+            <version>3.1.0</version>
+            <inherited>false</inherited>
+            <executions>
+              <execution>
+                <id>require-jdk-25</id>
+                <phase>validate</phase>
+                <goals>
+                  <goal>run</goal>
+                </goals>
+                <configuration>
+                  <target>
+                    <exec executable="bash" outputproperty="jdk.found" errorproperty="jdk.remedy" resultproperty="jdk.status">
+                      <arg file="${project.basedir}/.mvn/find-jdk"/>
+                    </exec>
+                    <fail message="${jdk.remedy}">
+                      <condition>
+                        <isfailure code="${jdk.status}"/>
+                      </condition>
+                    </fail>
+                  </target>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
             <artifactId>maven-toolchains-plugin</artifactId>
             <version>3.3.0</version>
             <executions>
               <execution>
+                <id>set-JAVA_HOME-to-a-JDK-25-if-this-fails</id>
                 <goals>
                   <goal>select-jdk-toolchain</goal>
                 </goals>
