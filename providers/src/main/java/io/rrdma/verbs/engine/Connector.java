@@ -26,6 +26,15 @@ public interface Connector extends AutoCloseable {
   Binding listen(Location location, Consumer<Request> requests);
 
   /**
+   * Takes a share of the requests that come to a binding of another connector of this engine, so
+   * that one address can feed several loops. New peers go to the binding and its joiners in turn.
+   * Closing the result ends this share, and closing {@code other} ends them all.
+   */
+  default Binding join(Binding other, Consumer<Request> requests) {
+    throw new UnsupportedOperationException("This engine cannot share a listener");
+  }
+
+  /**
    * Starts to find the device and the route that lead to a location.
    *
    * @param source the local address to use, or null for any
