@@ -69,9 +69,27 @@ public final class ConnectionManager implements AutoCloseable {
     ConnectOptions.checkTimeout(timeout);
     Objects.requireNonNull(handler, "handler");
     List<Location> locations = Locations.of(address);
-    Consumer<Connector.Request> requests =
-        request -> new Negotiation(engines, address, timeout, handler).answer(request);
-    return engines.call(() -> new CmListener(engines, address, bind(address, locations, requests)));
+    Consumer<Connector.Request> requests = requests(address, timeout, handler);
+    return engines.call(
+        () -> new CmListener(engines, address, timeout, bind(address, locations, requests)));
+  }
+
+  /**
+   * Takes a share of the requests that come to another manager's listener: new peers go to it and
+   * its joiners in turn. Closing the result ends this share, and closing {@code other} ends all.
+   *
+   * @hidden
+   */
+  @SuppressWarnings("InvalidBlockTag")
+  public CmListener join(CmListener other, Consumer<CmEvent> handler) {
+    Address address = other.address();
+    Consumer<Connector.Request> requests = requests(address, other.timeout, handler);
+    return engines.call(
+        () -> {
+          Connector connector = engines.connector(address.scheme());
+          return new CmListener(
+              engines, address, other.timeout, connector.join(other.binding, requests));
+        });
   }
 
   /**
@@ -97,6 +115,11 @@ public final class ConnectionManager implements AutoCloseable {
     if (ownThread != null) {
       ownThread.close();
     }
+  }
+
+  private Consumer<Connector.Request> requests(
+      Address address, Duration timeout, Consumer<CmEvent> handler) {
+    return request -> new Negotiation(engines, address, timeout, handler).answer(request);
   }
 
   private Connector.Binding bind(
