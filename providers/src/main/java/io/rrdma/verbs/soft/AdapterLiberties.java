@@ -1,0 +1,51 @@
+package io.rrdma.verbs.soft;
+
+import java.util.ArrayDeque;
+import java.util.Queue;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+
+/** The adapter test mode: puts off by a few polls what software would do at once. */
+final class AdapterLiberties extends Carrier {
+  /** Long enough for most owners to destroy the queue pair first, and so see no flush. */
+  static final long FLUSH_DELAY_NS = TimeUnit.MILLISECONDS.toNanos(20);
+
+  private static final int MOST_POLLS = 4;
+
+  private final Carriers carriers;
+  private final Queue<Runnable> deferred = new ArrayDeque<>();
+  private final SplittableRandom random = new SplittableRandom();
+  private int pollsLeft;
+
+  AdapterLiberties(Carriers carriers) {
+    this.carriers = carriers;
+  }
+
+  void defer(Runnable action) {
+    if (deferred.isEmpty()) {
+      pollsLeft = 1 + random.nextInt(MOST_POLLS);
+    }
+    deferred.add(action);
+    carriers.activate(this);
+  }
+
+  @Override
+  protected int poll() {
+    if (deferred.isEmpty()) {
+      return 0;
+    }
+    if (pollsLeft-- <= 0) {
+      pollsLeft = random.nextInt(MOST_POLLS);
+      for (int due = deferred.size(); due > 0; due--) {
+        deferred.remove().run();
+      }
+    }
+    return 1;
+  }
+
+  @Override
+  protected boolean leaveToSelector() {
+    pollsLeft = 0;
+    return deferred.isEmpty();
+  }
+}

@@ -1,0 +1,28 @@
+package io.rrdma.verbs.soft;
+
+/**
+ * Something that moves traffic when it is given time, such as a socket or a pair of rings. While it
+ * is {@linkplain SoftDevice#activate active} every poll of a completion queue polls it. Otherwise
+ * it costs nothing, and must activate itself when the selector reports it.
+ */
+public abstract class Carrier {
+  boolean active;
+  boolean busy;
+  long busyAtNs;
+
+  protected Carrier() {}
+
+  /** Moves a bounded amount of traffic both ways, and returns 0 if there was none. */
+  protected abstract int poll();
+
+  /**
+   * Arranges for the selector to report input, and room if output waits for it.
+   *
+   * @return false if there is work already, so that the carrier stays active
+   */
+  protected abstract boolean leaveToSelector();
+
+  public final boolean isActive() {
+    return active;
+  }
+}

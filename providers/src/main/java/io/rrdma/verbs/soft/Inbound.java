@@ -1,0 +1,166 @@
+package io.rrdma.verbs.soft;
+
+import java.lang.foreign.MemorySegment;
+import java.lang.foreign.ValueLayout;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Where a link delivers what the peer sent, segment by segment and in order. Nothing is trusted:
+ * keys, addresses and lengths are checked before a byte is placed.
+ *
+ * <p>Each method returns whether the queue pair took the segment. If not, it is no longer
+ * connected, and {@link Link#stop} has been called with the fault. {@code flags} are {@link
+ * Outbound#LAST}, and on a last segment {@link Outbound#SOLICITED} and {@link Outbound#IMMEDIATE}.
+ */
+public final class Inbound {
+  private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
+
+  int rights;
+  private final SoftQueuePair owner;
+  private final Regions regions;
+  private final Receiver receiver;
+  private final Responses responses;
+  private int writing;
+  private int written;
+
+  Inbound(SoftQueuePair owner, Receiver receiver, Responses responses) {
+    this.owner = owner;
+    this.receiver = receiver;
+    this.responses = responses;
+    regions = owner.device.regions;
+  }
+
+  /** Whether a send would find a receive. */
+  public boolean hasReceive() {
+    return receiver.hasReceive();
+  }
+
+  /** The next segment of a send. */
+  public boolean send(MemorySegment source, long offset, int length, int flags, int immediate) {
+    return owner.isConnected() && passed(receiver.place(source, offset, length, flags, immediate));
+  }
+
+  /**
+   * A segment of a write.
+   *
+   * @param address where this segment goes
+   * @param span how many bytes from there on must be allowed: {@code length}, or the rest of the
+   *     message if the link knows it
+   */
+  public boolean write(
+      int key,
+      long address,
+      int span,
+      MemorySegment source,
+      long offset,
+      int length,
+      int flags,
+      int immediate) {
+    if (!owner.isConnected()) {
+      return false;
+    }
+    if (length > 0) {
+      SoftRegion region = reach(key, address, Math.max(span, length), SoftRegion.REMOTE_WRITE);
+      if (region == null) {
+        return false;
+      }
+      MemorySegment.copy(source, offset, region.memory, address - region.address, length);
+    }
+    writing += length;
+    if ((flags & Outbound.LAST) == 0) {
+      return true;
+    }
+    written = writing;
+    writing = 0;
+    return (flags & Outbound.IMMEDIATE) == 0
+        || passed(receiver.announceWrite(written, flags, immediate));
+  }
+
+  /** Immediate data that travels as a message of its own, behind the write that it announces. */
+  public boolean immediate(int flags, int immediate) {
+    int length = written;
+    written = 0;
+    return owner.isConnected()
+        && passed(receiver.announceWrite(length, flags | Outbound.IMMEDIATE, immediate));
+  }
+
+  /** A request to read. The response will be addressed to the sink. */
+  public boolean read(int key, long address, int length, int sinkKey, long sinkAddress) {
+    if (!admitsRequest()
+        || (length != 0 && reach(key, address, length, SoftRegion.REMOTE_READ) == null)) {
+      return false;
+    }
+    responses.add(Outbound.READ_RESPONSE, key, address, length, sinkKey, sinkAddress);
+    return pump();
+  }
+
+  /**
+   * An atomic, which is exact against every thread and process that shares the word.
+   *
+   * @param operation {@link Outbound#COMPARE_AND_SWAP} or {@link Outbound#FETCH_AND_ADD}
+   * @param tag comes back as the response's {@link Outbound#tag}
+   */
+  public boolean atomic(int operation, int key, long address, long operand, long swap, int tag) {
+    if (!admitsRequest() || !passed(address % Long.BYTES == 0 ? null : Fault.MISALIGNED)) {
+      return false;
+    }
+    SoftRegion region = reach(key, address, Long.BYTES, SoftRegion.REMOTE_ATOMIC);
+    if (region == null) {
+      return false;
+    }
+    long at = address - region.address;
+    long found =
+        operation == Outbound.FETCH_AND_ADD
+            ? (long) WORD.getAndAdd(region.memory, at, operand)
+            : (long) WORD.compareAndExchange(region.memory, at, operand, swap);
+    responses.add(Outbound.ATOMIC_RESPONSE, key, found, 0, tag, 0);
+    return pump();
+  }
+
+  /** A segment of the response to the oldest read, addressed to its sink plus the offset. */
+  public boolean readResponse(
+      int key, long address, MemorySegment source, long offset, int length, int flags) {
+    boolean last = (flags & Outbound.LAST) != 0;
+    return owner.isConnected()
+        && passed(owner.sends.onReadResponse(key, address, source, offset, length, last))
+        && (!last || pump());
+  }
+
+  /** The response to the oldest atomic. */
+  public boolean atomicResponse(int tag, long value) {
+    return owner.isConnected() && passed(owner.sends.onAtomicResponse(tag, value)) && pump();
+  }
+
+  void reset() {
+    writing = written = 0;
+  }
+
+  private boolean admitsRequest() {
+    return owner.isConnected() && passed(responses.isFull() ? Fault.TOO_MANY_READS : null);
+  }
+
+  private @Nullable SoftRegion reach(int key, long address, int length, int right) {
+    if ((rights & right) == 0) {
+      owner.abort(Fault.NO_RIGHTS, true);
+      return null;
+    }
+    SoftRegion region = regions.find(owner.domain, key, address, length, right);
+    if (region == null) {
+      owner.abort(regions.refusal(owner.domain, key, right), true);
+    }
+    return region;
+  }
+
+  private boolean pump() {
+    owner.transmitter.pump();
+    return owner.isConnected();
+  }
+
+  private boolean passed(@Nullable Fault fault) {
+    if (fault != null) {
+      owner.abort(fault, true);
+    }
+    return fault == null;
+  }
+}

@@ -1,0 +1,47 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Capability;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The way from one queue pair to its peer. The core may call it from inside an {@link Inbound}
+ * method, to answer a read. From inside these methods a link may call {@link SoftQueuePair#fail},
+ * and nothing else of the core.
+ */
+public interface Link {
+  /**
+   * Takes as much of a message as there is room for, with {@link Outbound#take}. A message that is
+   * left unfinished is offered again before any other, once the link has called {@link
+   * SoftQueuePair#resume}.
+   *
+   * @return whether the link now has all of it, which completes a send or a write
+   */
+  boolean send(Outbound message);
+
+  /**
+   * A short cut for a send of one segment with nothing queued before it, taken whole or not at all.
+   * If it is declined, {@link #send} is offered the message.
+   *
+   * @param flags {@link Outbound#SOLICITED} or 0
+   */
+  default boolean trySend(MemorySegment source, long offset, int length, int flags) {
+    return false;
+  }
+
+  /** Ends a run of sends, such as a chain: the moment for one system call or one wake-up. */
+  void flush();
+
+  /** Whether this connection has a capability that its device has. */
+  default boolean supports(Capability capability) {
+    return true;
+  }
+
+  /**
+   * The last call: the queue pair failed, or was reset or destroyed, perhaps in mid-message.
+   *
+   * @param fault what this end found wrong, which the peer should be told; null if the application
+   *     or the link itself ended the queue pair
+   */
+  void stop(@Nullable Fault fault);
+}

@@ -1,0 +1,108 @@
+package io.rrdma.verbs.soft;
+
+import java.lang.foreign.MemorySegment;
+
+/** A message on its way to a link: a flyweight that is valid during {@link Link#send}. */
+public final class Outbound {
+  public static final int SEND = 0;
+  public static final int WRITE = 1;
+  public static final int READ = 2;
+  public static final int COMPARE_AND_SWAP = 3;
+  public static final int FETCH_AND_ADD = 4;
+  public static final int READ_RESPONSE = 5;
+  public static final int ATOMIC_RESPONSE = 6;
+
+  /** A flag of an inbound segment: it ends its message. */
+  public static final int LAST = 1;
+
+  public static final int SOLICITED = 2;
+  public static final int IMMEDIATE = 4;
+
+  final Segments segments;
+  int operation;
+  int flags;
+  int immediate;
+  int length;
+  int offset;
+  int key;
+  long address;
+  int tag;
+  long sinkAddress;
+  long operand;
+  long swap;
+  boolean inline;
+  MemorySegment inlineMemory = MemorySegment.NULL;
+  long inlineAt;
+
+  Outbound(Segments segments) {
+    this.segments = segments;
+  }
+
+  /** One of the constants from {@link #SEND} to {@link #ATOMIC_RESPONSE}. */
+  public int operation() {
+    return operation;
+  }
+
+  /** {@link #SOLICITED} and {@link #IMMEDIATE}. */
+  public int flags() {
+    return flags;
+  }
+
+  public int immediate() {
+    return immediate;
+  }
+
+  /** The whole length of a send, a write or a read's response; for a read, the length asked for. */
+  public int length() {
+    return length;
+  }
+
+  /** How many bytes have been taken, in this call and earlier ones. */
+  public int offset() {
+    return offset;
+  }
+
+  /** The bytes of a send, a write or a read's response that are still to be taken. */
+  public int remaining() {
+    return length - offset;
+  }
+
+  /** The key of the peer's memory: a request's target, or the sink of a read's response. */
+  public int key() {
+    return key;
+  }
+
+  /** The address that goes with {@link #key}, of the message's first byte. */
+  public long address() {
+    return address;
+  }
+
+  /** What a response must quote: a read's sink key, or an atomic's identifier. */
+  public int tag() {
+    return tag;
+  }
+
+  /** The address that a read's response must start at. */
+  public long sinkAddress() {
+    return sinkAddress;
+  }
+
+  /** An atomic's expected value or addend; in its response, the value found. */
+  public long operand() {
+    return operand;
+  }
+
+  public long swap() {
+    return swap;
+  }
+
+  /** Copies the next {@code bytes}, at most {@link #remaining}. */
+  public void take(MemorySegment target, long targetOffset, int bytes) {
+    if (inline) {
+      MemorySegment.copy(inlineMemory, inlineAt + offset, target, targetOffset, bytes);
+    } else {
+      segments.gather(offset, target, targetOffset, bytes);
+    }
+    offset += bytes;
+  }
+}

@@ -1,0 +1,109 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.ReceiveRequest;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Posted receives. A slot is the id, the number of segments, and two words for each segment. */
+final class ReceiveQueue extends WorkQueue {
+  final SoftDomain domain;
+  final int maxSegments;
+  private final int stride;
+  private final int mask;
+  private final long[] slots;
+  private int head;
+  private int tail;
+
+  ReceiveQueue(SoftDomain domain, int depth, int maxSegments) {
+    super(domain.device(), depth);
+    this.domain = domain;
+    this.maxSegments = maxSegments;
+    stride = 2 + 2 * maxSegments;
+    mask = ringSize(depth) - 1;
+    slots = new long[stride * (mask + 1)];
+    head = tail = device.firstIndex;
+  }
+
+  void post(ReceiveRequest first) {
+    int posted = 0;
+    for (@Nullable ReceiveRequest request = first; request != null; request = request.next()) {
+      int segments = request.segments();
+      if (held == depth || segments > maxSegments) {
+        throw refusal(segments, posted);
+      }
+      int at = stride * (tail & mask);
+      slots[at] = request.id();
+      slots[at + 1] = segments;
+      if (segments == 1) {
+        store(at + 2, request, 0);
+      } else {
+        for (int i = 0; i < segments; i++) {
+          store(at + 2 + 2 * i, request, i);
+        }
+      }
+      tail++;
+      held++;
+      posted++;
+    }
+  }
+
+  boolean isEmpty() {
+    return head == tail;
+  }
+
+  /** Fills the oldest receive, if there is one and a single valid segment of it is enough. */
+  boolean tryPlace(MemorySegment source, long offset, int length) {
+    int at = stride * (head & mask);
+    if (head == tail || slots[at + 1] != 1) {
+      return false;
+    }
+    long address = slots[at + 2];
+    int room = CompletionView.high(slots[at + 3]);
+    SoftRegion region =
+        device.regions.find(domain, (int) slots[at + 3], address, room, SoftRegion.LOCAL_WRITE);
+    if (region == null || length > room) {
+      return false;
+    }
+    MemorySegment.copy(source, offset, region.memory, address - region.address, length);
+    return true;
+  }
+
+  /** Lists the segments of the oldest receive. */
+  void describe(Segments segments) {
+    int at = stride * (head & mask);
+    segments.clear();
+    for (int i = 0; i < slots[at + 1]; i++) {
+      long lengthAndKey = slots[at + 3 + 2 * i];
+      segments.add(slots[at + 2 + 2 * i], CompletionView.high(lengthAndKey), (int) lengthAndKey);
+    }
+  }
+
+  /** Removes the oldest receive, and returns its id. */
+  long take() {
+    return slots[stride * (head++ & mask)];
+  }
+
+  void clear() {
+    head = tail;
+    held = 0;
+  }
+
+  private void store(int at, ReceiveRequest request, int segment) {
+    slots[at] = request.address(segment);
+    slots[at + 1] = CompletionView.pair(request.length(segment), request.localKey(segment));
+  }
+
+  private PostException refusal(int segments, int posted) {
+    return segments > maxSegments
+        ? new PostException(
+            Reason.INVALID_ARGUMENT,
+            "A receive has " + segments + " segments: raise maxSegments from " + maxSegments,
+            posted)
+        : new PostException(
+            Reason.QUEUE_FULL,
+            "All " + depth + " slots of the receive queue are held: poll completions first",
+            posted);
+  }
+}

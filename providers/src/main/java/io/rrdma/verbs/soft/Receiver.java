@@ -1,0 +1,102 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.Completion.Status;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Places a queue pair's inbound sends in receives, and completes those. */
+@SuppressWarnings("EnumOrdinal") // Packed and unpacked within one process.
+final class Receiver {
+  final ReceiveQueue queue;
+  final SoftCompletionQueue completions;
+  private final int queuePair;
+  private final Segments segments;
+  private boolean filling;
+  private long id;
+  private int filled;
+
+  Receiver(int queuePair, ReceiveQueue queue, SoftCompletionQueue completions) {
+    this.queuePair = queuePair;
+    this.queue = queue;
+    this.completions = completions;
+    segments = new Segments(queue.device.regions, queue.maxSegments);
+  }
+
+  boolean hasReceive() {
+    return filling || !queue.isEmpty();
+  }
+
+  @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {
+    if (!filling && (flags & Outbound.LAST) != 0 && queue.tryPlace(source, offset, length)) {
+      complete(queue.take(), CompletionView.RECEIVED, length, flags, immediate);
+      return null;
+    }
+    return placePart(source, offset, length, flags, immediate);
+  }
+
+  /** Spends a receive on the immediate data of a write. */
+  @Nullable Fault announceWrite(int length, int flags, int immediate) {
+    if (filling) {
+      return Fault.BAD_REQUEST;
+    } else if (queue.isEmpty()) {
+      return Fault.NO_RECEIVE;
+    }
+    int kind = Completion.Kind.RECEIVE_WRITE_IMMEDIATE.ordinal();
+    complete(queue.take(), kind, length, flags, immediate);
+    return null;
+  }
+
+  void flush() {
+    if (filling) {
+      fail(Status.FLUSHED);
+    }
+    while (!queue.isEmpty()) {
+      id = queue.take();
+      fail(Status.FLUSHED);
+    }
+  }
+
+  void clear() {
+    filling = false;
+    queue.clear();
+  }
+
+  private @Nullable Fault placePart(
+      MemorySegment source, long offset, int length, int flags, int immediate) {
+    if (!filling) {
+      if (queue.isEmpty()) {
+        return Fault.NO_RECEIVE;
+      }
+      queue.describe(segments);
+      id = queue.take();
+      filled = 0;
+      filling = true;
+    }
+    if ((long) filled + length > Math.min(segments.total(), SoftDevice.MAX_MESSAGE_BYTES)) {
+      fail(Status.LOCAL_LENGTH_ERROR);
+      return Fault.TOO_LONG;
+    } else if (length > 0 && !segments.allowed(queue.domain, SoftRegion.LOCAL_WRITE)) {
+      fail(Status.LOCAL_PROTECTION_ERROR);
+      return Fault.LOCAL_BUFFER;
+    }
+    segments.scatter(filled, source, offset, length);
+    filled += length;
+    if ((flags & Outbound.LAST) != 0) {
+      filling = false;
+      complete(id, CompletionView.RECEIVED, filled, flags, immediate);
+    }
+    return null;
+  }
+
+  private void fail(Status status) {
+    filling = false;
+    complete(id, CompletionView.outcome(status) | CompletionView.RECEIVED, 0, 0, 0);
+  }
+
+  private void complete(long id, int outcome, int length, int flags, int immediate) {
+    outcome |= (flags & Outbound.SOLICITED) == 0 ? 0 : CompletionView.SOLICITED;
+    outcome |= (flags & Outbound.IMMEDIATE) == 0 ? 0 : CompletionView.WITH_IMMEDIATE;
+    completions.add(id, outcome, length, immediate, queuePair, queue, 1);
+  }
+}

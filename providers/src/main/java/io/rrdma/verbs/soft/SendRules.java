@@ -1,0 +1,72 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.SendRequest.Operation;
+import io.rrdma.verbs.UnsupportedCapabilityException;
+
+/** What a post refuses. Keys and bounds are not among it: they fail the request later. */
+final class SendRules {
+  private SendRules() {}
+
+  /** Checks a request, lists its segments, and returns its length. */
+  static int check(SoftQueuePair owner, SendRequest request, Segments segments, int position) {
+    int most = owner.config().maxSegments();
+    if (request.segments() > most) {
+      throw invalid(
+          "A request has " + request.segments() + " segments: raise maxSegments from " + most,
+          position);
+    }
+    segments.clear();
+    for (int i = 0; i < request.segments(); i++) {
+      segments.add(request.address(i), request.length(i), request.localKey(i));
+    }
+    long length = segments.total();
+    if (length > SoftDevice.MAX_MESSAGE_BYTES) {
+      throw invalid(
+          "A request of " + length + " bytes exceeds maxMessageBytes: split it", position);
+    }
+    Operation operation = request.operation();
+    if (operation == Operation.SEND || operation == Operation.WRITE) {
+      if (request.hasImmediate()) {
+        require(owner, Capability.IMMEDIATE_DATA, position);
+      }
+      if (request.isInline() && length > owner.maxInlineBytes) {
+        throw invalid(
+            length + " bytes do not fit inline: raise maxInlineBytes from " + owner.maxInlineBytes,
+            position);
+      } else if (request.isInline() && !segments.allowed(owner.domain, 0)) {
+        throw invalid("An inline segment is not registered under its key", position);
+      }
+      return (int) length;
+    }
+    if (operation != Operation.READ) {
+      require(owner, Capability.ATOMICS, position);
+      if (request.segments() != 1 || length != Long.BYTES) {
+        throw invalid("An atomic needs one segment of 8 bytes", position);
+      }
+    }
+    if (request.isInline() || request.hasImmediate()) {
+      throw invalid("Only sends and writes can be inline or carry immediate data", position);
+    } else if (owner.isConnected() && owner.sends.initiatorDepth == 0) {
+      throw invalid("Reads and atomics need an initiator depth of at least 1", position);
+    }
+    return (int) length;
+  }
+
+  private static void require(SoftQueuePair owner, Capability capability, int position) {
+    if (!owner.supports(capability)) {
+      var refusal = new UnsupportedCapabilityException(owner.device.name(), capability);
+      if (position == 0) {
+        throw refusal;
+      }
+      throw new PostException(Reason.UNSUPPORTED, String.valueOf(refusal.getMessage()), position);
+    }
+  }
+
+  private static PostException invalid(String problem, int position) {
+    return new PostException(Reason.INVALID_ARGUMENT, problem, position);
+  }
+}

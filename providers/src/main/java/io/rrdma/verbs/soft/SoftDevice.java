@@ -1,0 +1,285 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.DeviceAttributes;
+import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.PortAttributes;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.EngineOptions;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A device with no thread of its own: polls of its queues and its driver move the traffic. */
+public final class SoftDevice implements Device, Driver.Source {
+  /** The most reads and atomics that a queue pair issues or serves at once. */
+  public static final int MAX_READS = 128;
+
+  static final int MAX_QUEUE_PAIRS = 1 << 20;
+  static final int MAX_DEPTH = 1 << 15;
+  static final int MAX_SEGMENTS = 16;
+  static final int MAX_INLINE_BYTES = 1024;
+  static final int MAX_MESSAGE_BYTES = 1 << 30;
+  private static final int MAX_COMPLETIONS = 1 << 22;
+
+  final Fabric fabric;
+  final Carriers carriers;
+  final DeviceEvents events;
+  final @Nullable AdapterLiberties liberties;
+  final Regions regions = new Regions();
+  final NumberTable<SoftQueuePair> queuePairs = NumberTable.counting();
+  final NumberTable<WorkQueue> workQueues = NumberTable.counting();
+  final Outbound outbound = new Outbound(new Segments(regions, MAX_SEGMENTS));
+  final Segments sink = new Segments(regions, MAX_SEGMENTS);
+
+  /** Indices start just short of a wrap, so that a mistake there shows in every short run. */
+  final int firstIndex;
+
+  int users;
+  private final Driver driver;
+  private final @Nullable DeviceLock lock;
+  private @Nullable Runnable closer;
+  private int domains;
+  private volatile boolean closed;
+
+  /** Opens a device, on the driver's thread. Its owner ends it with {@link #destroy}. */
+  public SoftDevice(Driver driver, EngineOptions options, Fabric fabric) {
+    this.driver = driver;
+    this.fabric = fabric;
+    lock = options.oneThread() ? null : new DeviceLock();
+    carriers = new Carriers(driver);
+    events = new DeviceEvents(driver);
+    liberties = options.adapterTestMode() ? new AdapterLiberties(carriers) : null;
+    firstIndex = options.adapterTestMode() ? Integer.MAX_VALUE - 2 : -3;
+    driver.add(this);
+  }
+
+  /** Lets the application close the device, which then runs {@code action} without the lock. */
+  public void closeWith(Runnable action) {
+    closer = action;
+  }
+
+  /** Takes the device's lock, if it has one. The lock is reentrant. */
+  public void lock() {
+    if (lock != null) {
+      lock.lock();
+    }
+  }
+
+  public void unlock() {
+    if (lock != null) {
+      lock.unlock();
+    }
+  }
+
+  /** Runs an action under the lock. Not for the message path. */
+  public void locked(Runnable action) {
+    lock();
+    try {
+      action.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Computes a value under the lock. Not for the message path. */
+  public <T> T lockedGet(Supplier<T> action) {
+    lock();
+    try {
+      return action.get();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Runs an action under the lock on the driver's thread, later. Any thread may call. */
+  public void later(long delayNs, Runnable action) {
+    driver.execute(() -> driver.timer(() -> locked(action)).set(delayNs));
+  }
+
+  /** Has a carrier polled until it has been quiet for a while. Needs the lock. */
+  public void activate(Carrier carrier) {
+    carriers.activate(carrier);
+  }
+
+  /** Stops polling a carrier that was closed. Needs the lock. */
+  public void deactivate(Carrier carrier) {
+    carriers.deactivate(carrier);
+  }
+
+  /** Whether the engine too should take an adapter's liberties, such as a late ESTABLISHED. */
+  public boolean inAdapterTestMode() {
+    return liberties != null;
+  }
+
+  /** The queue pair of that number. Needs the lock. */
+  public @Nullable SoftQueuePair queuePair(int number) {
+    return queuePairs.get(number);
+  }
+
+  /** Creates a connection manager's queue pair: in {@code INIT}, with every remote access. */
+  public SoftQueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
+    Checks.argument(
+        equals(domain.device()), "The protection domain is not of the connection's device");
+    SoftQueuePair created = ((SoftDomain) domain).createQueuePair(config);
+    created.modify(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
+    return created;
+  }
+
+  /** Closes the device with whatever is open on it, on the driver's thread. */
+  public void destroy() {
+    if (!closed) {
+      locked(
+          () -> {
+            queuePairs.values().forEach(SoftQueuePair::close);
+            regions.table.values().forEach(SoftRegion::close);
+            closed = true;
+          });
+      driver.remove(this);
+      events.close();
+    }
+  }
+
+  @Override
+  public int tend(long nowNs) {
+    lock();
+    try {
+      return carriers.tend(nowNs);
+    } finally {
+      unlock();
+    }
+  }
+
+  @Override
+  public boolean prepareToSleep() {
+    lock();
+    try {
+      return carriers.prepareToSleep();
+    } finally {
+      unlock();
+    }
+  }
+
+  @Override
+  public String name() {
+    return fabric.deviceName();
+  }
+
+  @Override
+  public DeviceAttributes attributes() {
+    return new DeviceAttributes(
+        fabric.guid(),
+        fabric.iwarp(),
+        "software",
+        0,
+        0,
+        1,
+        Long.MAX_VALUE,
+        MAX_MESSAGE_BYTES,
+        MAX_QUEUE_PAIRS,
+        MAX_DEPTH,
+        MAX_SEGMENTS,
+        MAX_COMPLETIONS,
+        MAX_READS,
+        MAX_READS);
+  }
+
+  @Override
+  public boolean supports(Capability capability) {
+    return fabric.supports(capability);
+  }
+
+  @Override
+  public PortAttributes port(int number) {
+    checkPort(number);
+    return fabric.port();
+  }
+
+  @Override
+  public List<GidEntry> gids(int port) {
+    checkPort(port);
+    return fabric.gids();
+  }
+
+  @Override
+  public ProtectionDomain allocateProtectionDomain() {
+    return lockedGet(
+        () -> {
+          Checks.open("device", closed);
+          users++;
+          return new SoftDomain(this, ++domains);
+        });
+  }
+
+  @Override
+  public CompletionQueue createCompletionQueue(int entries, Runnable onNotification) {
+    Checks.range("The number of entries", entries, 1, MAX_COMPLETIONS);
+    return lockedGet(
+        () -> {
+          Checks.open("device", closed);
+          users++;
+          return new SoftCompletionQueue(this, entries, onNotification);
+        });
+  }
+
+  @Override
+  public Registration onEvent(Consumer<DeviceEvent> listener) {
+    Checks.open("device", closed);
+    return events.add(listener);
+  }
+
+  @Override
+  public void close() {
+    Runnable action;
+    lock();
+    try {
+      action = closer;
+      if (action == null) {
+        return;
+      }
+      Checks.unused("device", users, "protection domains and completion queues");
+      closer = null;
+    } finally {
+      unlock();
+    }
+    action.run();
+  }
+
+  /** Moves the traffic for a thread that polls a completion queue. */
+  void progress() {
+    if (lock == null) {
+      carriers.poll();
+    } else if (lock.lockIfIdle()) {
+      try {
+        if (!driver.inThread()) {
+          carriers.notePollElsewhere();
+        }
+        carriers.poll();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  boolean isForOneThread() {
+    return lock == null;
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  private void checkPort(int number) {
+    Checks.open("device", closed);
+    Checks.range("The port", number, 1, 1);
+  }
+}

@@ -1,0 +1,94 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+
+/** A protection domain. */
+final class SoftDomain implements ProtectionDomain {
+  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+
+  /** Equal for the regions and queue pairs that may be used together. */
+  final int scope;
+
+  int users;
+  private final SoftDevice device;
+  private boolean closed;
+
+  SoftDomain(SoftDevice device, int scope) {
+    this.device = device;
+    this.scope = scope;
+  }
+
+  @Override
+  public SoftDevice device() {
+    return device;
+  }
+
+  @Override
+  public MemoryRegion register(MemorySegment memory, Set<Access> access) {
+    int rights = SoftRegion.rights(access);
+    boolean writable = access.contains(Access.LOCAL_WRITE);
+    Checks.argument(memory.isNative(), "Heap memory cannot be registered: allocate from an Arena");
+    Checks.argument(memory.byteSize() > 0, "An empty segment cannot be registered");
+    Checks.argument(memory.scope().isAlive(), "The segment's arena is closed");
+    Checks.argument(
+        device.isForOneThread() || memory.isAccessibleBy(STRANGER),
+        "A software device reaches memory from its own thread: use Arena.ofShared, not ofConfined");
+    Checks.argument(
+        writable || (rights & (SoftRegion.REMOTE_WRITE | SoftRegion.REMOTE_ATOMIC)) == 0,
+        "REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE as well");
+    Checks.argument(
+        !writable || !memory.isReadOnly(), "A read-only segment cannot have LOCAL_WRITE");
+    return device.lockedGet(
+        () -> {
+          checkOpen();
+          int key = device.regions.table.freeNumber();
+          SoftRegion region = new SoftRegion(this, memory, rights, key);
+          device.regions.table.put(key, region);
+          users++;
+          return region;
+        });
+  }
+
+  @Override
+  public SoftQueuePair createQueuePair(QueuePairConfig config) {
+    return device.lockedGet(
+        () -> {
+          checkOpen();
+          if (device.queuePairs.size() == SoftDevice.MAX_QUEUE_PAIRS) {
+            throw new RdmaException(
+                Reason.LIMIT_REACHED, "The device has its most queue pairs: close some");
+          }
+          Checks.range("sendDepth", config.sendDepth(), 0, SoftDevice.MAX_DEPTH);
+          Checks.range("receiveDepth", config.receiveDepth(), 0, SoftDevice.MAX_DEPTH);
+          Checks.range("maxSegments", config.maxSegments(), 0, SoftDevice.MAX_SEGMENTS);
+          Checks.range("maxInlineBytes", config.maxInlineBytes(), 0, SoftDevice.MAX_INLINE_BYTES);
+          SoftQueuePair created = new SoftQueuePair(this, config, device.queuePairs.freeNumber());
+          device.queuePairs.put(created.number(), created);
+          users++;
+          return created;
+        });
+  }
+
+  @Override
+  public void close() {
+    device.locked(
+        () -> {
+          if (!closed && !device.isClosed()) {
+            Checks.unused("protection domain", users, "regions and queues");
+            closed = true;
+            device.users--;
+          }
+        });
+  }
+
+  void checkOpen() {
+    Checks.open("protection domain", closed || device.isClosed());
+  }
+}

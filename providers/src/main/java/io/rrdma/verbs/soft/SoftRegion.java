@@ -1,0 +1,82 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryRegion;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+
+/** Registered memory, which is only ever reached through its segment. */
+@SuppressWarnings("EnumOrdinal") // Rights are a bit set.
+final class SoftRegion implements MemoryRegion {
+  static final int LOCAL_WRITE = 1 << Access.LOCAL_WRITE.ordinal();
+  static final int REMOTE_READ = 1 << Access.REMOTE_READ.ordinal();
+  static final int REMOTE_WRITE = 1 << Access.REMOTE_WRITE.ordinal();
+  static final int REMOTE_ATOMIC = 1 << Access.REMOTE_ATOMIC.ordinal();
+
+  final MemorySegment memory;
+  final long address;
+  final int scope;
+  final int rights;
+  private final SoftDomain domain;
+  private final MemorySegment.Scope lifetime;
+  private final long length;
+  private final int key;
+  private boolean closed;
+
+  SoftRegion(SoftDomain domain, MemorySegment memory, int rights, int key) {
+    this.domain = domain;
+    this.memory = memory;
+    this.rights = rights;
+    this.key = key;
+    scope = domain.scope;
+    lifetime = memory.scope();
+    address = memory.address();
+    length = memory.byteSize();
+  }
+
+  static int rights(Set<Access> access) {
+    return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
+  }
+
+  boolean covers(long start, long bytes) {
+    long offset = start - address;
+    return (offset | bytes) >= 0 && offset <= length - bytes;
+  }
+
+  boolean isMapped() {
+    return lifetime.isAlive();
+  }
+
+  @Override
+  public MemorySegment memory() {
+    return memory;
+  }
+
+  @Override
+  public long address() {
+    return address;
+  }
+
+  @Override
+  public int localKey() {
+    return key;
+  }
+
+  @Override
+  public int remoteKey() {
+    return key;
+  }
+
+  @Override
+  public void close() {
+    SoftDevice device = domain.device();
+    device.locked(
+        () -> {
+          if (!closed) {
+            closed = true;
+            device.regions.table.remove(key);
+            domain.users--;
+          }
+        });
+  }
+}
