@@ -17,4 +17,9 @@ module io.rrdma.verbs {
 
   uses io.rrdma.verbs.DeviceProvider;
   uses io.rrdma.verbs.engine.Engine;
+
+  provides io.rrdma.verbs.DeviceProvider with
+      io.rrdma.verbs.shm.ShmDeviceProvider;
+  provides io.rrdma.verbs.engine.Engine with
+      io.rrdma.verbs.shm.ShmEngine;
 }

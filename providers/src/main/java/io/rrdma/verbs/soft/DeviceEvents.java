@@ -23,9 +23,9 @@ final class DeviceEvents {
   }
 
   Device.Registration add(Consumer<DeviceEvent> listener) {
-    Consumer<DeviceEvent> entry = listener::accept; // One listener may be added twice.
-    listeners.add(entry);
-    return () -> listeners.remove(entry);
+
+    listeners.add(listener);
+    return () -> listeners.remove(listener);
   }
 
   void raise(DeviceEvent.Type type, int queuePair) {

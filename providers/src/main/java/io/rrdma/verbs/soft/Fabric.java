@@ -5,6 +5,7 @@ import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.UnsupportedCapabilityException;
+import java.lang.foreign.MemorySegment;
 import java.util.List;
 
 /** What an engine tells the core about one device. */
@@ -26,4 +27,10 @@ public interface Fabric {
   default Link connect(SoftQueuePair queuePair, Transition.ToReadyToReceive path) {
     throw new UnsupportedCapabilityException(deviceName(), Capability.MANUAL_CONNECTION);
   }
+
+  /** Notes memory that the peers of queue pairs in {@code scope} may now read. */
+  default void onReadable(int key, int scope, MemorySegment memory) {}
+
+  /** Notes that a key which was readable is gone. No read with it may succeed after this call. */
+  default void onRevoked(int key) {}
 }

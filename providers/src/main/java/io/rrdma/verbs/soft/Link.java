@@ -29,6 +29,20 @@ public interface Link {
     return false;
   }
 
+  /** Whether the memory that a read names can be reached without the peer's help. */
+  default boolean canReadDirectly(Outbound read) {
+    return false;
+  }
+
+  /**
+   * Does such a read with {@link Outbound#fill}, once no earlier read or atomic is outstanding.
+   *
+   * @return false if the peer must serve it after all
+   */
+  default boolean readDirectly(Outbound read) {
+    return false;
+  }
+
   /** Ends a run of sends, such as a chain: the moment for one system call or one wake-up. */
   void flush();
 

@@ -105,4 +105,9 @@ public final class Outbound {
     }
     offset += bytes;
   }
+
+  /** Copies the whole result of a read into its sink. */
+  public void fill(MemorySegment source, long sourceOffset) {
+    segments.scatter(0, source, sourceOffset, length);
+  }
 }

@@ -95,6 +95,15 @@ final class SendQueue extends WorkQueue {
       }
       return Transmitter.Step.NOTHING;
     }
+    if (message.operation == Outbound.READ && link.canReadDirectly(message)) {
+      if (awaited > 0) {
+        return Transmitter.Step.NOTHING;
+      } else if (link.readDirectly(message)) {
+        sent++;
+        completeInOrder();
+        return Transmitter.Step.SENT;
+      }
+    }
     boolean whole = link.send(message);
     if (!owner.isConnected()) {
       return Transmitter.Step.NOTHING;

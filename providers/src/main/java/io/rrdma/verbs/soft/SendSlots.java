@@ -38,8 +38,8 @@ final class SendSlots {
 
   SendSlots(QueuePairConfig config) {
     mask = WorkQueue.ringSize(config.sendDepth()) - 1;
-    stride =
-        (BODY + Math.max(SEGMENT_BYTES * config.maxSegments(), config.maxInlineBytes()) + 7) & ~7;
+    long body = Math.max(SEGMENT_BYTES * config.maxSegments(), config.maxInlineBytes());
+    stride = (BODY + body + 7) & ~7;
     memory = Arena.ofAuto().allocate(stride * (mask + 1), 8);
   }
 

@@ -51,6 +51,9 @@ final class SoftDomain implements ProtectionDomain {
           int key = device.regions.table.freeNumber();
           SoftRegion region = new SoftRegion(this, memory, rights, key);
           device.regions.table.put(key, region);
+          if (access.contains(Access.REMOTE_READ)) {
+            device.fabric.onReadable(key, scope, memory);
+          }
           users++;
           return region;
         });

@@ -61,6 +61,11 @@ public final class SoftQueuePair implements QueuePair {
     return inbound;
   }
 
+  /** Names the protection domain, as {@link Fabric#onReadable} does. */
+  public int scope() {
+    return domain.scope;
+  }
+
   /** The link, while the queue pair is connected. */
   public @Nullable Link link() {
     return link;

@@ -75,6 +75,9 @@ final class SoftRegion implements MemoryRegion {
           if (!closed) {
             closed = true;
             device.regions.table.remove(key);
+            if ((rights & REMOTE_READ) != 0) {
+              device.fabric.onRevoked(key);
+            }
             domain.users--;
           }
         });

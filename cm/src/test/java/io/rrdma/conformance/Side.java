@@ -1,0 +1,160 @@
+package io.rrdma.conformance;
+
+import static io.rrdma.verbs.Access.LOCAL_WRITE;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.rrdma.testing.Await;
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.Completion.Status;
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SendRequest;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.EnumSet;
+import java.util.List;
+import java.util.Set;
+import java.util.SplittableRandom;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Semaphore;
+
+/** One end of a test: a protection domain, a completion queue, registered memory, a queue pair. */
+final class Side implements AutoCloseable {
+  static final int DEPTH = 16;
+  static final int BYTES = 1 << 20;
+
+  final Device device;
+  final ProtectionDomain domain;
+  final CompletionQueue completions;
+  final MemorySegment memory;
+  final MemoryRegion region;
+  final Semaphore notifications = new Semaphore(0);
+  final List<DeviceEvent> events = new CopyOnWriteArrayList<>();
+  QueuePair queuePair;
+
+  @SuppressWarnings("MustBeClosedChecker") // By close().
+  private final Arena arena = Arena.ofShared();
+
+  private final ArrayDeque<AutoCloseable> owned = new ArrayDeque<>();
+
+  Side(Device device) {
+    this.device = device;
+    own(device.onEvent(events::add));
+    domain = own(device.allocateProtectionDomain());
+    completions = own(device.createCompletionQueue(16 * DEPTH, notifications::release));
+    memory = arena.allocate(BYTES, 4096);
+    Set<Access> access = EnumSet.of(LOCAL_WRITE, Access.REMOTE_READ, Access.REMOTE_WRITE);
+    if (device.supports(Capability.ATOMICS)) {
+      access.add(Access.REMOTE_ATOMIC);
+    }
+    region = own(domain.register(memory, access));
+  }
+
+  /** Closes {@code resource} with this side, before whatever was made earlier. */
+  <T extends AutoCloseable> T own(T resource) {
+    owned.push(resource);
+    return resource;
+  }
+
+  QueuePairConfig config() {
+    return QueuePairConfig.of(completions, DEPTH, DEPTH).withMaxSegments(3).withMaxInlineBytes(32);
+  }
+
+  /** Registers the first page once more, with only these rights. */
+  MemoryRegion page(Access... access) {
+    return own(domain.register(memory.asSlice(0, 4096), Set.of(access)));
+  }
+
+  long address(long offset) {
+    return region.address() + offset;
+  }
+
+  int key() {
+    return region.remoteKey();
+  }
+
+  void receive(long id, long offset, int length) {
+    queuePair.post(new ReceiveRequest().receive(id).segment(region, offset, length));
+  }
+
+  SendRequest sendOf(long id, long offset, int length) {
+    return new SendRequest().send(id).segment(region, offset, length);
+  }
+
+  void send(long id, long offset, int length) {
+    queuePair.post(sendOf(id, offset, length));
+  }
+
+  /** Fills a range with bytes that depend on the seed, and returns them. */
+  byte[] fill(long offset, int length, long seed) {
+    byte[] bytes = new byte[length];
+    new SplittableRandom(seed).nextBytes(bytes);
+    memory.asSlice(offset, length).copyFrom(MemorySegment.ofArray(bytes));
+    return bytes;
+  }
+
+  byte[] bytes(long offset, int length) {
+    return memory.asSlice(offset, length).toArray(JAVA_BYTE);
+  }
+
+  Completion next() {
+    return next(completions);
+  }
+
+  static Completion next(CompletionQueue queue) {
+    List<Completion> found = new ArrayList<>();
+    Await.until("a completion comes", () -> queue.poll(c -> found.add(c.copy()), 1) > 0);
+    return found.getFirst();
+  }
+
+  Completion expect(long id, Status status) {
+    Completion completion = next();
+    assertEquals(id + " " + status, completion.id() + " " + completion.status());
+    return completion;
+  }
+
+  Completion expect(long id, Completion.Kind kind) {
+    Completion completion = expect(id, Status.SUCCESS);
+    assertEquals(kind, completion.kind());
+    return completion;
+  }
+
+  void expectNothing() {
+    assertEquals(0, completions.poll(_ -> {}, 1), "completions");
+  }
+
+  void awaitError() {
+    Await.until("the queue pair fails", () -> queuePair.state() == QueuePair.State.ERROR);
+  }
+
+  void awaitEvent(DeviceEvent.Type type) {
+    Await.until(type + " is raised", () -> events.stream().anyMatch(e -> e.type() == type));
+  }
+
+  void awaitNotification() {
+    Await.until("a notification comes", notifications::tryAcquire);
+  }
+
+  @Override
+  public void close() {
+    try {
+      while (!owned.isEmpty()) {
+        owned.pop().close();
+      }
+    } catch (Exception e) {
+      throw new AssertionError("Closing in the verbs order failed", e);
+    }
+    arena.close();
+  }
+}

@@ -1,0 +1,197 @@
+package io.rrdma.verbs.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.Inbound;
+import io.rrdma.verbs.soft.Link;
+import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftQueuePair;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** One connected queue pair's share of a {@link Peer}. */
+final class Channel implements Link {
+  /** The scope of a queue pair that was connected by hand, which is never exchanged. */
+  static final int UNKNOWN_SCOPE = 0;
+
+  /** Told when the queue pair stops, in place of the peer. */
+  interface Owner {
+    void onStopped(@Nullable Fault fault);
+  }
+
+  final Peer peer;
+  final SoftQueuePair queuePair;
+  private final RingWriter writer;
+  private final Inbound inbound;
+  private final int local;
+  private final int remote;
+  private final int remoteScope;
+  private final int rnrTimer;
+  private final @Nullable Owner owner;
+  private @Nullable Backlog backlog;
+  private long writtenTo;
+  private boolean paused;
+  private boolean waiting;
+  private boolean stopped;
+
+  Channel(
+      Peer peer,
+      SoftQueuePair queuePair,
+      int remote,
+      int remoteScope,
+      int rnrTimer,
+      @Nullable Owner owner) {
+    this.peer = peer;
+    this.queuePair = queuePair;
+    this.remote = remote;
+    this.remoteScope = remoteScope;
+    this.rnrTimer = rnrTimer;
+    this.owner = owner;
+    writer = peer.writer;
+    inbound = queuePair.inbound();
+    local = queuePair.number();
+  }
+
+  @Override
+  public boolean trySend(MemorySegment source, long offset, int length, int flags) {
+    int word = Layout.word(Layout.PLAIN_SEND, flags | Outbound.LAST | retries(), length);
+    if (length > Layout.MAX_PAYLOAD
+        || paused
+        || peer.congested
+        || !writer.hasRoom(Layout.recordBytes(word))) {
+      return false;
+    }
+    MemorySegment.copy(source, offset, writer.lane, writer.next() + Layout.HEADER, length);
+    writer.publish(word, remote, local);
+    return true;
+  }
+
+  @Override
+  public boolean send(Outbound message) {
+    if (peer.isClosed()) {
+      queuePair.fail(Fault.NO_ANSWER);
+      return false;
+    } else if (paused) {
+      return false;
+    } else if (!peer.congested && Records.write(writer, message, retries(), remote, local)) {
+      if (message.operation() == Outbound.WRITE) {
+        writtenTo = writer.position();
+      }
+      return true;
+    }
+    if (!waiting) {
+      waiting = true;
+      peer.await(this);
+    }
+    return false;
+  }
+
+  @Override
+  public boolean canReadDirectly(Outbound read) {
+    return remoteScope != UNKNOWN_SCOPE
+        && !peer.isClosed()
+        && peer.reader.flag(Layout.WRITER_HAS_KEYS)
+        && peer.memory.lists(read, remoteScope);
+  }
+
+  @Override
+  public boolean readDirectly(Outbound read) {
+    if (writtenTo != 0 && !writer.isPlaced(writtenTo)) {
+      return false;
+    }
+    writtenTo = 0;
+    return peer.memory.read(read, remoteScope);
+  }
+
+  @Override
+  public void flush() {
+    peer.flush();
+  }
+
+  @Override
+  public void stop(@Nullable Fault fault) {
+    stopped = true;
+    peer.channels.remove(this);
+    if (backlog != null) {
+      backlog.discard();
+    }
+    if (owner != null) {
+      owner.onStopped(fault);
+    } else if (fault != null) {
+      tell(Layout.FAULT, SetUp.code(fault));
+    }
+  }
+
+  /** Two ports that called each other at the same moment have two pairs of rings. */
+  @SuppressWarnings("ReferenceEquality")
+  boolean comesFrom(Peer carrier, int source) {
+    return source == remote && (carrier == peer || carrier.address.equals(peer.address));
+  }
+
+  void receive(Peer carrier, MemorySegment lane, long at, int word) {
+    if (Layout.type(word) >= Layout.FAULT) {
+      onNotice(lane, at, word);
+    } else if (backlog != null) {
+      backlog.add(lane, at, word);
+    } else if (Backlog.retries(word) != 0 && mustWait(word)) {
+      backlog = new Backlog(this, carrier, rnrTimer);
+      backlog.add(lane, at, word);
+    } else {
+      deliver(lane, at, word);
+    }
+  }
+
+  boolean mustWait(int word) {
+    return !inbound.hasReceive() && Records.needsReceive(word);
+  }
+
+  void deliver(MemorySegment lane, long at, int word) {
+    if (Layout.type(word) == Layout.PLAIN_SEND) {
+      inbound.send(lane, at + Layout.HEADER, Layout.length(word), Layout.flags(word), 0);
+    } else {
+      Records.deliver(inbound, lane, at, word);
+    }
+  }
+
+  void deliverBacklog() {
+    if (backlog != null) {
+      backlog.deliver();
+    }
+  }
+
+  void onBacklogEmpty() {
+    backlog = null;
+  }
+
+  void onRoom() {
+    waiting = false;
+    if (!stopped) {
+      queuePair.resume();
+    }
+  }
+
+  /** As on an adapter, an idle queue pair notices nothing until it sends. */
+  void onPeerGone() {
+    if (!stopped && queuePair.hasUnfinishedRequests()) {
+      queuePair.fail(Fault.NO_ANSWER);
+    }
+  }
+
+  void tell(int type, byte... payload) {
+    peer.notify(type, remote, local, payload);
+  }
+
+  private void onNotice(MemorySegment lane, long at, int word) {
+    paused = Layout.type(word) == Layout.PAUSE;
+    if (Layout.type(word) == Layout.FAULT) {
+      queuePair.fail(SetUp.fault(lane.get(JAVA_BYTE, at + Layout.EXTENDED_HEADER)));
+    } else if (!paused) {
+      queuePair.resume();
+    }
+  }
+
+  private int retries() {
+    return queuePair.rnrRetries() << Layout.RETRIES_SHIFT;
+  }
+}

@@ -1,0 +1,120 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.LinkOption;
+import java.nio.file.Path;
+import java.nio.file.attribute.PosixFileAttributes;
+import java.nio.file.attribute.PosixFilePermission;
+import java.nio.file.attribute.PosixFilePermissions;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** The directory in which ports meet, and the names of the files in it. Any thread may call. */
+record Directory(Path root) {
+  static final String PROCESS_PREFIX = "p-";
+  static final String NAME_PREFIX = "name-";
+  static final String LOCK = "lock";
+
+  /** Linux takes 107 bytes for a socket's path, and the part below the root needs up to 30. */
+  private static final int MAX_ROOT_BYTES = 76;
+
+  private static final Set<PosixFilePermission> PRIVATE =
+      PosixFilePermissions.fromString("rwx------");
+
+  /** Opens the chosen directory or else the user's own, and makes it if it is missing. */
+  static Directory open(@Nullable Path chosen) {
+    Path root = chosen;
+    try {
+      int user = root == null ? userId() : -1;
+      if (root == null) {
+        root = Path.of("/dev/shm/rrdma-" + Integer.toUnsignedString(user));
+      }
+      Files.createDirectories(root, PosixFilePermissions.asFileAttribute(PRIVATE));
+      if (chosen == null) {
+        checkPrivate(root, user);
+      }
+      root = root.toRealPath();
+    } catch (IOException | UnsupportedOperationException e) {
+      throw new RdmaException(
+          Reason.ENVIRONMENT,
+          "Cannot use the shm directory (" + e + "): choose a writable one on a Linux tmpfs",
+          e);
+    }
+    if (root.toString().getBytes(StandardCharsets.UTF_8).length > MAX_ROOT_BYTES) {
+      throw new RdmaException(
+          Reason.ENVIRONMENT,
+          "The shm directory %s is too long for a socket's path: choose one of at most %d bytes"
+              .formatted(root, MAX_ROOT_BYTES));
+    }
+    return new Directory(root);
+  }
+
+  /** Anyone can make a name in /dev/shm, so the default may be another user's trap. */
+  static void checkPrivate(Path root, int user) throws IOException {
+    PosixFileAttributes found =
+        Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
+    if (!found.isDirectory()
+        || !found.permissions().equals(PRIVATE)
+        || !Files.getAttribute(root, "unix:uid", LinkOption.NOFOLLOW_LINKS).equals(user)) {
+      throw new RdmaException(
+          Reason.ENVIRONMENT,
+          root + " is not a directory of this user's with mode 700: remove it, or choose another");
+    }
+  }
+
+  /** The entries of a directory, which another process may be removing. */
+  static List<Path> list(Path directory) {
+    try (Stream<Path> entries = Files.list(directory)) {
+      return entries.toList();
+    } catch (IOException | UncheckedIOException e) {
+      return List.of();
+    }
+  }
+
+  /** Removes a file or an empty directory, if it can. What stays is left to the next sweep. */
+  static void remove(Path path) {
+    var _ = path.toFile().delete();
+  }
+
+  Path process(long id) {
+    return root.resolve(PROCESS_PREFIX + HexFormat.of().toHexDigits(id));
+  }
+
+  Path name(String name) {
+    return root.resolve(NAME_PREFIX + name);
+  }
+
+  Path socket(PortAddress port) {
+    return process(port.process()).resolve("s" + port.port());
+  }
+
+  Path keys(PortAddress port) {
+    return process(port.process()).resolve("keys-" + port.port());
+  }
+
+  Path rings(long process, int number) {
+    return process(process).resolve("rings-" + number);
+  }
+
+  Path memory(long process, int number) {
+    return process(process).resolve("memory-" + number);
+  }
+
+  private static int userId() throws IOException {
+    for (String line :
+        Files.readAllLines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
+      if (line.startsWith("Uid:")) {
+        return Integer.parseUnsignedInt(line.split("\\s+", -1)[2]);
+      }
+    }
+    throw new IOException("/proc/self/status names no user");
+  }
+}

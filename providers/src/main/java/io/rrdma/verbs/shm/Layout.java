@@ -1,0 +1,96 @@
+package io.rrdma.verbs.shm;
+
+/**
+ * The file that two ports share: two lanes, each written by one of them.
+ *
+ * <pre>
+ * lane:    | control (4 KiB) | ring (256 KiB) | slack, for a record that runs over the end |
+ *
+ * record:  0       4      5       6        8           12          16
+ *          | stamp | type | flags | length | target QP | source QP | extension | payload |
+ * </pre>
+ *
+ * A record starts on a cache line, and its length counts the payload alone.
+ */
+final class Layout {
+  /** Covers this layout, the key table's, the greeting and the order of {@code Fault}. */
+  static final int VERSION = 1;
+
+  static final int LINE = 64;
+  static final int RING_BYTES = 256 * 1024;
+  static final int MAX_PAYLOAD = 16 * 1024;
+  static final int MAX_RECORD = MAX_PAYLOAD + 2 * LINE;
+
+  // Processors fetch lines in pairs, so words with different writers are two lines apart.
+  static final int HEAD = 0;
+  static final int HOLDING = HEAD + 8;
+  static final int READER_ASLEEP = HEAD + 2 * LINE;
+  static final int WRITER_WAITING = READER_ASLEEP + 2 * LINE;
+  static final int WRITER_LEFT = WRITER_WAITING + 2 * LINE;
+  static final int WRITER_HAS_KEYS = WRITER_LEFT + 4;
+  static final int RING = 4096;
+  static final int LANE_BYTES = RING + RING_BYTES + MAX_PAYLOAD + 4096;
+
+  /** Stamps wrap within the first lap, so that a mistake there shows in every short run. */
+  static final long FIRST_POSITION = ((1L << Integer.SIZE) - 16) * LINE;
+
+  static final int STAMP = 0;
+  static final int WORD = STAMP + 4;
+  static final int TARGET = WORD + 4;
+  static final int SOURCE = TARGET + 4;
+  static final int HEADER = SOURCE + 4;
+
+  // The extension, which every record but a plain send has.
+  static final int KEY = HEADER;
+  static final int IMMEDIATE = KEY + 4;
+  static final int ADDRESS = IMMEDIATE + 4;
+  static final int SPAN = ADDRESS + 8;
+  static final int TAG = SPAN + 4;
+  static final int OPERAND = TAG + 4;
+  static final int SECOND_OPERAND = OPERAND + 8;
+  static final int EXTENDED_HEADER = LINE;
+
+  // Types 0 to 6 are the operations of Outbound.
+  static final int PLAIN_SEND = 7;
+  static final int FAULT = 8;
+  static final int PAUSE = 9;
+  static final int RESUME = 10;
+  static final int SET_UP = 11;
+
+  // Flags 1, 2 and 4 are those of Outbound. The next three bits are the sender's RNR retries.
+  static final int RETRIES_SHIFT = 3;
+
+  private Layout() {}
+
+  static int word(int type, int flags, int length) {
+    return length << 16 | flags << 8 | type;
+  }
+
+  static int type(int word) {
+    return word & 0xff;
+  }
+
+  static int flags(int word) {
+    return (word >>> 8) & 0xff;
+  }
+
+  static int length(int word) {
+    return word >>> 16;
+  }
+
+  static int headerBytes(int word) {
+    return type(word) == PLAIN_SEND ? HEADER : EXTENDED_HEADER;
+  }
+
+  static int recordBytes(int word) {
+    return (headerBytes(word) + length(word) + LINE - 1) & -LINE;
+  }
+
+  static int stamp(long position) {
+    return (int) (position >>> 6);
+  }
+
+  static long offset(long position) {
+    return RING + (position & (RING_BYTES - 1));
+  }
+}

@@ -1,0 +1,62 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.engine.Connector;
+import io.rrdma.verbs.engine.Location;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** A bound name, or a share of one. */
+final class Listener implements Connector.Binding {
+  final Port port;
+  final String name;
+  final Consumer<Connector.Request> requests;
+  private final @Nullable Listener primary;
+  private final List<Listener> shares = new CopyOnWriteArrayList<>();
+  private int turn;
+  private volatile boolean closed;
+
+  Listener(
+      Port port, String name, Consumer<Connector.Request> requests, @Nullable Listener primary) {
+    this.port = port;
+    this.name = name;
+    this.requests = requests;
+    this.primary = primary;
+  }
+
+  void open() {
+    if (primary == null) {
+      Names.claim(port.workspace, name, port.address);
+    }
+    (primary == null ? this : primary).shares.add(this);
+  }
+
+  /** Whose turn it is to take a request. */
+  Listener nextShare() {
+    List<Listener> now = List.copyOf(shares);
+    return now.isEmpty() ? this : now.get(Math.floorMod(turn++, now.size()));
+  }
+
+  boolean isOpen() {
+    return !closed && (primary == null || primary.isOpen());
+  }
+
+  @Override
+  public Location location() {
+    return new Location.Named(name);
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      port.device.locked(() -> port.endpoints.remove(this));
+      if (primary == null) {
+        Names.release(port.directory, name, port.address);
+      } else {
+        primary.shares.remove(this);
+      }
+    }
+  }
+}

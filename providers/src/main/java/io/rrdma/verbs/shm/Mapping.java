@@ -1,0 +1,63 @@
+package io.rrdma.verbs.shm;
+
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.nio.channels.FileChannel;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+
+/** A file in memory. It is written in full first: a hole in a full tmpfs would kill the JVM. */
+final class Mapping implements AutoCloseable {
+  private static final int CHUNK = 64 * 1024;
+  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(CHUNK).asReadOnlyBuffer();
+
+  final MemorySegment memory;
+  private final Arena arena;
+
+  @SuppressWarnings("MustBeClosedChecker") // By close().
+  private Mapping(FileChannel file, FileChannel.MapMode mode) throws IOException {
+    arena = Arena.ofShared();
+    memory = file.map(mode, 0, file.size(), arena);
+  }
+
+  /** Makes and maps a file of zeros, or leaves none. */
+  static Mapping create(Path path, long bytes) throws IOException {
+    try (FileChannel file =
+        FileChannel.open(
+            path,
+            StandardOpenOption.CREATE_NEW,
+            StandardOpenOption.READ,
+            StandardOpenOption.WRITE)) {
+      ByteBuffer zeros = ZEROS.duplicate();
+      for (long left = bytes; left > 0; ) {
+        left -= file.write(zeros.clear().limit((int) Math.min(left, CHUNK)));
+      }
+      return new Mapping(file, FileChannel.MapMode.READ_WRITE);
+    } catch (IOException e) {
+      Directory.remove(path);
+      throw e;
+    }
+  }
+
+  static Mapping open(Path path) throws IOException {
+    try (FileChannel file =
+        FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+      return new Mapping(file, FileChannel.MapMode.READ_WRITE);
+    }
+  }
+
+  static Mapping openReadOnly(Path path) throws IOException {
+    try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ)) {
+      return new Mapping(file, FileChannel.MapMode.READ_ONLY);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (arena.scope().isAlive()) {
+      arena.close();
+    }
+  }
+}

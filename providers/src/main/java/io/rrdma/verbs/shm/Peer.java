@@ -1,0 +1,240 @@
+package io.rrdma.verbs.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.soft.Carrier;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.nio.ByteBuffer;
+import java.nio.channels.SelectionKey;
+import java.nio.channels.SocketChannel;
+import java.nio.file.Path;
+import java.util.ArrayDeque;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Queue;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** The rings and the socket between this port and another, which all their queue pairs share. */
+final class Peer extends Carrier {
+  private static final int BYTES_PER_POLL = Layout.RING_BYTES / 4;
+
+  /** A record of the link's own, which waits in order if the ring is full. */
+  @SuppressWarnings("ArrayRecordComponent") // Never compared.
+  private record Notice(int type, int target, int source, byte[] payload) {
+    int word() {
+      return Layout.word(type, 0, payload.length);
+    }
+  }
+
+  final Port port;
+  final PortAddress address;
+  final RingWriter writer;
+  final RingReader reader;
+  final PeerMemory memory;
+  final Set<Channel> channels = new HashSet<>();
+
+  /** Whether nothing may be written now: something is waiting its turn, or the peer is gone. */
+  boolean congested;
+
+  private final SocketChannel socket;
+  private final Mapping rings;
+  private final @Nullable Path ownFile;
+  private final ByteBuffer signals = ByteBuffer.allocateDirect(64);
+  private final Queue<Notice> notices = new ArrayDeque<>(0);
+  private final Queue<Channel> waiting = new ArrayDeque<>();
+  private boolean asleep;
+  private boolean closed;
+
+  /** {@code ownFile} is the rings' file at the end that made it, which writes the first lane. */
+  Peer(Port port, PortAddress address, SocketChannel socket, Mapping rings, @Nullable Path ownFile)
+      throws IOException {
+    this.port = port;
+    this.address = address;
+    this.socket = socket;
+    this.rings = rings;
+    this.ownFile = ownFile;
+    long own = ownFile != null ? 0 : Layout.LANE_BYTES;
+    writer = new RingWriter(rings.memory.asSlice(own, Layout.LANE_BYTES));
+    reader = new RingReader(rings.memory.asSlice(Layout.LANE_BYTES - own, Layout.LANE_BYTES));
+    memory = new PeerMemory(port, address);
+    port.driver.register(socket, SelectionKey.OP_READ, this::onSocket);
+  }
+
+  boolean isClosed() {
+    return closed;
+  }
+
+  /** Wakes the peer if it sleeps, and watches for its answer. */
+  void flush() {
+    if (!closed) {
+      if (writer.mustWakeReader()) {
+        Doorway.signal(socket, signals, Doorway.WAKE_UP);
+      }
+      if (!isActive()) {
+        port.device.activate(this);
+      }
+    }
+  }
+
+  void notify(int type, int target, int source, byte[] payload) {
+    if (!closed) {
+      notices.add(new Notice(type, target, source, payload));
+      congested |= !writeNotices();
+      flush();
+    }
+  }
+
+  /** Resumes a channel when the ring has room, after those that waited before it. */
+  void await(Channel channel) {
+    waiting.add(channel);
+    congested = true;
+  }
+
+  @Override
+  protected int poll() {
+    if (asleep) {
+      asleep = false;
+      reader.setAsleep(false);
+    }
+    int work = reader.hasRecord() ? receive() : 0;
+    return congested && !closed ? work + relieve() : work;
+  }
+
+  @Override
+  protected boolean leaveToSelector() {
+    asleep = true;
+    reader.setAsleep(true);
+    writer.setFlag(Layout.WRITER_WAITING, congested);
+    VarHandle.fullFence();
+    return !reader.hasRecord() && !(congested && writer.hasRoom(Layout.MAX_RECORD));
+  }
+
+  /** Leaves in good order: the peer still reads what was written. */
+  void leave() {
+    writer.setFlag(Layout.WRITER_LEFT, true);
+    close(null);
+  }
+
+  private int receive() {
+    MemorySegment lane = reader.lane;
+    int bytes = 0;
+    do {
+      long at = reader.next();
+      int word = lane.get(JAVA_INT_UNALIGNED, at + Layout.WORD);
+      if (Layout.length(word) > Layout.MAX_PAYLOAD) {
+        close(
+            new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
+        return 1;
+      }
+      port.router.route(this, lane, at, word);
+      reader.skip(Layout.recordBytes(word));
+      bytes += Layout.recordBytes(word);
+    } while (bytes < BYTES_PER_POLL && reader.hasRecord());
+    if (reader.release()) {
+      Doorway.signal(socket, signals, Doorway.WAKE_UP);
+    }
+    return bytes;
+  }
+
+  private int relieve() {
+    if (!writer.hasRoom(Layout.MAX_RECORD)) {
+      return 0;
+    }
+    congested = !writeNotices();
+    for (int turns = waiting.size(); turns > 0 && !congested; turns--) {
+      waiting.remove().onRoom();
+    }
+    congested |= !waiting.isEmpty();
+    flush();
+    return 1;
+  }
+
+  private boolean writeNotices() {
+    for (Notice notice = notices.peek(); notice != null; notice = notices.peek()) {
+      if (!writer.hasRoom(Layout.recordBytes(notice.word()))) {
+        return false;
+      }
+      long at = writer.next() + Layout.EXTENDED_HEADER;
+      MemorySegment.copy(notice.payload, 0, writer.lane, JAVA_BYTE, at, notice.payload.length);
+      writer.publish(notice.word(), notice.target, notice.source);
+      notices.remove();
+    }
+    return true;
+  }
+
+  private void onSocket() {
+    port.device.lock();
+    try {
+      if (!closed) {
+        readSignals();
+      }
+    } finally {
+      port.device.unlock();
+    }
+  }
+
+  private void readSignals() {
+    int count;
+    try {
+      count = socket.read(signals.clear());
+    } catch (IOException reset) {
+      count = -1;
+    }
+    byte last = count > 0 ? signals.get(count - 1) : Doorway.WAKE_UP;
+    if (count < 0) {
+      onEnd();
+    } else if (last == Doorway.WAKE_UP) {
+      port.device.activate(this);
+    } else if (last == Doorway.CANNOT_MAP) {
+      close(
+          new RdmaException(
+              Reason.ENVIRONMENT,
+              "The peer cannot map this process's shm rings: run both as one user, and check its limits"));
+    } else {
+      close(
+          new RdmaException(
+              Reason.PROTOCOL_VIOLATION,
+              "The peer does not speak shm version "
+                  + Layout.VERSION
+                  + ": use one release at both ends"));
+    }
+  }
+
+  private void onEnd() {
+    // The ring holds no more than this many polls' worth.
+    for (int i = 0; i <= Layout.RING_BYTES / BYTES_PER_POLL && !closed && reader.hasRecord(); i++) {
+      receive();
+    }
+    if (closed) {
+      return;
+    } else if (reader.flag(Layout.WRITER_LEFT)) {
+      close(null);
+    } else {
+      close(
+          new RdmaException(
+              Reason.CONNECTION_LOST, "The peer's process has ended: connect again once it runs"));
+      port.sweepSoon();
+    }
+  }
+
+  private void close(@Nullable RdmaException cause) {
+    List.copyOf(channels).forEach(Channel::deliverBacklog);
+    closed = true;
+    congested = true;
+    port.device.deactivate(this);
+    Doorway.hangUp(socket);
+    port.onClosed(this, cause);
+    List.copyOf(channels).forEach(Channel::onPeerGone);
+    memory.close();
+    rings.close();
+    if (ownFile != null) {
+      Directory.remove(ownFile);
+    }
+  }
+}

@@ -1,0 +1,193 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.Gid;
+import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.PortAttributes;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.driver.BlockingCalls;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.soft.Fabric;
+import io.rrdma.verbs.soft.Link;
+import io.rrdma.verbs.soft.SoftDevice;
+import io.rrdma.verbs.soft.SoftQueuePair;
+import java.io.IOException;
+import java.lang.foreign.MemorySegment;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+
+/** A device's place in the directory, and its peers. */
+final class Port implements Fabric {
+  static final String NAME = "shm";
+
+  private static final ErrorLog ERRORS = new ErrorLog(Port.class);
+
+  final Driver driver;
+  final Workspace workspace;
+  final Directory directory;
+  final PortAddress address;
+  final SoftDevice device;
+  final Router router = new Router(this);
+  final Endpoints endpoints = new Endpoints(this);
+  private final Doorway doorway;
+  private final Set<Peer> peers = new HashSet<>();
+  private final Map<PortAddress, Peer> routes = new HashMap<>();
+  private final AtomicBoolean sweepDue = new AtomicBoolean();
+  private @Nullable KeyTable keys;
+  private boolean closed;
+
+  /** Opens a port, on the driver's thread. */
+  Port(Driver driver, EngineOptions options) {
+    this.driver = driver;
+    workspace = Workspace.acquire(options.shmDirectory());
+    directory = workspace.directory;
+    address = new PortAddress(workspace.id, workspace.nextNumber());
+    try {
+      doorway = new Doorway(this);
+    } catch (IOException e) {
+      workspace.release();
+      throw new RdmaException(
+          Reason.ENVIRONMENT,
+          "Cannot open a socket in %s (%s): check its rights and `ulimit -n`"
+              .formatted(directory.root(), e.getMessage()),
+          e);
+    }
+    device = new SoftDevice(driver, options, this);
+  }
+
+  /** The rings to another port, which are made at the first call. */
+  Peer peer(PortAddress other) {
+    Peer peer = routes.get(other);
+    if (peer == null) {
+      peer = doorway.call(other);
+      add(peer);
+    }
+    return peer;
+  }
+
+  void add(Peer peer) {
+    peers.add(peer);
+    routes.putIfAbsent(peer.address, peer);
+    peer.writer.setFlag(Layout.WRITER_HAS_KEYS, keys != null);
+    device.activate(peer);
+  }
+
+  void onClosed(Peer peer, @Nullable RdmaException cause) {
+    peers.remove(peer);
+    routes.remove(peer.address, peer);
+    endpoints.onPeerClosed(peer, cause);
+  }
+
+  /** Clears up after a death, off the loop: freeing a large file takes a while. */
+  void sweepSoon() {
+    if (sweepDue.compareAndSet(false, true)) {
+      var _ =
+          BlockingCalls.start(
+              () -> {
+                sweepDue.set(false);
+                Sweeper.sweep(directory);
+                return true;
+              });
+    }
+  }
+
+  /** Closes the port and its device, on the driver's thread and without the lock. */
+  void close() {
+    if (closed) {
+      return;
+    }
+    closed = true;
+    device.locked(endpoints::close);
+    device.destroy();
+    device.locked(
+        () -> {
+          doorway.close();
+          List.copyOf(peers).forEach(Peer::leave);
+          if (keys != null) {
+            keys.mapping.close();
+            Directory.remove(directory.keys(address));
+          }
+        });
+    workspace.release();
+  }
+
+  @Override
+  public String deviceName() {
+    return NAME;
+  }
+
+  @Override
+  public long guid() {
+    return address.process() + address.port();
+  }
+
+  @Override
+  public boolean iwarp() {
+    return false;
+  }
+
+  @Override
+  public boolean supports(Capability capability) {
+    return true;
+  }
+
+  @Override
+  public PortAttributes port() {
+    return new PortAttributes(
+        1, PortAttributes.State.ACTIVE, PortAttributes.LinkLayer.SHARED_MEMORY, 4096, 0);
+  }
+
+  @Override
+  public List<GidEntry> gids() {
+    return List.of(new GidEntry(0, address.gid(), GidEntry.Type.INFINIBAND, ""));
+  }
+
+  @Override
+  public Link connect(SoftQueuePair queuePair, Transition.ToReadyToReceive path) {
+    Gid gid = path.peer().gid();
+    if (gid == null) {
+      throw new RdmaException(
+          Reason.INVALID_ARGUMENT, "An shm port has no LID: give the peer's GID");
+    }
+    Peer peer = peer(PortAddress.of(gid));
+    Channel channel =
+        new Channel(
+            peer, queuePair, path.peerQueuePair(), Channel.UNKNOWN_SCOPE, path.minRnrTimer(), null);
+    peer.channels.add(channel);
+    return channel;
+  }
+
+  @Override
+  public void onReadable(int key, int scope, MemorySegment memory) {
+    SharedMemory file = SharedMemory.containing(memory);
+    if (file == null || !file.workspace.equals(workspace)) {
+      return;
+    }
+    try {
+      if (keys == null) {
+        keys = new KeyTable(Mapping.create(directory.keys(address), KeyTable.BYTES));
+        peers.forEach(peer -> peer.writer.setFlag(Layout.WRITER_HAS_KEYS, true));
+      }
+      keys.add(key, scope, memory, file);
+    } catch (IOException e) {
+      ERRORS.report(
+          "The shm directory has no room for keys, so this process serves reads", e.toString());
+    }
+  }
+
+  @Override
+  public void onRevoked(int key) {
+    if (keys != null) {
+      keys.remove(key);
+    }
+  }
+}

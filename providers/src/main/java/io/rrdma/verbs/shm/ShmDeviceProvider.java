@@ -1,0 +1,52 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.DeviceProvider;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.DriverThread;
+import io.rrdma.verbs.engine.EngineOptions;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
+
+/** The device {@code shm}. Each opening is a new port, with a thread that serves its peers. */
+public final class ShmDeviceProvider implements DeviceProvider {
+  public ShmDeviceProvider() {}
+
+  @Override
+  public String engine() {
+    return Port.NAME;
+  }
+
+  @Override
+  public List<String> deviceNames() {
+    return List.of(Port.NAME);
+  }
+
+  @Override
+  public Device open(String name) {
+    if (!name.equals(Port.NAME)) {
+      throw new RdmaException(Reason.ENVIRONMENT, "The shm engine has one device: open 'shm'");
+    }
+    return open(EngineOptions.DEFAULTS);
+  }
+
+  static Device open(EngineOptions options) {
+    DriverThread thread = new DriverThread("rrdma-shm");
+    Driver driver = thread.driver();
+    try {
+      Port port = CompletableFuture.supplyAsync(() -> new Port(driver, options), driver).join();
+      port.device.closeWith(
+          () -> {
+            driver.execute(port::close);
+            thread.close();
+          });
+      return port.device;
+    } catch (CompletionException e) {
+      thread.close();
+      throw e.getCause() instanceof RdmaException known ? known : e;
+    }
+  }
+}

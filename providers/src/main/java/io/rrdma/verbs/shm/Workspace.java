@@ -1,0 +1,120 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.ErrorLog;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.OverlappingFileLockException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.security.SecureRandom;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/** This process's locked part of a directory, which its ports and allocations share. Any thread. */
+final class Workspace {
+  private static final Map<Directory, Workspace> OPEN = new HashMap<>();
+  private static final ErrorLog ERRORS = new ErrorLog(Workspace.class);
+  private static final SecureRandom RANDOM = new SecureRandom();
+
+  final Directory directory;
+  final long id;
+  private final FileChannel lock;
+  private final Thread exitHook = new Thread(this::remove, "rrdma-shm-exit");
+  private final AtomicInteger numbers = new AtomicInteger();
+  private int users;
+
+  private Workspace(Directory directory, long id, FileChannel lock) {
+    this.directory = directory;
+    this.id = id;
+    this.lock = lock;
+  }
+
+  static Workspace acquire(@Nullable Path chosen) {
+    Directory directory = Directory.open(chosen);
+    synchronized (OPEN) {
+      Workspace workspace = OPEN.computeIfAbsent(directory, Workspace::create);
+      workspace.users++;
+      return workspace;
+    }
+  }
+
+  void release() {
+    synchronized (OPEN) {
+      if (--users == 0) {
+        OPEN.remove(directory);
+        unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(exitHook));
+        remove();
+      }
+    }
+  }
+
+  /** A number for a port or a file that this workspace has not used. */
+  int nextNumber() {
+    return numbers.incrementAndGet();
+  }
+
+  private static Workspace create(Directory directory) {
+    Sweeper.sweep(directory);
+    IOException failure = null;
+    // Another process's sweep can take a directory between its making and its locking.
+    for (int attempt = 0; attempt < 8; attempt++) {
+      long id = RANDOM.nextLong();
+      Path home = directory.process(id);
+      Sweeper.setOwn(home, true);
+      try {
+        Workspace workspace = new Workspace(directory, id, lock(home));
+        unlessExiting(() -> Runtime.getRuntime().addShutdownHook(workspace.exitHook));
+        return workspace;
+      } catch (IOException e) {
+        failure = e;
+        Sweeper.removeTree(home);
+        Sweeper.setOwn(home, false);
+      }
+    }
+    throw new RdmaException(
+        Reason.ENVIRONMENT,
+        "Cannot make a directory in %s (%s): check its rights and its free space"
+            .formatted(directory.root(), failure),
+        failure);
+  }
+
+  private static FileChannel lock(Path home) throws IOException {
+    Path path = Files.createDirectory(home).resolve(Directory.LOCK);
+    FileChannel file =
+        FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
+    try {
+      if (file.tryLock(0, 1, false) == null || !Files.exists(path)) {
+        throw new IOException(path + " was swept away");
+      }
+      return file;
+    } catch (IOException | OverlappingFileLockException e) {
+      file.close();
+      throw new IOException(e);
+    }
+  }
+
+  private static void unlessExiting(Runnable hookChange) {
+    try {
+      hookChange.run();
+    } catch (IllegalStateException e) {
+      // The JVM is exiting: whatever stays is left to the next process's sweep.
+    }
+  }
+
+  private synchronized void remove() {
+    Path home = directory.process(id);
+    Sweeper.removeTree(home);
+    try {
+      lock.close();
+    } catch (IOException e) {
+      ERRORS.report("Closing a lock file failed", e);
+    }
+    Sweeper.setOwn(home, false);
+    Sweeper.sweep(directory);
+  }
+}
