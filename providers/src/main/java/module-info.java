@@ -14,11 +14,16 @@ module io.rrdma.verbs {
   exports io.rrdma.verbs.engine to
       io.rrdma.cm,
       io.rrdma.transport;
+  exports io.rrdma.verbs.ffi to
+      io.rrdma.cm;
+  exports io.rrdma.verbs.ibv to
+      io.rrdma.cm;
 
   uses io.rrdma.verbs.DeviceProvider;
   uses io.rrdma.verbs.engine.Engine;
 
   provides io.rrdma.verbs.DeviceProvider with
+      io.rrdma.verbs.ibv.IbvProvider,
       io.rrdma.verbs.shm.ShmDeviceProvider;
   provides io.rrdma.verbs.engine.Engine with
       io.rrdma.verbs.shm.ShmEngine;

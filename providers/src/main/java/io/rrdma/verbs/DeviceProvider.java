@@ -1,6 +1,7 @@
 package io.rrdma.verbs;
 
 import java.util.List;
+import java.util.Optional;
 
 /** Lists and opens one engine's devices. {@link Devices} finds providers by service loading. */
 public interface DeviceProvider {
@@ -16,4 +17,12 @@ public interface DeviceProvider {
 
   /** Opens a listed device for use by any thread. */
   Device open(String name);
+
+  /**
+   * The file of the native library that the engine loads, whose name ends in its version: {@code
+   * libibverbs.so.1.14.44.0} is from rdma-core 44.0. Empty if it needs none, or that is missing.
+   */
+  default Optional<String> library() {
+    return Optional.empty();
+  }
 }

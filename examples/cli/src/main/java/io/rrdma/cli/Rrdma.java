@@ -12,6 +12,7 @@ import picocli.CommandLine.Command;
       // Messaging
 
       // Verbs
+      io.rrdma.cli.verbs.Rping.class,
 
       // Inspection
 

@@ -1,0 +1,155 @@
+package io.rrdma.cm.rdmacm;
+
+import static io.rrdma.cm.rdmacm.EventChannel.LIBRARY;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
+import io.rrdma.cm.rdmacm.Layouts.Id;
+import io.rrdma.cm.rdmacm.Layouts.Param;
+import io.rrdma.verbs.Gid;
+import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ffi.Result;
+import java.lang.foreign.Arena;
+import java.net.InetSocketAddress;
+import org.jspecify.annotations.Nullable;
+
+/** An {@code rdma_cm_id} and its calls, any of which may block. Any thread may call. */
+final class KernelId implements AutoCloseable {
+  /** Who is told about an id, on the driver's thread. */
+  interface Owner {
+    default void onEvent(ChannelEvent event) {}
+
+    default void onRequest(KernelId request, Handshake handshake) {
+      request.close();
+    }
+  }
+
+  /** How long the kernel waits for a neighbour or for the subnet manager. */
+  private static final int RESOLVE_TIMEOUT_MS = 5000;
+
+  /** The kernel's own cap, by default. */
+  private static final int BACKLOG = 1024;
+
+  final EventChannel channel;
+  final Handle handle;
+  volatile Owner owner = new Owner() {};
+
+  KernelId(EventChannel channel, Handle handle) {
+    this.channel = channel;
+    this.handle = handle;
+  }
+
+  Result bind(InetSocketAddress address) {
+    try (Arena arena = Arena.ofConfined()) {
+      return call("rdma_bind_addr", SocketAddresses.write(address, arena));
+    }
+  }
+
+  Result listen() {
+    return call("rdma_listen", BACKLOG);
+  }
+
+  Result setTypeOfService(int typeOfService) {
+    try (Arena arena = Arena.ofConfined()) {
+      long value = arena.allocateFrom(JAVA_BYTE, (byte) typeOfService).address();
+      return call("rdma_set_option", Id.OPTION_LEVEL, Id.OPTION_TOS, value, 1);
+    }
+  }
+
+  Result resolveAddress(@Nullable InetSocketAddress source, InetSocketAddress destination) {
+    try (Arena arena = Arena.ofConfined()) {
+      return call(
+          "rdma_resolve_addr",
+          source == null ? 0 : SocketAddresses.write(source, arena),
+          SocketAddresses.write(destination, arena),
+          RESOLVE_TIMEOUT_MS);
+    }
+  }
+
+  Result resolveRoute() {
+    return call("rdma_resolve_route", RESOLVE_TIMEOUT_MS);
+  }
+
+  void fillQueuePairAttributes(long attributes, long mask) {
+    call("rdma_init_qp_attr", attributes, mask).check(Failures::peerLeft);
+  }
+
+  Result connect(Handshake handshake, int queuePair) {
+    try (Arena arena = Arena.ofConfined()) {
+      return call("rdma_connect", write(handshake, queuePair, arena));
+    }
+  }
+
+  /** Ends a {@link #connect} that is waiting. */
+  void interrupt() {}
+
+  Result accept(Handshake handshake, int queuePair) {
+    try (Arena arena = Arena.ofConfined()) {
+      return call("rdma_accept", write(handshake, queuePair, arena));
+    }
+  }
+
+  Result establish() {
+    return call("rdma_establish");
+  }
+
+  /** Fails only if the peer has gone, so there is nothing to report. */
+  void reject(byte[] privateData) {
+    try (Arena arena = Arena.ofConfined()) {
+      call("rdma_reject", arena.allocateFrom(JAVA_BYTE, privateData).address(), privateData.length);
+    }
+  }
+
+  /** Fails only if the connection has ended already, so there is nothing to report. */
+  void disconnect() {
+    call("rdma_disconnect");
+  }
+
+  boolean hasDevice() {
+    return handle.call(Id.CONTEXT::get) != 0;
+  }
+
+  InetSocketAddress local() {
+    return handle.call(id -> SocketAddresses.read(Id.SOURCE.in(id)));
+  }
+
+  InetSocketAddress remote() {
+    return handle.call(id -> SocketAddresses.read(Id.DESTINATION.in(id)));
+  }
+
+  Gid peerGid() {
+    return handle.call(
+        id -> new Gid(Id.PEER_GID_HIGH.getBigEndian(id), Id.PEER_GID_LOW.getBigEndian(id)));
+  }
+
+  int port() {
+    return handle.call(Id.PORT::getInt);
+  }
+
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  private Result call(String function, long... rest) {
+    long[] arguments = new long[1 + rest.length];
+    System.arraycopy(rest, 0, arguments, 1, rest.length);
+    return handle.call(
+        id -> {
+          arguments[0] = id;
+          return LIBRARY.call(function, arguments);
+        });
+  }
+
+  private static long write(Handshake handshake, int queuePair, Arena arena) {
+    long raw = Param.STRUCT.allocate(arena);
+    Param.DATA.set(raw, arena.allocateFrom(JAVA_BYTE, handshake.privateData()).address());
+    Param.DATA_LENGTH.set(raw, handshake.privateData().length);
+    Param.INITIATOR_DEPTH.set(raw, handshake.initiatorDepth());
+    Param.RESPONDER_RESOURCES.set(raw, handshake.responderResources());
+    Param.RETRIES.set(raw, handshake.retries());
+    Param.RNR_RETRIES.set(raw, handshake.rnrRetries());
+    Param.QUEUE_PAIR.set(raw, queuePair);
+    return raw;
+  }
+}

@@ -1,0 +1,99 @@
+package io.rrdma.verbs.ffi;
+
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
+import static java.lang.foreign.ValueLayout.JAVA_SHORT_UNALIGNED;
+
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteOrder;
+import java.util.Arrays;
+
+/** A member of a struct. Held in a constant, each access compiles to one load or store. */
+public record Field(int offset, int size) {
+  /** What a pointer to a pointer points to. */
+  public static final Field POINTER = new Field(0, Long.BYTES);
+
+  /** What a pointer to an {@code int} points to. */
+  public static final Field INT = new Field(0, Integer.BYTES);
+
+  @SuppressWarnings("restricted")
+  static final MemorySegment MEMORY = MemorySegment.NULL.reinterpret(Long.MAX_VALUE);
+
+  private static final boolean BIG_ENDIAN = ByteOrder.nativeOrder() == ByteOrder.BIG_ENDIAN;
+
+  /** The member's address. */
+  public long in(long struct) {
+    return struct + offset;
+  }
+
+  /** Reads an integer or a pointer. Members of one and two bytes are unsigned. */
+  public long get(long struct) {
+    return size == Long.BYTES ? MEMORY.get(JAVA_LONG_UNALIGNED, struct + offset) : getInt(struct);
+  }
+
+  public int getInt(long struct) {
+    return size == Integer.BYTES ? MEMORY.get(JAVA_INT_UNALIGNED, struct + offset) : narrow(struct);
+  }
+
+  public void set(long struct, long value) {
+    if (size == Long.BYTES) {
+      MEMORY.set(JAVA_LONG_UNALIGNED, struct + offset, value);
+    } else if (size == Integer.BYTES) {
+      MEMORY.set(JAVA_INT_UNALIGNED, struct + offset, (int) value);
+    } else {
+      setNarrow(struct, value);
+    }
+  }
+
+  /** Reads a member that is in network byte order. */
+  public long getBigEndian(long struct) {
+    long value = swap(get(struct));
+    return size == Long.BYTES ? value : value & ((1L << (Byte.SIZE * size)) - 1);
+  }
+
+  public void setBigEndian(long struct, long value) {
+    set(struct, swap(value));
+  }
+
+  public byte[] getBytes(long struct) {
+    return bytesAt(in(struct), size);
+  }
+
+  public void setBytes(long struct, byte[] bytes) {
+    MEMORY.asSlice(in(struct), size).copyFrom(MemorySegment.ofArray(bytes));
+  }
+
+  /** Reads a {@code char} array, which need not end in a NUL. */
+  public String getText(long struct) {
+    return MemorySegment.ofArray(Arrays.copyOf(getBytes(struct), size + 1)).getString(0);
+  }
+
+  public static byte[] bytesAt(long address, int count) {
+    return MEMORY.asSlice(address, count).toArray(JAVA_BYTE);
+  }
+
+  public static String textAt(long address) {
+    return MEMORY.getString(address);
+  }
+
+  private long swap(long value) {
+    return BIG_ENDIAN ? value : Long.reverseBytes(value) >>> (Long.SIZE - Byte.SIZE * size);
+  }
+
+  private int narrow(long struct) {
+    return switch (size) {
+      case 1 -> Byte.toUnsignedInt(MEMORY.get(JAVA_BYTE, struct + offset));
+      case 2 -> Short.toUnsignedInt(MEMORY.get(JAVA_SHORT_UNALIGNED, struct + offset));
+      default -> throw new IllegalStateException("Not an int: " + this);
+    };
+  }
+
+  private void setNarrow(long struct, long value) {
+    switch (size) {
+      case 1 -> MEMORY.set(JAVA_BYTE, struct + offset, (byte) value);
+      case 2 -> MEMORY.set(JAVA_SHORT_UNALIGNED, struct + offset, (short) value);
+      default -> throw new IllegalStateException("Not an integer: " + this);
+    }
+  }
+}

@@ -1,0 +1,60 @@
+package io.rrdma.verbs.ffi;
+
+import io.rrdma.verbs.RdmaException;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+
+/**
+ * Keeps a {@link Handle} from being freed during a call on the message path, for the price of one
+ * uncontended compare-and-set. It admits one thread, so it guards that call's structures too.
+ */
+public final class Gate {
+  private static final int OPEN = 0;
+  private static final int BUSY = 1;
+  private static final int SHUT = 2;
+  private static final VarHandle STATE;
+
+  static {
+    try {
+      STATE = MethodHandles.lookup().findVarHandle(Gate.class, "state", int.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
+  private final Handle handle;
+  private volatile int state;
+
+  Gate(Handle handle) {
+    this.handle = handle;
+  }
+
+  /**
+   * Must be followed by {@link #leave}, with no application code between the two.
+   *
+   * @throws RdmaException if the handle is closed
+   */
+  public void enter() {
+    if (!STATE.compareAndSet(this, OPEN, BUSY)) {
+      contend();
+    }
+  }
+
+  public void leave() {
+    STATE.setRelease(this, OPEN);
+  }
+
+  /** Follows {@link #enter}, in place of {@link #leave}. */
+  void shut() {
+    state = SHUT;
+  }
+
+  private void contend() {
+    do {
+      if (state == SHUT) {
+        throw handle.closedException();
+      }
+      Thread.yield();
+    } while (!STATE.compareAndSet(this, OPEN, BUSY));
+  }
+}

@@ -1,0 +1,107 @@
+package io.rrdma.verbs.ibv;
+
+import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.driver.EventListeners;
+import io.rrdma.verbs.ffi.Field;
+import io.rrdma.verbs.ffi.Watch;
+import io.rrdma.verbs.ibv.DeviceLayouts.AsyncEvent;
+import io.rrdma.verbs.ibv.DeviceLayouts.Context;
+import io.rrdma.verbs.ibv.QueueLayouts.Queue;
+import java.lang.foreign.Arena;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Reads a context's asynchronous events and its completion channel. An event is acknowledged at
+ * once, since its object cannot be destroyed before. Until then that object's pointer is good.
+ */
+final class DeviceEvents {
+  final EventListeners listeners = new EventListeners();
+  final Map<Long, IbvCompletionQueue> queues = new ConcurrentHashMap<>();
+  private final List<Watch> watches = new ArrayList<>(2);
+  private long channel;
+
+  void start(long context) {
+    channel = Verbs.call("ibv_create_comp_channel", context).pointer("create a completion channel");
+    watches.add(new Watch(Context.CHANNEL_FD.getInt(channel), this::readNotification));
+    watches.add(new Watch(Context.ASYNC_FD.getInt(context), () -> readEvent(context)));
+    watches.forEach(Watch::start);
+  }
+
+  /** The channel that all of the device's completion queues share. */
+  long channel() {
+    return channel;
+  }
+
+  void stop() {
+    watches.forEach(Watch::close);
+    if (channel != 0) {
+      Verbs.call("ibv_destroy_comp_channel", channel);
+      channel = 0;
+    }
+  }
+
+  private @Nullable Runnable readNotification() {
+    try (Arena arena = Arena.ofConfined()) {
+      long out = arena.allocate(2L * Long.BYTES, Long.BYTES).address();
+      if (!Watch.gotEvent(Verbs.call("ibv_get_cq_event", channel, out, out + Long.BYTES))) {
+        return null;
+      }
+      IbvCompletionQueue queue = queues.get(Field.POINTER.get(out));
+      Verbs.call("ibv_ack_cq_events", Field.POINTER.get(out), 1);
+      return queue == null ? null : queue.notification();
+    }
+  }
+
+  private @Nullable Runnable readEvent(long context) {
+    try (Arena arena = Arena.ofConfined()) {
+      long raw = AsyncEvent.STRUCT.allocate(arena);
+      if (!Watch.gotEvent(Verbs.call("ibv_get_async_event", context, raw))) {
+        return null;
+      }
+      try {
+        DeviceEvent.Type type = Codes.EVENT.decode(AsyncEvent.TYPE.getInt(raw));
+        if (type == null) {
+          return null;
+        }
+        DeviceEvent event = copy(type, raw);
+        return () -> listeners.publish(event);
+      } finally {
+        Verbs.call("ibv_ack_async_event", raw);
+      }
+    }
+  }
+
+  private DeviceEvent copy(DeviceEvent.Type type, long raw) {
+    return switch (type) {
+      case PORT_ACTIVE,
+          PORT_ERROR,
+          LID_CHANGE,
+          PKEY_CHANGE,
+          SM_CHANGE,
+          CLIENT_REREGISTER,
+          GID_CHANGE ->
+          new DeviceEvent(type, AsyncEvent.PORT.getInt(raw), 0);
+      case QP_FATAL,
+          QP_REQUEST_ERROR,
+          QP_ACCESS_ERROR,
+          COMMUNICATION_ESTABLISHED,
+          SEND_QUEUE_DRAINED,
+          PATH_MIGRATED,
+          PATH_MIGRATION_ERROR,
+          QP_LAST_WQE_REACHED ->
+          new DeviceEvent(type, 0, Queue.QP_NUMBER.getInt(AsyncEvent.OBJECT.get(raw)));
+      case CQ_ERROR -> {
+        IbvCompletionQueue queue = queues.get(AsyncEvent.OBJECT.get(raw));
+        if (queue != null) {
+          queue.markOverrun();
+        }
+        yield new DeviceEvent(type, 0, 0);
+      }
+      default -> new DeviceEvent(type, 0, 0);
+    };
+  }
+}

@@ -1,0 +1,92 @@
+package io.rrdma.verbs.ibv;
+
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.ffi.Errno;
+import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ffi.Result;
+import io.rrdma.verbs.ibv.DeviceLayouts.Mr;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+import java.util.List;
+import java.util.Set;
+
+/** An {@code ibv_mr}. */
+final class IbvMemoryRegion implements MemoryRegion {
+  private final MemorySegment memory;
+  private final Handle handle;
+  private final int localKey;
+  private final int remoteKey;
+
+  IbvMemoryRegion(IbvProtectionDomain domain, MemorySegment memory, Set<Access> access) {
+    check(memory, access);
+    this.memory = memory;
+    long bytes = memory.byteSize();
+    int flags = Codes.accessFlags(access);
+    handle =
+        Handle.create(
+            "memory region",
+            List.of(domain.handle),
+            () ->
+                Verbs.call("ibv_reg_mr", domain.handle.address(), memory.address(), bytes, flags)
+                    .pointer(errno -> refusal(domain.device, memory, errno)),
+            region -> deregister(region, memory));
+    localKey = handle.call(Mr.LOCAL_KEY::getInt);
+    remoteKey = handle.call(Mr.REMOTE_KEY::getInt);
+  }
+
+  @Override
+  public MemorySegment memory() {
+    return memory;
+  }
+
+  @Override
+  public int localKey() {
+    return localKey;
+  }
+
+  @Override
+  public int remoteKey() {
+    return remoteKey;
+  }
+
+  @Override
+  public void close() {
+    handle.close();
+  }
+
+  /** The domain holds this destructor, so the memory outlives a region that nobody holds. */
+  private static Result deregister(long region, MemorySegment memory) {
+    try {
+      return Verbs.call("ibv_dereg_mr", region);
+    } finally {
+      Reference.reachabilityFence(memory);
+    }
+  }
+
+  private static void check(MemorySegment memory, Set<Access> access) {
+    boolean writable = access.contains(Access.LOCAL_WRITE);
+    if (!memory.isNative() || !memory.scope().isAlive() || memory.byteSize() == 0) {
+      throw Arguments.invalid("Register at least one byte of native memory from an open arena");
+    }
+    if (!writable
+        && (access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC))) {
+      throw Arguments.invalid("REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE as well");
+    }
+    if (writable && memory.isReadOnly()) {
+      throw Arguments.invalid("The memory is read-only: register it without LOCAL_WRITE");
+    }
+  }
+
+  private static RdmaException refusal(IbvDevice device, MemorySegment memory, int errno) {
+    String action =
+        "register %d KiB on %s".formatted(Math.ceilDiv(memory.byteSize(), 1024), device);
+    if (errno == Errno.EFAULT && memory.isMapped()) {
+      return Arguments.invalid(
+          "Cannot %s: the kernel pins a disk's file for reading only. Map it read-only, or keep it on tmpfs or hugetlbfs"
+              .formatted(action));
+    }
+    return LockedMemory.failure(action, errno);
+  }
+}
