@@ -26,5 +26,6 @@ module io.rrdma.verbs {
       io.rrdma.verbs.ibv.IbvProvider,
       io.rrdma.verbs.shm.ShmDeviceProvider;
   provides io.rrdma.verbs.engine.Engine with
+      io.rrdma.verbs.iwarp.IwarpEngine,
       io.rrdma.verbs.shm.ShmEngine;
 }

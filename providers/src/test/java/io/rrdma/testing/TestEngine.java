@@ -10,7 +10,7 @@ import java.util.UUID;
  * that has this local address.
  */
 public record TestEngine(String scheme, String host, boolean adapterTestMode) {
-  private static final String DEFAULTS = "shm,shm+adapter";
+  private static final String DEFAULTS = "shm,shm+adapter,iwarp,iwarp+adapter";
 
   public static List<TestEngine> all() {
     return Arrays.stream(System.getProperty("rrdma.test.engines", DEFAULTS).split(","))

@@ -4,9 +4,11 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.invoke.VarHandle;
 import java.nio.channels.ClosedChannelException;
+import java.nio.channels.ClosedSelectorException;
 import java.nio.channels.SelectableChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -45,7 +47,8 @@ public final class Driver implements Executor, AutoCloseable {
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final TimerQueue timers = new TimerQueue();
   private final AtomicBoolean sleeping = new AtomicBoolean();
-  private final Consumer<SelectionKey> dispatch = this::dispatch;
+  private final Queue<SelectionKey> selected = new ArrayDeque<>();
+  private final Consumer<SelectionKey> collect = selected::add;
   private final ErrorLog errors = new ErrorLog(Driver.class);
   private Source[] sources = {};
   private volatile @Nullable Thread owner;
@@ -83,6 +86,17 @@ public final class Driver implements Executor, AutoCloseable {
       wakeup();
     }
     return key;
+  }
+
+  /**
+   * Frees the descriptors of closed channels now. The selector would hold them until its next use.
+   */
+  public void releaseClosedChannels() {
+    try {
+      selector.selectNow(_ -> {}); // Whatever is ready will be reported again.
+    } catch (IOException | ClosedSelectorException e) {
+      errors.report("Releasing closed channels failed", e);
+    }
   }
 
   public void add(Source source) {
@@ -157,14 +171,22 @@ public final class Driver implements Executor, AutoCloseable {
   }
 
   private int select(long waitMs) {
+    int ready;
     try {
-      return waitMs == 0 ? selector.selectNow(dispatch) : selector.select(dispatch, waitMs);
+      ready = waitMs == 0 ? selector.selectNow(collect) : selector.select(collect, waitMs);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     } finally {
       awaken();
       selectedNs = nowNs;
     }
+    // Outside the selection, so that a callback may use the selector.
+    for (SelectionKey key = selected.poll(); key != null; key = selected.poll()) {
+      if (key.isValid()) {
+        run((Runnable) key.attachment());
+      }
+    }
+    return ready;
   }
 
   private void awaken() {
@@ -172,13 +194,6 @@ public final class Driver implements Executor, AutoCloseable {
       sleeping.set(false);
     }
     nowNs = System.nanoTime();
-  }
-
-  private void dispatch(SelectionKey key) {
-    awaken();
-    if (key.isValid()) {
-      run((Runnable) key.attachment());
-    }
   }
 
   private int tend() {

@@ -1,0 +1,52 @@
+package io.rrdma.cm;
+
+import java.net.InetAddress;
+import java.net.UnknownHostException;
+import java.net.spi.InetAddressResolver;
+import java.net.spi.InetAddressResolverProvider;
+import java.util.concurrent.Semaphore;
+import java.util.stream.Stream;
+
+/** Answers for the names under {@code .test}, so that no test asks a real name server. */
+public final class TestNames extends InetAddressResolverProvider {
+  /** Stands for 127.0.0.2 and then 127.0.0.1. */
+  static final String TWO_ADDRESSES = "two.test";
+
+  /** Is not answered until {@link #ANSWERS} has a permit. */
+  static final String SLOW = "slow.test";
+
+  static final Semaphore ANSWERS = new Semaphore(0);
+
+  public TestNames() {}
+
+  @Override
+  public String name() {
+    return "names under .test";
+  }
+
+  @Override
+  public InetAddressResolver get(Configuration configuration) {
+    InetAddressResolver builtin = configuration.builtinResolver();
+    return new InetAddressResolver() {
+      @Override
+      public Stream<InetAddress> lookupByName(String host, LookupPolicy policy)
+          throws UnknownHostException {
+        if (host.equals(TWO_ADDRESSES)) {
+          return Stream.of("127.0.0.2", "127.0.0.1").map(InetAddress::ofLiteral);
+        }
+        if (host.equals(SLOW)) {
+          ANSWERS.acquireUninterruptibly();
+        }
+        if (host.endsWith(".test")) {
+          throw new UnknownHostException(host);
+        }
+        return builtin.lookupByName(host, policy);
+      }
+
+      @Override
+      public String lookupByAddress(byte[] address) throws UnknownHostException {
+        return builtin.lookupByAddress(address);
+      }
+    };
+  }
+}

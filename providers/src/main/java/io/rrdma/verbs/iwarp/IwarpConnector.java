@@ -1,0 +1,48 @@
+package io.rrdma.verbs.iwarp;
+
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.Connector;
+import io.rrdma.verbs.engine.Endpoint;
+import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.Location;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/** The iWARP engine at work on one driver. */
+final class IwarpConnector implements Connector {
+  final Host host;
+
+  private final Acceptor.Limits limits;
+
+  IwarpConnector(Driver driver, EngineOptions options, Acceptor.Limits limits) {
+    this.host = new Host(driver, options);
+    this.limits = limits;
+  }
+
+  @Override
+  public Binding listen(Location location, Consumer<Request> requests) {
+    return new Share(host, new Acceptor(host, socketOf(location), limits), true, requests);
+  }
+
+  @Override
+  public Binding join(Binding other, Consumer<Request> requests) {
+    return new Share(host, ((Share) other).acceptor, false, requests);
+  }
+
+  @Override
+  public Endpoint resolve(
+      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events) {
+    return new Initiator(host, socketOf(location), source, typeOfService, events);
+  }
+
+  @Override
+  public void close() {
+    host.close();
+  }
+
+  private static InetSocketAddress socketOf(Location location) {
+    return ((Location.Socket) location).address();
+  }
+}

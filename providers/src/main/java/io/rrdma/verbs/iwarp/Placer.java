@@ -1,0 +1,111 @@
+package io.rrdma.verbs.iwarp;
+
+import io.rrdma.verbs.iwarp.wire.SegmentHandler;
+import io.rrdma.verbs.iwarp.wire.Terminate;
+import io.rrdma.verbs.iwarp.wire.Violation;
+import io.rrdma.verbs.soft.Inbound;
+import io.rrdma.verbs.soft.Outbound;
+import java.lang.foreign.MemorySegment;
+import java.util.function.Consumer;
+
+/** Hands segments to the queue pair, which checks keys and bounds and stops the stream itself. */
+final class Placer implements SegmentHandler {
+  private final Consumer<Terminate> terminated;
+  private final Opening opening;
+  private final Sender sender;
+  private final Inbound inbound;
+  private boolean placingWrite;
+  private int heldFlag;
+  private int heldImmediate;
+
+  Placer(Opening opening, Sender sender, Inbound inbound, Consumer<Terminate> terminated) {
+    this.terminated = terminated;
+    this.opening = opening;
+    this.sender = sender;
+    this.inbound = inbound;
+  }
+
+  /** Whether a fault that is found now is a Write's, which DDP reports rather than RDMAP. */
+  boolean isPlacingWrite() {
+    return placingWrite;
+  }
+
+  @Override
+  public void onSend(
+      MemorySegment from, int at, int length, int offset, boolean last, boolean solicited) {
+    if (opening.isOver() || !opening.takesSend(length == 0 && last)) {
+      int flags = last ? Outbound.LAST | heldFlag | solicitedFlag(solicited) : 0;
+      inbound.send(from, at, length, flags, heldImmediate);
+      if (last) {
+        heldFlag = heldImmediate = 0;
+      }
+    }
+  }
+
+  @Override
+  public void onWrite(MemorySegment from, int at, int length, int key, long address, boolean last) {
+    if (opening.isOver() || !opening.takesWrite(length, key, address)) {
+      placingWrite = true;
+      inbound.write(key, address, length, from, at, length, last ? Outbound.LAST : 0, 0);
+      placingWrite = false;
+    }
+  }
+
+  @Override
+  public void onReadRequest(int sinkKey, long sinkAddress, long length, int key, long address) {
+    if (length > Integer.MAX_VALUE) {
+      throw new Violation(Terminate.SOURCE_OUT_OF_BOUNDS);
+    }
+    if (opening.isOver() || !opening.takesReadRequest(sinkKey, sinkAddress, length, key, address)) {
+      inbound.read(key, address, (int) length, sinkKey, sinkAddress);
+    }
+  }
+
+  @Override
+  public void onReadResponse(
+      MemorySegment from, int at, int length, int key, long address, boolean last) {
+    if (opening.isOver() || !opening.takesReadResponse(length == 0 && last)) {
+      inbound.readResponse(key, address, from, at, length, last ? Outbound.LAST : 0);
+    }
+  }
+
+  @Override
+  public void onImmediate(long data, boolean solicited) {
+    requireKin();
+    if ((data & Sender.FOR_NEXT_SEND) == 0) {
+      inbound.immediate(solicitedFlag(solicited), (int) data);
+    } else {
+      heldFlag = Outbound.IMMEDIATE;
+      heldImmediate = (int) data;
+    }
+  }
+
+  @Override
+  public void onAtomicRequest(
+      boolean swaps, int id, int key, long address, long operand, long swap) {
+    requireKin();
+    int operation = swaps ? Outbound.COMPARE_AND_SWAP : Outbound.FETCH_AND_ADD;
+    inbound.atomic(operation, key, address, operand, swap, id);
+  }
+
+  @Override
+  public void onAtomicResponse(int id, long original) {
+    requireKin();
+    inbound.atomicResponse(id, original);
+  }
+
+  @Override
+  public void onTerminate(Terminate cause) {
+    terminated.accept(cause);
+  }
+
+  private void requireKin() {
+    if (!sender.isKin()) {
+      throw new Violation(Terminate.UNEXPECTED_OPCODE);
+    }
+  }
+
+  private static int solicitedFlag(boolean solicited) {
+    return solicited ? Outbound.SOLICITED : 0;
+  }
+}

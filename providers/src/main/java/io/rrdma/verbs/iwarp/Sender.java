@@ -1,0 +1,192 @@
+package io.rrdma.verbs.iwarp;
+
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.iwarp.wire.Fpdu;
+import io.rrdma.verbs.iwarp.wire.FpduWriter;
+import io.rrdma.verbs.iwarp.wire.Sequences;
+import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.Link;
+import io.rrdma.verbs.soft.Outbound;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** Cuts a queue pair's messages into FPDUs. */
+final class Sender implements Link {
+  /** Decides when gathered bytes are written, and ends the connection. */
+  interface Owner {
+    void flush();
+
+    void onQueuePairEnded(@Nullable Fault fault);
+  }
+
+  /** Marks immediate data that belongs to the Send behind it, which RFC 7306 cannot express. */
+  static final long FOR_NEXT_SEND = 1L << 32;
+
+  /** Our own receiver takes any split, and keeps at most this much between two reads. */
+  static final int KIN_PAYLOAD = 16 * 1024;
+
+  /** The headers of IPv6 and of TCP with time stamps. */
+  private static final int PACKET_OVERHEAD = 40 + 32;
+
+  /** Room for a segment's framing, and for the immediate data beside it. */
+  private static final int RESERVE = Fpdu.MAX_OVERHEAD + Fpdu.MAX_CONTROL_BYTES;
+
+  final Sequences sent = new Sequences();
+
+  private final Owner owner;
+  private final Output output;
+  private boolean allowed;
+  private int maxPayload;
+  private boolean refused;
+  private volatile boolean kin;
+
+  Sender(Owner owner, Output output) {
+    this.owner = owner;
+    this.output = output;
+  }
+
+  /** Lets messages out to a peer that runs this engine too. */
+  void allowToKin() {
+    kin = true;
+    allowed = true;
+    maxPayload = KIN_PAYLOAD;
+  }
+
+  /** Lets messages out in FPDUs that each fit a packet, as adapters want them. */
+  void allowToStranger(int mtu) {
+    allowed = true;
+    maxPayload = Math.min(KIN_PAYLOAD, (mtu - PACKET_OVERHEAD - Fpdu.MAX_OVERHEAD) & -4);
+  }
+
+  boolean isKin() {
+    return kin;
+  }
+
+  /** Whether a message was refused that could go now. */
+  boolean canResume() {
+    return refused && isReady();
+  }
+
+  void onResumed() {
+    refused = false;
+  }
+
+  @Override
+  public boolean trySend(MemorySegment source, long offset, int length, int flags) {
+    FpduWriter out = output.writer();
+    if (length > maxPayload || !hasRoom(out, length)) {
+      return false;
+    }
+    MemorySegment.copy(source, offset, out.staging().memory(), out.untaggedPayload(), length);
+    out.send(sent, 0, length, true, flags != 0);
+    return true;
+  }
+
+  @Override
+  public boolean send(Outbound message) {
+    FpduWriter out = output.writer();
+    boolean whole =
+        switch (message.operation()) {
+          case Outbound.SEND, Outbound.WRITE, Outbound.READ_RESPONSE -> sendData(message, out);
+          default -> sendControl(message, out);
+        };
+    refused |= !whole;
+    return whole;
+  }
+
+  @Override
+  public void flush() {
+    owner.flush();
+  }
+
+  @Override
+  public boolean supports(Capability capability) {
+    return kin || capability == Capability.SOLICITED_EVENTS;
+  }
+
+  @Override
+  public void stop(@Nullable Fault fault) {
+    owner.onQueuePairEnded(fault);
+  }
+
+  /**
+   * Stops when the shared buffer is full, so that a long message takes turns with other streams.
+   */
+  private boolean sendData(Outbound message, FpduWriter out) {
+    do {
+      int length = Math.min(message.remaining(), maxPayload);
+      if (!hasRoom(out, length)) {
+        return false;
+      }
+      if (message.operation() == Outbound.SEND) {
+        sendUntagged(message, length, out);
+      } else {
+        sendTagged(message, length, out);
+      }
+    } while (message.remaining() > 0);
+    return true;
+  }
+
+  private void sendUntagged(Outbound message, int length, FpduWriter out) {
+    int offset = message.offset();
+    if (offset == 0 && has(message, Outbound.IMMEDIATE)) {
+      out.immediate(sent, FOR_NEXT_SEND | Integer.toUnsignedLong(message.immediate()), false);
+    }
+    message.take(out.staging().memory(), out.untaggedPayload(), length);
+    out.send(sent, offset, length, message.remaining() == 0, has(message, Outbound.SOLICITED));
+  }
+
+  private void sendTagged(Outbound message, int length, FpduWriter out) {
+    long address = message.address() + message.offset();
+    message.take(out.staging().memory(), out.taggedPayload(), length);
+    boolean last = message.remaining() == 0;
+    if (message.operation() == Outbound.READ_RESPONSE) {
+      out.readResponse(message.key(), address, length, last);
+      return;
+    }
+    out.write(message.key(), address, length, last);
+    if (last && has(message, Outbound.IMMEDIATE)) {
+      out.immediate(
+          sent, Integer.toUnsignedLong(message.immediate()), has(message, Outbound.SOLICITED));
+    }
+  }
+
+  private boolean sendControl(Outbound message, FpduWriter out) {
+    if (!hasRoom(out, 0)) {
+      return false;
+    }
+    switch (message.operation()) {
+      case Outbound.READ ->
+          out.readRequest(
+              sent,
+              message.tag(),
+              message.sinkAddress(),
+              message.length(),
+              message.key(),
+              message.address());
+      case Outbound.ATOMIC_RESPONSE -> out.atomicResponse(sent, message.tag(), message.operand());
+      default ->
+          out.atomicRequest(
+              sent,
+              message.operation() == Outbound.COMPARE_AND_SWAP,
+              message.tag(),
+              message.key(),
+              message.address(),
+              message.operand(),
+              message.swap());
+    }
+    return true;
+  }
+
+  private boolean hasRoom(FpduWriter out, int length) {
+    return isReady() && out.room() >= length + RESERVE;
+  }
+
+  private boolean isReady() {
+    return allowed && output.backlog.isEmpty();
+  }
+
+  private static boolean has(Outbound message, int flag) {
+    return (message.flags() & flag) != 0;
+  }
+}

@@ -1,0 +1,149 @@
+package io.rrdma.verbs.iwarp;
+
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.iwarp.wire.MpaFrame;
+import io.rrdma.verbs.iwarp.wire.Violation;
+import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.SoftQueuePair;
+import java.io.ByteArrayOutputStream;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.InetAddress;
+import java.nio.ByteBuffer;
+import java.nio.channels.Channels;
+import java.nio.channels.ReadableByteChannel;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+
+/** A responder's whole receiving path without a socket, so that a test decides each read's size. */
+final class Rig implements AutoCloseable {
+  static final int RECEIVES = 4;
+  static final int RECEIVE_BYTES = Memory.PART / RECEIVES;
+
+  private final Driver driver = new Driver();
+  private final Host host = new Host(driver, new EngineOptions(true, false, null));
+  private final CompletionQueue completions = host.device.createCompletionQueue(16, () -> {});
+  final Memory memory = new Memory(host.device);
+
+  /**
+   * Plays a stream to a new queue pair, cut before each of the ascending {@code cuts}. That queue
+   * pair has {@link #RECEIVES} receives, and reads 8 bytes into the granted region once it may.
+   *
+   * @return everything that could be seen: completions, the end, the memory and the answers
+   */
+  List<String> play(byte[] stream, int... cuts) {
+    memory.block.fill((byte) 0);
+    Run run = new Run();
+    try (run) {
+      int start = 0;
+      for (int i = 0; i <= cuts.length && !run.ended; i++) {
+        int end = i < cuts.length ? cuts[i] : stream.length;
+        run.feed(ByteBuffer.wrap(stream, start, end - start));
+        start = end;
+      }
+      run.output.flush();
+      completions.poll(
+          c -> run.seen.add(c.id() + " " + c.status() + " " + c.length() + " " + c.immediate()),
+          16);
+    }
+    run.seen.add(HexFormat.of().formatHex(memory.bytes()));
+    run.seen.add(HexFormat.of().formatHex(run.answers.toByteArray()));
+    return run.seen;
+  }
+
+  @Override
+  public void close() {
+    host.close();
+    driver.close();
+  }
+
+  private final class Run implements Sender.Owner, ReadableByteChannel {
+    final List<String> seen = new ArrayList<>();
+    final ByteArrayOutputStream answers = new ByteArrayOutputStream();
+    final Output output = new Output(host, Channels.newChannel(answers));
+    final Sender sender = new Sender(this, output);
+    final Input input = new Input(host.inbound, this);
+    final SoftQueuePair queuePair =
+        host.device.createQueuePair(memory.domain, QueuePairConfig.of(completions, 2, RECEIVES));
+    final Placer placer;
+    ByteBuffer arriving;
+    boolean ended;
+
+    Run() {
+      Opening opening = new Opening(InetAddress.getLoopbackAddress(), output, sender, this::resume);
+      placer = new Placer(opening, sender, queuePair.inbound(), cause -> end("told " + cause));
+      for (int i = 0; i < RECEIVES; i++) {
+        queuePair.post(
+            new ReceiveRequest()
+                .receive(i)
+                .segment(memory.receives, (long) i * RECEIVE_BYTES, RECEIVE_BYTES));
+      }
+      queuePair.establish(sender, 2, 2, 0);
+      queuePair.post(new SendRequest().read(9, 0, 2).segment(memory.granted, 0, 8));
+      Handshake terms = new Handshake(new byte[0], 2, 2, 0, 0);
+      MpaFrame request = Terms.request(terms);
+      opening.respond(Terms.reply(request, terms));
+    }
+
+    void feed(ByteBuffer bytes) {
+      arriving = bytes;
+      try {
+        while (bytes.hasRemaining() && !ended) {
+          host.inbound.memory().asSlice(0, 256).fill((byte) -1); // As another stream's read would.
+          input.read(placer);
+        }
+      } catch (Violation e) {
+        end("found " + e.terminate());
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+
+    @Override
+    public int read(ByteBuffer target) {
+      int count = Math.min(target.remaining(), arriving.remaining());
+      target.put(arriving.slice(arriving.position(), count));
+      arriving.position(arriving.position() + count);
+      return count;
+    }
+
+    @Override
+    public void flush() {
+      output.flush();
+    }
+
+    @Override
+    public void onQueuePairEnded(Fault fault) {
+      if (fault != null) {
+        end("found " + Faults.toTerminate(fault, placer.isPlacingWrite()));
+      }
+    }
+
+    @Override
+    public boolean isOpen() {
+      return true;
+    }
+
+    @Override
+    public void close() {
+      queuePair.close();
+    }
+
+    private void resume() {
+      queuePair.resume();
+    }
+
+    private void end(String why) {
+      ended = true;
+      seen.add(why + " " + HexFormat.of().formatHex(input.stop()));
+      queuePair.fail(null);
+    }
+  }
+}
