@@ -63,8 +63,8 @@ public final class Driver implements Executor, AutoCloseable {
     }
   }
 
-  /** Makes {@code thread} the driver's thread. */
-  public void lendTo(Thread thread) {
+  /** Makes {@code thread} the driver's thread, or leaves it with none. */
+  public void lendTo(@Nullable Thread thread) {
     owner = thread;
   }
 

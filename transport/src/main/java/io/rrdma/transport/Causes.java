@@ -1,0 +1,76 @@
+package io.rrdma.transport;
+
+import io.rrdma.cm.Address;
+import io.rrdma.transport.flow.WorkId;
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+
+/** Puts what a device reports into words that name the cause and the remedy. */
+final class Causes {
+  private static final String STALE_GRANT =
+      "the grant was revoked, belongs to a connection that has ended, or was never made";
+
+  private Causes() {}
+
+  static RdmaException of(Completion.Status status, int kind, Address peer) {
+    return switch (status) {
+      case REMOTE_ACCESS_ERROR -> denied(peer);
+      case REMOTE_INVALID_REQUEST, REMOTE_OPERATION_ERROR ->
+          kind == WorkId.OPERATION ? denied(peer) : violation(peer, "it refused a send: " + status);
+      case RNR_RETRIES_EXCEEDED -> violation(peer, "it gave a credit and posted no receive");
+      case LOCAL_LENGTH_ERROR -> violation(peer, "it sent more than a buffer holds");
+      case RETRIES_EXCEEDED ->
+          new RdmaException(
+              Reason.CONNECTION_LOST,
+              peer + " no longer acknowledges: check that it runs and that the link is up");
+      default ->
+          new RdmaException(
+              Reason.DEVICE_FAILED,
+              "A work request to " + peer + " ended in " + status + ": connect again");
+    };
+  }
+
+  static RdmaException violation(Address peer, String what) {
+    return new RdmaException(
+        Reason.PROTOCOL_VIOLATION, "The peer " + peer + " broke the protocol: " + what);
+  }
+
+  /**
+   * A connection that ended with no word of why.
+   *
+   * @param usedGrants whether operations were posted, whose refusal some devices do not report
+   */
+  static RdmaException lost(Address peer, boolean usedGrants) {
+    return new RdmaException(
+        Reason.CONNECTION_LOST,
+        "The connection to "
+            + peer
+            + " was lost: the peer died or dropped it"
+            + (usedGrants ? ", or refused an operation because " + STALE_GRANT : "")
+            + ". Connect again");
+  }
+
+  static RdmaException transportClosed() {
+    return new RdmaException(Reason.CLOSED, "The transport is closed: build a new one");
+  }
+
+  /** Whether asking a device for less may succeed. */
+  static boolean isRefusal(RdmaException error) {
+    return error.reason() == Reason.INVALID_ARGUMENT || error.reason() == Reason.LIMIT_REACHED;
+  }
+
+  static RdmaException typed(Throwable error) {
+    if (error instanceof RdmaException known) {
+      return known;
+    }
+    Reason reason = error instanceof OutOfMemoryError ? Reason.LIMIT_REACHED : Reason.DEVICE_FAILED;
+    return new RdmaException(reason, "A call to the device failed: " + error, error);
+  }
+
+  private static RdmaException denied(Address peer) {
+    return new RdmaException(
+        Reason.ACCESS_DENIED,
+        peer + " refused an operation on its memory: " + STALE_GRANT + ". Ask for a new one");
+  }
+}

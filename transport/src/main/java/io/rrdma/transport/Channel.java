@@ -1,0 +1,254 @@
+package io.rrdma.transport;
+
+import io.rrdma.transport.flow.Credits;
+import io.rrdma.transport.flow.Fragmenter;
+import io.rrdma.transport.flow.FrameReader;
+import io.rrdma.transport.flow.Reassembler;
+import io.rrdma.transport.flow.ReceiveWindow;
+import io.rrdma.transport.flow.SendQueue;
+import io.rrdma.transport.flow.WorkId;
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.loop.Flushable;
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.RdmaException;
+
+/** The data path of a connection whose two ends have agreed: completions in, work requests out. */
+final class Channel implements Flushable {
+  final DeviceContext device;
+  final QueuePair queuePair;
+  final ReceiveWindow receives;
+  final SendQueue sends;
+  final Fragmenter fragmenter;
+  final Outbound outbound;
+  final Reassembler reassembler;
+  final FrameReader reader;
+  final Operations operations;
+  final Heartbeats heartbeats;
+
+  private final LoopConnection connection;
+  private final Credits credits;
+  private boolean listed;
+  private boolean blocked;
+  private boolean roomMade;
+  private boolean mustSpeak;
+  private boolean stalled;
+  private long stalledSinceNs;
+
+  Channel(
+      LoopConnection connection,
+      DeviceContext device,
+      QueuePair queuePair,
+      ReceiveWindow receives,
+      Hello own,
+      Hello peer) {
+    this.connection = connection;
+    this.device = device;
+    this.queuePair = queuePair;
+    this.receives = receives;
+    Worker worker = connection.worker;
+    credits = new Credits(own.window(), peer.window());
+    sends =
+        new SendQueue(
+            device.pool,
+            credits,
+            queuePair,
+            receives,
+            worker.sendRequests,
+            connection.owner,
+            own.window(),
+            Math.min(own.bufferBytes(), peer.bufferBytes()),
+            this::onRoomMade);
+    int maxMessageBytes = Math.min(own.maxMessageBytes(), peer.maxMessageBytes());
+    fragmenter = new Fragmenter(sends, worker.largeMessages, peer.budgetBytes());
+    outbound = new Outbound(connection, sends, fragmenter, maxMessageBytes);
+    Inbound inbound = new Inbound(connection);
+    reassembler =
+        new Reassembler(
+            inbound,
+            worker.largeMessages,
+            worker.reassemblyLimit,
+            maxMessageBytes + Hello.HEADROOM_BYTES,
+            own.budgetBytes());
+    reader = new FrameReader(inbound, credits, reassembler);
+    operations =
+        new Operations(
+            connection,
+            device,
+            queuePair,
+            receives,
+            sends,
+            Math.min(own.readDepth(), peer.readDepth()));
+    heartbeats =
+        new Heartbeats(
+            connection, reassembler, own.heartbeatTimeoutMs(), peer.heartbeatTimeoutMs());
+  }
+
+  /** Notes whether something was taken, to flush it or to report when it may be tried again. */
+  OfferResult answer(boolean accepted) {
+    if (!accepted) {
+      blocked = true;
+      return OfferResult.BACK_PRESSURED;
+    }
+    flushLater();
+    return OfferResult.ACCEPTED;
+  }
+
+  void flushLater() {
+    if (!listed) {
+      listed = true;
+      connection.worker.loop.flushLater(this);
+    }
+  }
+
+  /** Sends something in this turn if a credit allows, so that the peer hears from this end. */
+  void speak() {
+    mustSpeak = true;
+    flushLater();
+  }
+
+  void onRoomMade() {
+    roomMade = true;
+    flushLater();
+  }
+
+  /** Returns whether the completion was traffic. */
+  boolean onCompletion(long id, Completion.Status status, int length) {
+    int kind = WorkId.kind(id);
+    if (status != Completion.Status.SUCCESS) {
+      onError(kind, WorkId.slot(id), status);
+      return false;
+    }
+    switch (kind) {
+      case WorkId.RECEIVE -> {
+        onReceived(WorkId.slot(id), length);
+        return length > Frames.SEND_HEADER_BYTES;
+      }
+      case WorkId.SEND -> {
+        sends.onSendCompleted();
+        if (blocked || !fragmenter.isEmpty() || connection.phase != Phase.OPEN) {
+          outbound.shareFreedBuffer();
+          onRoomMade();
+        }
+        return true;
+      }
+      case WorkId.CREDITS -> {
+        sends.onCreditsCompleted();
+        flushLater();
+        return false;
+      }
+      default -> {
+        onRoomMade();
+        operations.onCompleted(WorkId.slot(id));
+        return true;
+      }
+    }
+  }
+
+  @Override
+  public boolean flush() {
+    boolean traffic = false;
+    try {
+      outbound.endClaim();
+      if (connection.phase != Phase.OPEN || roomMade || !fragmenter.isEmpty()) {
+        produce();
+      }
+    } finally {
+      listed = false;
+    }
+    try {
+      if (connection.phase.posts()) {
+        traffic = post();
+      }
+    } catch (RdmaException e) {
+      connection.closing.onBroken(e);
+    }
+    return traffic;
+  }
+
+  /** Whether the device has handed back every work request. */
+  boolean isFlushed() {
+    return receives.posted() + sends.inFlight() + operations.inFlight() == 0;
+  }
+
+  @Override
+  public String toString() {
+    return credits + " " + sends + " " + fragmenter + " " + reassembler + " " + operations;
+  }
+
+  /** Fills the buffers that have come free, with the application's messages first. */
+  private void produce() {
+    boolean writable = roomMade && blocked && connection.phase == Phase.OPEN;
+    roomMade = false;
+    if (writable) {
+      blocked = false;
+      connection.callbacks.onWritable();
+      outbound.endClaim();
+    }
+    fragmenter.pump(Integer.MAX_VALUE);
+    if (connection.phase != Phase.OPEN) {
+      connection.closing.advance(this);
+    }
+  }
+
+  /** Replies go first, and only then are receives reposted. */
+  private boolean post() {
+    boolean traffic = operations.post();
+    boolean spoke = sends.post() > 0;
+    credits.onReposted(receives.repost());
+    spoke |= sends.hasUnposted() && sends.post() > 0;
+    traffic |= spoke;
+    if (credits.mustReturn() || (mustSpeak && !spoke)) {
+      spoke |= sends.postCredits();
+    }
+    if (spoke) {
+      mustSpeak = false;
+      heartbeats.onSpoke();
+    }
+    if (stalled != (sends.hasUnposted() && !credits.canSend())) {
+      toggleStall();
+    }
+    return traffic;
+  }
+
+  private void toggleStall() {
+    stalled = !stalled;
+    long nowNs = connection.worker.loop.driver().nowNs();
+    if (stalled) {
+      connection.worker.tally.creditStalls++;
+      stalledSinceNs = nowNs;
+    } else if (nowNs - stalledSinceNs >= StallEvent.THRESHOLD_NS) {
+      StallEvent.record(connection, nowNs - stalledSinceNs);
+    }
+  }
+
+  private void onReceived(int slot, int length) {
+    int offset = receives.onCompleted(slot);
+    heartbeats.onHeard();
+    flushLater();
+    if (connection.phase == Phase.OPENING) {
+      connection.onEstablished();
+    }
+    try {
+      reader.read(receives.bytes(), offset, length);
+    } catch (RdmaException violation) {
+      connection.closing.onViolation(violation);
+    }
+  }
+
+  private void onError(int kind, int slot, Completion.Status status) {
+    switch (kind) {
+      case WorkId.RECEIVE -> receives.onCompleted(slot);
+      case WorkId.SEND -> sends.onSendCompleted();
+      case WorkId.CREDITS -> sends.onCreditsCompleted();
+      default -> operations.onError(slot);
+    }
+    if (status == Completion.Status.FLUSHED) {
+      connection.closing.onFlushed();
+    } else {
+      connection.closing.onBroken(Causes.of(status, kind, connection.remoteAddress()));
+    }
+    flushLater();
+  }
+}

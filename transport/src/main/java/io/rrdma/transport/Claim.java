@@ -1,0 +1,71 @@
+package io.rrdma.transport;
+
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Room for one message in a send buffer, from {@link Connection#tryClaim}. One object serves any
+ * number of claims, one after another, on the loop's thread.
+ */
+public final class Claim {
+  private static final byte[] NOTHING = {};
+
+  private final UnsafeBuffer view = new UnsafeBuffer(NOTHING);
+  private @Nullable Outbound source;
+  private int stream;
+
+  public Claim() {}
+
+  /**
+   * The message's bytes and no others, from offset 0. Until the claim ends they are the caller's.
+   */
+  public MutableDirectBuffer buffer() {
+    return view;
+  }
+
+  /** Always 0, for code that takes a buffer, an offset and a length. */
+  public int offset() {
+    return 0;
+  }
+
+  public int length() {
+    return view.capacity();
+  }
+
+  /**
+   * Sends the message.
+   *
+   * @throws IllegalStateException if the claim has ended, as it does with the loop's turn
+   */
+  public void commit() {
+    if (source == null) {
+      throw new IllegalStateException(
+          "This claim has ended: commit once, after tryClaim and before the loop's turn ends");
+    }
+    source.commitClaim(stream, view.capacity());
+  }
+
+  /** Gives the room back. After the claim has ended this does nothing. */
+  public void abort() {
+    if (source != null) {
+      source.abortClaim();
+    }
+  }
+
+  boolean isOpen() {
+    return source != null;
+  }
+
+  void open(Outbound source, int stream, UnsafeBuffer buffer, int offset, int length) {
+    this.source = source;
+    this.stream = stream;
+    view.wrap(buffer, offset, length);
+  }
+
+  /** A write after this fails its bounds check, and so cannot spoil another message. */
+  void end() {
+    source = null;
+    view.wrap(NOTHING);
+  }
+}

@@ -1,0 +1,105 @@
+package io.rrdma.transport;
+
+import io.rrdma.cm.Address;
+import io.rrdma.verbs.RdmaException;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A reliable connection to one peer.
+ *
+ * <p>The methods that send belong to the connection's loop: call them from a handler, from a task
+ * given to {@link #execute}, or with {@link Threading#CALLER} from the thread that polls. Another
+ * thread gets an {@link IllegalStateException}. Any thread may call the other methods.
+ *
+ * <p>Messages and operations leave when the loop's turn ends. One that is refused with an exception
+ * leaves the connection unharmed.
+ */
+public interface Connection extends AutoCloseable {
+  /**
+   * Sends a message. It is copied, so the buffer is the caller's again on return. Messages of one
+   * stream arrive in order; a stream is any number that the two ends agree on. Before the
+   * connection is established the result is {@link OfferResult#BACK_PRESSURED}.
+   *
+   * @throws RdmaException if the message is longer than {@link #maxMessageBytes}
+   */
+  OfferResult offer(int stream, DirectBuffer buffer, int offset, int length);
+
+  /**
+   * Reserves room for a message in a send buffer, to be filled without a copy. Commit or abort the
+   * claim before the next message on this connection, and before the loop's turn ends.
+   *
+   * @throws RdmaException if the length is more than {@link #maxClaimBytes}
+   */
+  OfferResult tryClaim(int stream, int length, Claim claim);
+
+  /**
+   * Gives up the stream's large message, if one is only partly sent. The peer never sees it.
+   *
+   * @return whether there was one
+   */
+  boolean discard(int stream);
+
+  /**
+   * Copies the peer's memory into a local region. The range is the device's until the token comes
+   * back. A later message or write may overtake the read.
+   */
+  OfferResult read(
+      RemoteRegion remote, long remoteOffset, Region local, long offset, long length, long token);
+
+  /**
+   * Copies a local range into the peer's memory. The token only says that the range is free again.
+   * A message that is offered after the write arrives after its data.
+   */
+  OfferResult write(
+      RemoteRegion remote, long remoteOffset, Region local, long offset, long length, long token);
+
+  /** Replaces an aligned 64-bit word if it has the expected value. The result is the old value. */
+  OfferResult compareAndSwap(
+      RemoteRegion remote, long remoteOffset, long expected, long replacement, long token);
+
+  /** Adds to an aligned 64-bit word. The result is the old value. */
+  OfferResult fetchAndAdd(RemoteRegion remote, long remoteOffset, long addend, long token);
+
+  /** Whether the device and the peer can do atomics. Known once established. */
+  boolean supportsAtomics();
+
+  /**
+   * Runs a task later on the connection's loop.
+   *
+   * @return false if the command ring is full or the transport is closed
+   */
+  boolean execute(Runnable task);
+
+  /** Whether the connection is established and not closing. */
+  boolean isOpen();
+
+  /** The longest message that both ends allow. Known once established. */
+  int maxMessageBytes();
+
+  /** The longest message that fits one send buffer. Known once established. */
+  int maxClaimBytes();
+
+  Address remoteAddress();
+
+  /** The engine that carries the connection, such as {@code shm}. Known once established. */
+  String engine();
+
+  /** Why it is that engine, for people. */
+  String engineReason();
+
+  /** Keeps an object of the application's with the connection. For the loop's thread. */
+  void attach(@Nullable Object attachment);
+
+  @Nullable Object attachment();
+
+  /** Ends the connection without draining. Both handlers get the cause, if the peer still hears. */
+  void abort(RdmaException cause);
+
+  /**
+   * Refuses new work, delivers what both ends have accepted, and then reports {@link
+   * ConnectionHandler#onClosed}. It does not wait.
+   */
+  @Override
+  void close();
+}

@@ -1,0 +1,36 @@
+package io.rrdma.transport;
+
+import io.rrdma.verbs.RdmaException;
+import jdk.jfr.Category;
+import jdk.jfr.Event;
+import jdk.jfr.FlightRecorder;
+import jdk.jfr.Label;
+import jdk.jfr.Name;
+import jdk.jfr.StackTrace;
+import org.jspecify.annotations.Nullable;
+
+/** A connection has opened or closed. */
+@Name("io.rrdma.Connection")
+@Label("Connection")
+@Category("Reactor RDMA")
+@StackTrace(false)
+final class ConnectionEvent extends Event {
+  @Label("Peer")
+  @Nullable String peer;
+
+  @Label("Change")
+  @Nullable String change;
+
+  @Label("Cause")
+  @Nullable String cause;
+
+  static void record(Connection connection, String change, @Nullable RdmaException cause) {
+    if (FlightRecorder.isInitialized()) {
+      ConnectionEvent event = new ConnectionEvent();
+      event.peer = connection.remoteAddress().toString();
+      event.change = change;
+      event.cause = cause == null ? null : cause.getMessage();
+      event.commit();
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package io.rrdma.transport;
+
+/** What a transport counts, over all its loops. Later releases may add values. */
+public enum Counter {
+  MESSAGES_SENT,
+  MESSAGES_RECEIVED,
+  BYTES_SENT,
+  BYTES_RECEIVED,
+  /** Reads, writes and atomics that have completed. */
+  OPERATIONS_COMPLETED,
+  /** Times that a connection began to wait for its peer's credits. */
+  CREDIT_STALLS,
+  /** Large messages that found no room to be reassembled. */
+  MESSAGES_DROPPED,
+  CONNECTIONS_OPENED,
+  /** Connections that ended with an error, or were never established. */
+  CONNECTIONS_FAILED,
+  CONNECTIONS_REJECTED,
+  /** A level: connections that hold resources, including those that are opening or closing. */
+  CONNECTIONS,
+  /** A level: send buffers that the pools own. */
+  SEND_BUFFERS,
+  /** A level: send buffers that are being filled or sent. */
+  SEND_BUFFERS_IN_USE,
+  /** A level: bytes set aside for large messages that are arriving. */
+  REASSEMBLY_BYTES;
+
+  /** Whether this is a present level, which also falls, and not a running total. */
+  public boolean isLevel() {
+    return switch (this) {
+      case CONNECTIONS, SEND_BUFFERS, SEND_BUFFERS_IN_USE, REASSEMBLY_BYTES -> true;
+      default -> false;
+    };
+  }
+}

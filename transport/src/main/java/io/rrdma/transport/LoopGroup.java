@@ -1,0 +1,177 @@
+package io.rrdma.transport;
+
+import io.rrdma.cm.Address;
+import io.rrdma.transport.flow.ReassemblyLimit;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopSource;
+import io.rrdma.transport.loop.Watchdog;
+import io.rrdma.verbs.RdmaException;
+import java.lang.foreign.MemorySegment;
+import java.lang.invoke.VarHandle;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/** A transport: its loops, and what they share. */
+final class LoopGroup implements Transport, LoopSource {
+  private final List<Worker> workers;
+  private final LoopThreads first;
+  private final Regions regions;
+  private final ReassemblyLimit reassemblyLimit;
+  private final AtomicInteger turn = new AtomicInteger();
+  private final AtomicBoolean closed = new AtomicBoolean();
+  private final CompletableFuture<Void> ended;
+  private final List<Thread> threads;
+
+  LoopGroup(TransportSettings settings, ThreadFactory factory) {
+    regions = new Regions(settings.engineOptions);
+    reassemblyLimit = new ReassemblyLimit(settings.maxReassemblyBytes);
+    workers =
+        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit))
+            .limit(settings.loops)
+            .toList();
+    first = workers.getFirst().threads;
+    CompletableFuture<Void> loopsEnded =
+        CompletableFuture.allOf(
+                workers.stream().map(w -> w.threads.ended).toArray(CompletableFuture<?>[]::new))
+            .thenRun(regions::closeAll);
+    if (settings.threading == Threading.CALLER) {
+      threads = List.of();
+      ended = loopsEnded;
+    } else {
+      threads = workers.stream().map(worker -> worker.threads.start(factory)).toList();
+      List<Loop> loops = workers.stream().map(worker -> worker.loop).toList();
+      ended = loopsEnded.thenRun(new Watchdog(loops, threads, settings.blockedLoopWarning)::close);
+    }
+  }
+
+  @Override
+  public Listener listen(String address, ConnectionHandler handler) {
+    Objects.requireNonNull(handler, "handler");
+    Address parsed = Address.parse(address);
+    requireOpen();
+    Acceptor acceptor = new Acceptor(workers, handler);
+    acceptor.bind(next(), parsed);
+    return acceptor;
+  }
+
+  @Override
+  public Connection connect(String address, ConnectionHandler handler) {
+    Objects.requireNonNull(handler, "handler");
+    Address parsed = Address.parse(address);
+    requireOpen();
+    Worker worker = next();
+    LoopConnection connection = new LoopConnection(worker, parsed, false, handler);
+    if (!worker.loop.tryExecute(() -> connection.opening.connect(parsed, Hello.ANY))) {
+      requireOpen();
+      throw new RdmaException(
+          RdmaException.Reason.LIMIT_REACHED,
+          "The loop's command ring is full: try again, or raise commandSlots");
+    }
+    return connection;
+  }
+
+  @Override
+  public int poll() {
+    return first.poll(0);
+  }
+
+  @Override
+  public int poll(Duration timeout) {
+    return first.poll(TimeUnit.NANOSECONDS.convert(timeout));
+  }
+
+  @Override
+  public Region allocate(long bytes) {
+    requireOpen();
+    return regions.allocate(bytes);
+  }
+
+  @Override
+  public Region map(Path file) {
+    requireOpen();
+    return regions.map(file);
+  }
+
+  @Override
+  public Region registerUnsafe(MemorySegment memory) {
+    requireOpen();
+    return regions.wrap(memory);
+  }
+
+  @Override
+  public long count(Counter counter) {
+    VarHandle.acquireFence();
+    return counter == Counter.REASSEMBLY_BYTES
+        ? reassemblyLimit.usedBytes()
+        : workers.stream().mapToLong(worker -> worker.count(counter)).sum();
+  }
+
+  @Override
+  public String dump() {
+    VarHandle.acquireFence();
+    StringBuilder out = new StringBuilder();
+    for (int i = 0; i < workers.size(); i++) {
+      String loop = "loop " + i + ": ";
+      workers.get(i).connections.forEach(c -> out.append(loop).append(c).append('\n'));
+    }
+    return out.toString();
+  }
+
+  @Override
+  public Loop nextLoop() {
+    return next().loop;
+  }
+
+  @Override
+  public void close() {
+    first.checkCloser();
+    if (closed.compareAndSet(false, true)) {
+      workers.forEach(worker -> worker.loop.execute(worker::shutDown));
+    }
+    if (threads.isEmpty()) {
+      first.awaitEnd();
+    } else if (current() == null) {
+      ended.join();
+      threads.forEach(LoopGroup::awaitExit);
+    }
+  }
+
+  /** The thread has nothing left to do, so this is short. */
+  private static void awaitExit(Thread thread) {
+    try {
+      thread.join(Duration.ofSeconds(1));
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    }
+  }
+
+  private @Nullable Worker current() {
+    for (Worker worker : workers) {
+      if (worker.loop.inLoop()) {
+        return worker;
+      }
+    }
+    return null;
+  }
+
+  private Worker next() {
+    Worker own = current();
+    return own != null ? own : workers.get(Math.floorMod(turn.getAndIncrement(), workers.size()));
+  }
+
+  private void requireOpen() {
+    if (closed.get()) {
+      throw Causes.transportClosed();
+    }
+  }
+}

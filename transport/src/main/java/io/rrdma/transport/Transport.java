@@ -1,0 +1,71 @@
+package io.rrdma.transport;
+
+import io.rrdma.verbs.RdmaException;
+import java.lang.foreign.MemorySegment;
+import java.nio.file.Path;
+import java.time.Duration;
+
+/**
+ * One or more loops, and the connections and memory that they serve. Any thread may call, apart
+ * from {@link #poll()}. After {@link #close} every call that starts something throws an {@link
+ * RdmaException} with reason {@code CLOSED}.
+ */
+public interface Transport extends AutoCloseable {
+  static TransportBuilder builder() {
+    return new TransportBuilder();
+  }
+
+  /**
+   * Binds an address, and returns once it is bound. Accepted connections are spread over the loops,
+   * so with several loops the handler is called from several threads.
+   *
+   * @throws RdmaException if the address is malformed or in use
+   */
+  Listener listen(String address, ConnectionHandler handler);
+
+  /**
+   * Starts to connect. The handler gets {@code onConnected}, or else {@code onClosed} with the
+   * cause. A connection that is started on a loop's thread stays on that loop.
+   *
+   * @throws RdmaException if the address is malformed
+   */
+  Connection connect(String address, ConnectionHandler handler);
+
+  /**
+   * With {@link Threading#CALLER}, sends what was offered and runs the handlers, without waiting.
+   * The first thread to poll becomes the loop's thread, for as long as it lives.
+   *
+   * @return the work done, which is 0 if the caller may idle
+   */
+  int poll();
+
+  /** Like {@link #poll()}, but if there is no work, sleeps until there is or the time is over. */
+  int poll(Duration timeout);
+
+  /** Allocates zeroed memory. On shm, peers read it without this process's help. */
+  Region allocate(long bytes);
+
+  /**
+   * Maps the whole of an existing file, to read and write. Do not truncate it while it is mapped.
+   */
+  Region map(Path file);
+
+  /**
+   * Uses the application's native memory. Freeing it before the region is closed can crash the JVM.
+   */
+  Region registerUnsafe(MemorySegment memory);
+
+  /** A recent value of a counter. */
+  long count(Counter counter);
+
+  /** The state of each connection, a line each, for people. It works while a loop is stuck. */
+  String dump();
+
+  /**
+   * Closes the listeners, closes each connection in good order, frees the regions and ends the
+   * threads. It waits for that, unless a handler is the caller. With {@link Threading#CALLER} it
+   * polls for itself, and so belongs to the loop's thread while that thread lives.
+   */
+  @Override
+  void close();
+}

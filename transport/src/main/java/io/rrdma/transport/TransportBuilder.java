@@ -1,0 +1,152 @@
+package io.rrdma.transport;
+
+import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.settings.Settings;
+import io.rrdma.verbs.RdmaException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.concurrent.ThreadFactory;
+import org.agrona.DirectBuffer;
+
+/**
+ * The settings of a {@link Transport}. A value that makes no sense is refused with an {@link
+ * IllegalArgumentException} that names the setting. The two ends of a connection need not agree.
+ */
+public final class TransportBuilder {
+  private final Settings settings = new Settings("rrdma.transport.", TransportSettings.ALL);
+  private ThreadFactory threadFactory =
+      Thread.ofPlatform().name("rrdma-loop-", 0).daemon().factory();
+
+  TransportBuilder() {}
+
+  /** Which threads do the work. The default is {@link Threading#SHARED}. */
+  public TransportBuilder threading(Threading threading) {
+    return set(TransportSettings.THREADING, threading);
+  }
+
+  /** How many loops share the connections. The default is 1. */
+  public TransportBuilder loops(int count) {
+    return set(TransportSettings.LOOPS, count);
+  }
+
+  /** The receive buffers of each connection. The default is 16. */
+  public TransportBuilder window(int buffers) {
+    return set(TransportSettings.WINDOW, buffers);
+  }
+
+  /** The size of a send or receive buffer. The default is 8 KiB. */
+  public TransportBuilder bufferBytes(int bytes) {
+    return set(TransportSettings.BUFFER_BYTES, (long) bytes);
+  }
+
+  /** The longest message. The lower of the two ends' values holds. The default is 64 MiB. */
+  public TransportBuilder maxMessageBytes(int bytes) {
+    return set(TransportSettings.MAX_MESSAGE_BYTES, (long) bytes);
+  }
+
+  /** The heap that partly received messages may take in all. The default is half the heap. */
+  public TransportBuilder maxReassemblyBytes(long bytes) {
+    return set(TransportSettings.MAX_REASSEMBLY_BYTES, bytes);
+  }
+
+  /** The most connections of one loop, which sizes its completion queues. The default is 512. */
+  public TransportBuilder maxConnections(int count) {
+    return set(TransportSettings.MAX_CONNECTIONS, count);
+  }
+
+  /** The unfinished one-sided operations that a connection accepts. The default is 256. */
+  public TransportBuilder maxOperations(int count) {
+    return set(TransportSettings.MAX_OPERATIONS, count);
+  }
+
+  /** The tasks that may wait for a loop, rounded up to a power of two. The default is 16384. */
+  public TransportBuilder commandSlots(int count) {
+    return set(TransportSettings.COMMAND_SLOTS, count);
+  }
+
+  /** How long set-up may take. The default is 10 seconds. */
+  public TransportBuilder connectTimeout(Duration timeout) {
+    return set(TransportSettings.CONNECT_TIMEOUT, timeout);
+  }
+
+  /** How long a peer may be silent before its connection fails. The default is 10 seconds. */
+  public TransportBuilder heartbeatTimeout(Duration timeout) {
+    return set(TransportSettings.HEARTBEAT_TIMEOUT, timeout);
+  }
+
+  /** How long a close may take to drain before it fails. The default is 5 seconds. */
+  public TransportBuilder closeTimeout(Duration timeout) {
+    return set(TransportSettings.CLOSE_TIMEOUT, timeout);
+  }
+
+  /** How long a loop keeps polling after its last work. The default is 250 microseconds. */
+  public TransportBuilder sleepAfter(Duration quiet) {
+    return set(TransportSettings.SLEEP_AFTER, quiet);
+  }
+
+  /** Whether loops never yield or sleep, which takes a core for each thread. The default is no. */
+  public TransportBuilder spin(boolean spin) {
+    return set(TransportSettings.SPIN, spin);
+  }
+
+  /** How long a handler may hold a loop before its stack is logged. The default is 2 seconds. */
+  public TransportBuilder blockedLoopWarning(Duration limit) {
+    return set(TransportSettings.BLOCKED_LOOP_WARNING, limit);
+  }
+
+  /** Where {@code shm://} peers meet. The default is the user's own, under {@code /dev/shm}. */
+  public TransportBuilder shmDirectory(Path directory) {
+    return set(TransportSettings.SHM_DIRECTORY, directory.toString());
+  }
+
+  /** For tests: whether software engines take the liberties that adapters may take. */
+  public TransportBuilder adapterTestMode(boolean enabled) {
+    return set(TransportSettings.ADAPTER_TEST_MODE, enabled);
+  }
+
+  /**
+   * Makes the loops' threads, so that they can be named and pinned. With {@link
+   * Threading#DEDICATED}, each loop's first thread runs the handlers and its second polls.
+   */
+  public TransportBuilder threadFactory(ThreadFactory factory) {
+    threadFactory = Objects.requireNonNull(factory, "threadFactory");
+    return this;
+  }
+
+  /**
+   * Takes each key that is {@code rrdma.transport.} and the name of a method above, such as {@code
+   * rrdma.transport.heartbeatTimeout = 30s}. Keys with other prefixes are ignored.
+   */
+  public TransportBuilder properties(Properties properties) {
+    settings.load(properties);
+    return this;
+  }
+
+  /**
+   * Starts the loops.
+   *
+   * @throws RdmaException if the JVM lacks the flag that Agrona needs
+   */
+  public Transport build() {
+    requireAgronaFlag();
+    return new LoopGroup(new TransportSettings(settings), threadFactory);
+  }
+
+  private static void requireAgronaFlag() {
+    Module agrona = DirectBuffer.class.getModule();
+    if (!Object.class.getModule().isExported("jdk.internal.misc", agrona)) {
+      throw new RdmaException(
+          RdmaException.Reason.ENVIRONMENT,
+          "Agrona's buffers need a JVM flag: start Java with"
+              + " --add-exports java.base/jdk.internal.misc="
+              + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED"));
+    }
+  }
+
+  private <T> TransportBuilder set(Setting<T> setting, T value) {
+    settings.set(setting, value);
+    return this;
+  }
+}

@@ -1,0 +1,238 @@
+package io.rrdma.transport.flow;
+
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.pool.SendPool;
+import io.rrdma.transport.pool.Slab;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.SendRequest;
+import org.agrona.BitUtil;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * A connection's send buffers, at most a window of them. In order, they are posted, or wait for a
+ * credit, or are the last one, which still takes frames.
+ */
+public final class SendQueue {
+  private final SendPool pool;
+  private final Credits credits;
+  private final QueuePair queuePair;
+  private final ReceiveWindow receives;
+  private final SendRequest[] requests;
+  private final Runnable poolWaiter;
+  private final long owner;
+  private final int window;
+  private final int capacity;
+  private final int inlineBytes;
+
+  private final int mask;
+  private final int[] numbers;
+  private final int[] lengths;
+
+  /** For each buffer, how many writes must be posted before it. */
+  private final long[] barriers;
+
+  private int completed;
+  private int posted;
+  private int taken;
+
+  /** The bytes left in the last buffer, or 0 once that is posted. */
+  private int room;
+
+  private long writesAccepted;
+  private long writesPosted;
+  private int creditSendsPosted;
+  private int creditSendsCompleted;
+  private boolean awaitsPool;
+
+  /**
+   * Makes an empty queue.
+   *
+   * @param capacity the longest send, which fits a buffer at both ends
+   * @param requests the loop's scratch requests, at least a window of them
+   */
+  public SendQueue(
+      SendPool pool,
+      Credits credits,
+      QueuePair queuePair,
+      ReceiveWindow receives,
+      SendRequest[] requests,
+      long owner,
+      int window,
+      int capacity,
+      Runnable onPoolReady) {
+    this.pool = pool;
+    this.credits = credits;
+    this.queuePair = queuePair;
+    this.receives = receives;
+    this.requests = requests;
+    this.owner = owner;
+    this.window = window;
+    this.capacity = capacity;
+    poolWaiter =
+        () -> {
+          awaitsPool = false;
+          onPoolReady.run();
+        };
+    inlineBytes = queuePair.config().maxInlineBytes();
+    mask = BitUtil.findNextPositivePowerOfTwo(window) - 1;
+    numbers = new int[mask + 1];
+    lengths = new int[mask + 1];
+    barriers = new long[mask + 1];
+  }
+
+  /** The longest body of one frame. */
+  public int maxBody() {
+    return capacity - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
+  }
+
+  /** Makes room for a frame with a body of at least this length, if a buffer can be had. */
+  public boolean reserve(int length) {
+    return Frames.HEADER_BYTES + length <= room || takeBuffer();
+  }
+
+  /** After {@link #reserve}, the longest body that the next frame may have. */
+  public int reserved() {
+    return room - Frames.HEADER_BYTES;
+  }
+
+  /** After {@link #reserve}, the buffer of the next frame. */
+  public UnsafeBuffer buffer() {
+    return pool.get(numbers[(taken - 1) & mask]).bytes();
+  }
+
+  /** After {@link #reserve}, where the next frame's body starts. */
+  public int bodyOffset() {
+    return capacity - room + Frames.HEADER_BYTES;
+  }
+
+  /** Ends the reserved frame, whose body is in place. */
+  public void commit(int type, int stream, int length) {
+    commit(buffer(), type, stream, length);
+  }
+
+  /** Fills and ends the reserved frame. */
+  public void put(int type, int stream, DirectBuffer source, int offset, int length) {
+    UnsafeBuffer buffer = buffer();
+    buffer.putBytes(bodyOffset(), source, offset, length);
+    commit(buffer, type, stream, length);
+  }
+
+  /** Holds back every later frame until {@link #onWritePosted} has been called as often. */
+  public void onWriteAccepted() {
+    writesAccepted++;
+  }
+
+  public void onWritePosted() {
+    writesPosted++;
+  }
+
+  /** Posts the buffers that have a credit, in one chain, and returns how many. */
+  public int post() {
+    int count = 0;
+    while (posted != taken && credits.canSend() && barriers[posted & mask] <= writesPosted) {
+      int slot = posted++ & mask;
+      SendPool.Buffer buffer = pool.get(numbers[slot]);
+      Frames.putCredits(buffer.bytes(), 0, credits.spend());
+      describe(requests[count], WorkId.SEND, buffer.address(), lengths[slot], buffer.key());
+      if (count > 0) {
+        requests[count - 1].next(requests[count]);
+      }
+      count++;
+    }
+    if (count > 0) {
+      if (posted == taken) {
+        room = 0;
+      }
+      queuePair.post(requests[0]);
+    }
+    return count;
+  }
+
+  /** Posts a send with no frames, which may pass the buffers. Returns false if it cannot go now. */
+  public boolean postCredits() {
+    if (!credits.canSend()
+        || creditSendsPosted - creditSendsCompleted == ReceiveWindow.CREDIT_SLOTS) {
+      return false;
+    }
+    Slab slab = receives.slab();
+    int offset = receives.creditsOffset(creditSendsPosted++ & (ReceiveWindow.CREDIT_SLOTS - 1));
+    Frames.putCredits(slab.bytes, offset, credits.spend());
+    describe(
+        requests[0], WorkId.CREDITS, slab.address + offset, Frames.SEND_HEADER_BYTES, slab.key);
+    queuePair.post(requests[0]);
+    return true;
+  }
+
+  public void onSendCompleted() {
+    pool.release(numbers[completed++ & mask]);
+  }
+
+  public void onCreditsCompleted() {
+    creditSendsCompleted++;
+  }
+
+  public boolean hasUnposted() {
+    return posted != taken;
+  }
+
+  public int inFlight() {
+    return posted - completed + creditSendsPosted - creditSendsCompleted;
+  }
+
+  /** Drops the frames that are not posted yet, if any of them waits for a write. */
+  public void dropBehindWrites() {
+    while (taken != posted && barriers[(taken - 1) & mask] > writesPosted) {
+      pool.release(numbers[--taken & mask]);
+      room = 0;
+    }
+    writesAccepted = writesPosted;
+  }
+
+  /** Gives every buffer back, once the queue pair is destroyed. */
+  public void release() {
+    while (completed != taken) {
+      onSendCompleted();
+    }
+    posted = taken;
+    room = 0;
+  }
+
+  @Override
+  public String toString() {
+    return "sending=" + (posted - completed) + " queued=" + (taken - posted);
+  }
+
+  private void commit(UnsafeBuffer buffer, int type, int stream, int length) {
+    int slot = (taken - 1) & mask;
+    Frames.putHeader(buffer, capacity - room, type, stream, length);
+    room -= Frames.HEADER_BYTES + length;
+    lengths[slot] = capacity - room;
+    barriers[slot] = writesAccepted;
+  }
+
+  private void describe(SendRequest request, int kind, long address, int length, int key) {
+    request.send(WorkId.of(owner, kind, 0)).segment(address, length, key);
+    if (length <= inlineBytes) {
+      request.inline();
+    }
+  }
+
+  private boolean takeBuffer() {
+    if (taken - completed == window || awaitsPool) {
+      return false;
+    }
+    int number = pool.take();
+    if (number == SendPool.NONE) {
+      awaitsPool = true;
+      pool.await(poolWaiter);
+      return false;
+    }
+    int slot = taken++ & mask;
+    numbers[slot] = number;
+    lengths[slot] = Frames.SEND_HEADER_BYTES;
+    barriers[slot] = 0;
+    room = capacity - Frames.SEND_HEADER_BYTES;
+    return true;
+  }
+}

@@ -1,0 +1,77 @@
+package io.rrdma.transport.frame;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * The layout of a send: a header, then frames with no padding. Numbers are little-endian.
+ *
+ * <pre>
+ *   send    0        4
+ *           | credits | frame | frame | ...
+ *
+ *   frame   0      1        4        8
+ *           | type | length | stream | length bytes of body
+ * </pre>
+ */
+public final class Frames {
+  public static final int SEND_HEADER_BYTES = Integer.BYTES;
+  public static final int HEADER_BYTES = Long.BYTES;
+
+  /** A whole message. */
+  public static final int MESSAGE = 1;
+
+  /** The start of a large message. The body is its total length. */
+  public static final int BEGIN = 2;
+
+  /** The next bytes of the stream's large message. */
+  public static final int FRAGMENT = 3;
+
+  /** The rest of the stream's large message will not come. */
+  public static final int DISCARD = 4;
+
+  /** The sender has sent all its messages, and its operations have completed. */
+  public static final int FINISH = 5;
+
+  /** The sender has received everything up to the peer's {@link #FINISH}. */
+  public static final int FINISHED = 6;
+
+  /** The sender gives the connection up. The body is a {@link Fault}. */
+  public static final int FAULT = 7;
+
+  public static final int BEGIN_BYTES = Integer.BYTES;
+
+  /** How many large messages one direction may have under way. */
+  public static final int MAX_LARGE_MESSAGES = 64;
+
+  private Frames() {}
+
+  public static void putCredits(UnsafeBuffer buffer, int sendOffset, int credits) {
+    buffer.putInt(sendOffset, credits, LITTLE_ENDIAN);
+  }
+
+  public static int credits(UnsafeBuffer buffer, int sendOffset) {
+    return buffer.getInt(sendOffset, LITTLE_ENDIAN);
+  }
+
+  public static void putHeader(UnsafeBuffer buffer, int offset, int type, int stream, int length) {
+    buffer.putLong(offset, (long) stream << 32 | (long) length << 8 | type, LITTLE_ENDIAN);
+  }
+
+  public static long header(UnsafeBuffer buffer, int offset) {
+    return buffer.getLong(offset, LITTLE_ENDIAN);
+  }
+
+  public static int type(long header) {
+    return (int) header & 0xFF;
+  }
+
+  public static int length(long header) {
+    return (int) header >>> 8;
+  }
+
+  public static int stream(long header) {
+    return (int) (header >>> 32);
+  }
+}

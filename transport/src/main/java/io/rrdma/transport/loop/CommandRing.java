@@ -1,0 +1,92 @@
+package io.rrdma.transport.loop;
+
+import com.lmax.disruptor.BusySpinWaitStrategy;
+import com.lmax.disruptor.EventPoller;
+import com.lmax.disruptor.InsufficientCapacityException;
+import com.lmax.disruptor.RingBuffer;
+import io.rrdma.verbs.driver.ErrorLog;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/** Carries tasks from any thread to one consumer. A task that is accepted runs exactly once. */
+public final class CommandRing {
+  private static final int BATCH = 256;
+  private static final ErrorLog ERRORS = new ErrorLog(CommandRing.class);
+
+  private static final class Slot {
+    @Nullable Runnable task;
+  }
+
+  private final RingBuffer<Slot> ring;
+  private final EventPoller<Slot> poller;
+  private final EventPoller.Handler<Slot> runner = (slot, _, _) -> run(slot);
+  private volatile boolean closed;
+  private int drained;
+
+  public CommandRing(int slots) {
+    // The wait strategy is never asked to wait: the consumer polls.
+    ring =
+        RingBuffer.createMultiProducer(
+            Slot::new, BitUtil.findNextPositivePowerOfTwo(slots), new BusySpinWaitStrategy());
+    poller = ring.newPoller();
+    ring.addGatingSequences(poller.getSequence());
+  }
+
+  /** Returns false if the ring is full or closed. */
+  public boolean offer(Runnable task) {
+    long sequence;
+    try {
+      sequence = ring.tryNext();
+    } catch (InsufficientCapacityException full) {
+      return false;
+    }
+    // The claim was a full fence: either close() sees the claim, or this sees the flag.
+    boolean accepted = !closed;
+    ring.get(sequence).task = accepted ? task : null;
+    ring.publish(sequence);
+    return accepted;
+  }
+
+  public boolean isEmpty() {
+    return ring.getCursor() == poller.getSequence().get();
+  }
+
+  /** Runs a batch of tasks, and returns how many. */
+  public int drain() {
+    if (isEmpty()) {
+      return 0;
+    }
+    drained = 0;
+    try {
+      poller.poll(runner);
+    } catch (Exception | Error e) {
+      ERRORS.report("A task on a loop's thread failed", e);
+    }
+    return drained;
+  }
+
+  /** Refuses further tasks, and runs those that were accepted. */
+  public void close() {
+    closed = true;
+    for (long last = ring.getCursor(); poller.getSequence().get() < last; ) {
+      if (drain() == 0) {
+        Thread.yield();
+      }
+    }
+  }
+
+  private boolean run(Slot slot) {
+    Runnable task = slot.task;
+    slot.task = null;
+    drained++;
+    if (task != null) {
+      try {
+        task.run();
+      } catch (RuntimeException | Error e) {
+        // Caught here, because the poller would offer the same slot again.
+        ERRORS.report("A task on a loop's thread failed", e);
+      }
+    }
+    return drained < BATCH;
+  }
+}

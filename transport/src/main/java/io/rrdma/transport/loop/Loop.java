@@ -1,0 +1,267 @@
+package io.rrdma.transport.loop;
+
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.Timer;
+import java.util.ArrayDeque;
+import java.util.concurrent.ThreadFactory;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.BooleanSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One thread's duty cycle. A turn takes completions, commands and ready tasks, then flushes what
+ * they produced. Only the loop's thread may call a method that does not say otherwise.
+ */
+public final class Loop {
+  /** An empty turn costs less than a look at the clock, so most turns go without one. */
+  private static final int CLOCK_TURNS = 8;
+
+  private static final ErrorLog ERRORS = new ErrorLog(Loop.class);
+
+  private final Driver driver = new Driver();
+  private final CommandRing commands;
+  private final CompletionRing completions;
+  private final ReadyList ready = new ReadyList();
+  private final ArrayDeque<Flushable> unflushed = new ArrayDeque<>();
+  private final BooleanSupplier lastLook = this::lastLook;
+  private final long sleepAfterNs;
+  private final Idler idler;
+  private @Nullable PollerThread poller;
+  private int emptyTurns;
+  private int turnsPerClock = CLOCK_TURNS;
+  private boolean stopping;
+  private volatile boolean closed;
+
+  /** Odd while the loop sleeps. It stands still at an even value while a handler blocks. */
+  private final AtomicLong pulse = new AtomicLong();
+
+  /**
+   * Makes a loop that has no thread yet.
+   *
+   * @param sleepAfterNs the quiet spell before it sleeps, or {@code Long.MAX_VALUE} to spin
+   */
+  public Loop(CompletionSink sink, int commandSlots, long sleepAfterNs) {
+    this.sleepAfterNs = sleepAfterNs;
+    idler = new Idler(sleepAfterNs);
+    commands = new CommandRing(commandSlots);
+    completions = new CompletionRing(sink, driver);
+  }
+
+  /** Whether the caller is the loop's thread. Any thread may call. */
+  public boolean inLoop() {
+    return driver.inThread();
+  }
+
+  /**
+   * Runs a task later on the loop, exactly once if it is accepted. Any thread may call.
+   *
+   * @return false if the command ring is full or the loop is closed
+   */
+  public boolean tryExecute(Runnable task) {
+    if (closed || !commands.offer(task)) {
+      return false;
+    }
+    if (!inLoop()) {
+      driver.wakeup();
+    }
+    return true;
+  }
+
+  /** Like {@link #tryExecute}, but a full ring only delays the task. Any thread may call. */
+  public void execute(Runnable task) {
+    if (!tryExecute(task) && !closed) {
+      driver.execute(() -> execute(task));
+    }
+  }
+
+  /** Runs a task at once if this is the loop's thread, and else as {@link #execute} does. */
+  public void runOrExecute(Runnable task) {
+    if (inLoop()) {
+      task.run();
+    } else {
+      execute(task);
+    }
+  }
+
+  /** Has the task run at least once from now on, unless the loop closes. Any thread may call. */
+  public void schedule(ReadyTask task) {
+    if (inLoop()) {
+      ready.add(task);
+    } else if (ready.push(task)) {
+      driver.wakeup();
+    }
+  }
+
+  /** Whether the loop has ended, after closing every connection. Any thread may call. */
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** Makes a timer that is not yet set. */
+  public Timer timer(Runnable action) {
+    return driver.timer(action);
+  }
+
+  /** For timers, the time, and tasks of the control path. Any thread may call. */
+  public Driver driver() {
+    return driver;
+  }
+
+  /** Flushes at the end of this turn. The caller makes sure that it is listed only once. */
+  public void flushLater(Flushable flushable) {
+    unflushed.add(flushable);
+  }
+
+  /** Polls a queue from now on. It must notify {@link #onNotification}. */
+  public void watch(CompletionQueue queue) {
+    completions.watch(queue);
+    onNotification();
+  }
+
+  public void unwatch(CompletionQueue queue) {
+    completions.unwatch(queue);
+  }
+
+  /** Wakes whichever thread polls the queues. Any thread may call. */
+  public void onNotification() {
+    PollerThread dedicated = poller;
+    if (dedicated == null) {
+      driver.wakeup();
+    } else {
+      dedicated.wakeup();
+    }
+  }
+
+  /** Leaves the queues to a second thread. To be called before the loop has its own. */
+  public void addPoller(ThreadFactory factory) {
+    poller = new PollerThread(completions, driver, sleepAfterNs, factory);
+    poller.start();
+  }
+
+  /** Takes turns until {@link #stop}. */
+  public void run() {
+    while (!stopping) {
+      step(Long.MAX_VALUE);
+      Thread.interrupted(); // A selector does not sleep while the flag is set.
+    }
+  }
+
+  /** Takes one turn for a caller, who may have offered since the last. Returns the work done. */
+  public int poll() {
+    int work = (unflushed.isEmpty() ? 0 : flush()) + turn();
+    if (work > 0) {
+      idler.onWork();
+    }
+    return work;
+  }
+
+  /** Polls through a quiet spell and then sleeps, until there is work or the time is over. */
+  public int await(long timeoutNs) {
+    long startNs = System.nanoTime();
+    for (long leftNs = timeoutNs; leftNs > 0; leftNs = timeoutNs - (driver.nowNs() - startNs)) {
+      int work = step(leftNs);
+      if (work > 0 || stopping || Thread.currentThread().isInterrupted()) {
+        return work;
+      }
+    }
+    return 0;
+  }
+
+  private int step(long maxSleepNs) {
+    int work = turn();
+    if (work == 0 && emptyTurns == 0 && !stopping && idler.idle(driver.nowNs())) {
+      work = sleep(maxSleepNs);
+    }
+    if (work > 0) {
+      idler.onWork();
+    }
+    return work;
+  }
+
+  private int sleep(long maxNs) {
+    pulse.setOpaque(pulse.getPlain() + 1);
+    int served = driver.sleep(maxNs, lastLook);
+    pulse.setOpaque(pulse.getPlain() + 1);
+    if (poller == null) {
+      completions.fill();
+    }
+    // What woke the loop counts through its completions if it has any, so a heartbeat does not.
+    return (completions.isEmpty() ? served : 0) + turn();
+  }
+
+  public void stop() {
+    stopping = true;
+  }
+
+  public boolean isStopping() {
+    return stopping;
+  }
+
+  /** Stops polling and runs the last commands. The driver stays open, for closing the devices. */
+  public void finish() {
+    if (poller != null) {
+      poller.stop();
+    }
+    closed = true;
+    commands.close();
+    ready.run();
+  }
+
+  long pulse() {
+    return pulse.getOpaque();
+  }
+
+  private int turn() {
+    int work = 0;
+    if (poller == null) {
+      completions.fill();
+    }
+    if (!completions.isEmpty()) {
+      work += completions.drain();
+    }
+    work += commands.drain();
+    if (!ready.isEmpty()) {
+      work += ready.run();
+    }
+    if (!unflushed.isEmpty()) {
+      work += flush();
+    }
+    return work > 0 || ++emptyTurns >= turnsPerClock ? work + keepTime() : 0;
+  }
+
+  private int keepTime() {
+    long nowNs = System.nanoTime();
+    // A caller who pauses between polls must not wait that many pauses for sockets and timers.
+    turnsPerClock = nowNs - driver.nowNs() < Driver.SELECT_INTERVAL_NS / 2 ? CLOCK_TURNS : 1;
+    emptyTurns = 0;
+    pulse.setOpaque(pulse.getPlain() + 2);
+    return driver.poll(nowNs);
+  }
+
+  private int flush() {
+    int traffic = 0;
+    for (int count = unflushed.size(); count > 0; count--) {
+      try {
+        if (unflushed.remove().flush()) {
+          traffic++;
+        }
+      } catch (RuntimeException | Error e) {
+        ERRORS.report("Flushing a connection failed", e);
+      }
+    }
+    return traffic;
+  }
+
+  private boolean lastLook() {
+    if (poller == null) {
+      completions.arm();
+      completions.fill();
+    }
+    return !completions.isEmpty()
+        || !commands.isEmpty()
+        || !ready.isEmpty()
+        || !unflushed.isEmpty();
+  }
+}

@@ -1,0 +1,30 @@
+package io.rrdma.transport.loop;
+
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Work that cannot be refused. Its owner stores what is to be done and calls {@link Loop#schedule},
+ * which links the task itself into the loop's ready list, however often it is called.
+ */
+public abstract class ReadyTask {
+  static final VarHandle LINKED;
+
+  static {
+    try {
+      LINKED = MethodHandles.lookup().findVarHandle(ReadyTask.class, "linked", boolean.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
+  volatile boolean linked;
+  @Nullable ReadyTask next;
+  boolean queuedByLoop;
+
+  protected ReadyTask() {}
+
+  /** Runs on the loop, and sees all that was stored before the task was scheduled. */
+  protected abstract void onReady();
+}

@@ -1,0 +1,17 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Messages and one-sided operations over verbs, with no garbage. */
+@NullMarked
+@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
+module io.rrdma.transport {
+  requires transitive io.rrdma.cm;
+  requires transitive org.agrona;
+  requires com.lmax.disruptor;
+  requires jdk.jfr;
+
+  exports io.rrdma.transport;
+  exports io.rrdma.transport.loop to
+      io.rrdma.reactor;
+  exports io.rrdma.transport.settings to
+      io.rrdma.reactor;
+}
