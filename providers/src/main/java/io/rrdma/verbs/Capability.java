@@ -9,5 +9,24 @@ public enum Capability {
   /** Queue pairs can be connected with {@link QueuePair#modify}, without a connection manager. */
   MANUAL_CONNECTION,
   /** A completion queue can be armed for solicited receives alone. */
-  SOLICITED_EVENTS
+  SOLICITED_EVENTS,
+  /** Queue pairs of type {@code UC}. */
+  UNRELIABLE_CONNECTIONS,
+  /** Queue pairs of type {@code UD}, and address handles. */
+  DATAGRAMS,
+  /** {@code UD} queue pairs can join groups. */
+  MULTICAST,
+  SHARED_RECEIVE_QUEUES,
+  /** XRC domains and queue pairs of type {@code XRC_SEND}. */
+  XRC,
+  /** {@link QueuePair#startBatch}, which is libibverbs' {@code ibv_wr_*}. */
+  SEND_BATCHES,
+  /** The device can be opened with a {@link ContextPool}. */
+  CONTEXT_POOL,
+  /** {@link Device#queueStatistics}. */
+  QUEUE_STATISTICS,
+  /** {@link ProtectionDomain#withAllocator}. */
+  PARENT_DOMAINS,
+  /** {@link Device#allocateShortProtectionDomain}. */
+  SHORT_DOMAIN_NUMBERS
 }

@@ -55,9 +55,34 @@ public interface Completion {
 
   int vendorError();
 
+  /** For a datagram, the number of the queue pair that sent it. */
+  default int sourceQueuePair() {
+    return 0;
+  }
+
+  /** For a datagram on InfiniBand, the sender's LID. */
+  default int sourceLid() {
+    return 0;
+  }
+
+  /** Whether a datagram's first 40 bytes, which its length always counts, hold a header. */
+  default boolean hasRoutingHeader() {
+    return false;
+  }
+
   /** An immutable copy, which may be kept. */
   default Completion copy() {
     return new CompletionCopy(
-        id(), status(), kind(), length(), queuePair(), hasImmediate(), immediate(), vendorError());
+        id(),
+        status(),
+        kind(),
+        length(),
+        queuePair(),
+        hasImmediate(),
+        immediate(),
+        vendorError(),
+        sourceQueuePair(),
+        sourceLid(),
+        hasRoutingHeader());
   }
 }

@@ -1,5 +1,7 @@
 package io.rrdma.verbs;
 
+import io.rrdma.verbs.Completion.Status;
+
 record CompletionCopy(
     long id,
     Status status,
@@ -8,5 +10,8 @@ record CompletionCopy(
     int queuePair,
     boolean hasImmediate,
     int immediate,
-    int vendorError)
+    int vendorError,
+    int sourceQueuePair,
+    int sourceLid,
+    boolean hasRoutingHeader)
     implements Completion {}

@@ -1,7 +1,9 @@
 package io.rrdma.verbs;
 
+import java.nio.file.Path;
 import java.util.List;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An open adapter, or a software engine's stand-in for one. */
 public interface Device extends AutoCloseable {
@@ -31,6 +33,27 @@ public interface Device extends AutoCloseable {
   List<GidEntry> gids(int port);
 
   ProtectionDomain allocateProtectionDomain();
+
+  /** Allocates a protection domain that has a {@link ProtectionDomain#shortNumber}. */
+  default ProtectionDomain allocateShortProtectionDomain() {
+    throw new UnsupportedCapabilityException(name(), Capability.SHORT_DOMAIN_NUMBERS);
+  }
+
+  /**
+   * Opens the XRC domain of a file, which all who open that file on this device share. It lasts
+   * until the last of them closes it or exits.
+   *
+   * @param file an existing, writable file, or null for a private domain, which needs {@code
+   *     CREATE}
+   */
+  default XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
+    throw new UnsupportedCapabilityException(name(), Capability.XRC);
+  }
+
+  /** How this device's queues have been posted to, and what memory they hold. */
+  default QueueStatistics queueStatistics() {
+    throw new UnsupportedCapabilityException(name(), Capability.QUEUE_STATISTICS);
+  }
 
   /**
    * Creates a completion queue with room for at least {@code entries} completions.

@@ -5,8 +5,14 @@ package io.rrdma.verbs;
  *
  * @param port the port's number for a port event, else 0
  * @param queuePair the queue pair's number for a queue-pair event, else 0
+ * @param sharedQueue the shared receive queue's number for such a queue's event, else 0
  */
-public record DeviceEvent(Type type, int port, int queuePair) {
+public record DeviceEvent(Type type, int port, int queuePair, int sharedQueue) {
+  /** An event that concerns no shared receive queue. */
+  public DeviceEvent(Type type, int port, int queuePair) {
+    this(type, port, queuePair, 0);
+  }
+
   /** What happened. Later releases may add values. */
   public enum Type {
     /** A completion queue overran, and is dead. */

@@ -25,4 +25,9 @@ public interface DeviceProvider {
   default Optional<String> library() {
     return Optional.empty();
   }
+
+  /** Opens a listed device with a pool for its {@code POOLED} queue pairs. */
+  default Device open(String name, ContextPool pool) {
+    throw new UnsupportedCapabilityException(name, Capability.CONTEXT_POOL);
+  }
 }

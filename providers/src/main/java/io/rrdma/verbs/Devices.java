@@ -19,6 +19,15 @@ public final class Devices {
 
   /** Opens the device of that name, such as {@code mlx5_0} or {@code shm}. */
   public static Device open(String name) {
+    return providerOf(name).open(name.strip());
+  }
+
+  /** Opens a device with a pool for its {@code POOLED} queue pairs. */
+  public static Device open(String name, ContextPool pool) {
+    return providerOf(name).open(name.strip(), pool);
+  }
+
+  private static DeviceProvider providerOf(String name) {
     List<String> found = new ArrayList<>();
     StringBuilder problems = new StringBuilder();
     for (DeviceProvider provider : providers()) {
@@ -30,7 +39,7 @@ public final class Devices {
         continue;
       }
       if (names.contains(name.strip())) {
-        return provider.open(name.strip());
+        return provider;
       }
       found.addAll(names);
     }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs;
 
 import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
 import java.util.Set;
 
 /** Groups the memory regions and queue pairs that may be used together. */
@@ -15,6 +16,29 @@ public interface ProtectionDomain extends AutoCloseable {
 
   /** Creates a queue pair in state {@link QueuePair.State#RESET}. */
   QueuePair createQueuePair(QueuePairConfig config);
+
+  /** Creates a receive queue that {@code RC} and {@code UD} queue pairs can share. */
+  default SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSegments) {
+    throw new UnsupportedCapabilityException(device().name(), Capability.SHARED_RECEIVE_QUEUES);
+  }
+
+  /** Creates a destination for datagrams: a port, or a multicast group. */
+  default AddressHandle createAddressHandle(AddressVector destination) {
+    throw new UnsupportedCapabilityException(device().name(), Capability.DATAGRAMS);
+  }
+
+  /**
+   * Creates a parent domain: it protects as this one does, and asks {@code allocator} for the
+   * memory of its queues. Close it before this one.
+   */
+  default ProtectionDomain withAllocator(QueueAllocator allocator) {
+    throw new UnsupportedCapabilityException(device().name(), Capability.PARENT_DOMAINS);
+  }
+
+  /** The 16-bit number of a domain from {@link Device#allocateShortProtectionDomain}. */
+  default OptionalInt shortNumber() {
+    return OptionalInt.empty();
+  }
 
   @Override
   void close();

@@ -1,6 +1,6 @@
 package io.rrdma.verbs;
 
-/** A send queue and a receive queue, connected to one peer. */
+/** A send queue and a receive queue, which for most types are connected to one peer. */
 public interface QueuePair extends AutoCloseable {
   /** Receives may be posted from {@code INIT} on, and sends in {@code READY_TO_SEND}. */
   enum State {
@@ -9,6 +9,18 @@ public interface QueuePair extends AutoCloseable {
     READY_TO_RECEIVE,
     READY_TO_SEND,
     ERROR
+  }
+
+  /** The service that a queue pair gives. */
+  enum Type {
+    /** Reliable and connected. */
+    RC,
+    /** Connected, with sends and writes. What cannot be placed is dropped in silence. */
+    UC,
+    /** Sends of at most one MTU to any destination, which may be dropped. */
+    UD,
+    /** Reliable, with no receive queue. It reaches every shared queue of an {@link XrcDomain}. */
+    XRC_SEND
   }
 
   int number();
@@ -42,6 +54,31 @@ public interface QueuePair extends AutoCloseable {
    * @throws PostException for the first request that was refused
    */
   void post(ReceiveRequest first);
+
+  /**
+   * Starts to post requests that take effect together or not at all. The queue pair needs {@link
+   * QueuePairConfig.Feature#BATCHES}, and takes no other send until this thread ends the batch.
+   */
+  default SendBatch startBatch() {
+    throw new UnsupportedCapabilityException(
+        config().sendCompletions().device().name(), Capability.SEND_BATCHES);
+  }
+
+  /**
+   * Has a {@code UD} queue pair receive a multicast group's datagrams. Detach before closing.
+   *
+   * @param lid the group's LID on InfiniBand, else 0
+   */
+  default void attach(Gid group, int lid) {
+    throw new UnsupportedCapabilityException(
+        config().sendCompletions().device().name(), Capability.MULTICAST);
+  }
+
+  /** Undoes {@link #attach}. */
+  default void detach(Gid group, int lid) {
+    throw new UnsupportedCapabilityException(
+        config().sendCompletions().device().name(), Capability.MULTICAST);
+  }
 
   /**
    * Destroys the queue pair. The device no longer touches its buffers, and unfinished requests do

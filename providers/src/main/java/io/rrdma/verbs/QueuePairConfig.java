@@ -1,10 +1,15 @@
 package io.rrdma.verbs;
 
+import java.util.EnumSet;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
 /**
- * The queues of a queue pair.
+ * The type and the queues of a queue pair.
  *
  * @param maxSegments the most segments in one work request
  * @param maxInlineBytes the longest send or write that may be posted inline
+ * @param sharedReceives the queue that receives are taken from, in place of one's own
  */
 public record QueuePairConfig(
     CompletionQueue sendCompletions,
@@ -12,20 +17,142 @@ public record QueuePairConfig(
     int sendDepth,
     int receiveDepth,
     int maxSegments,
-    int maxInlineBytes) {
+    int maxInlineBytes,
+    QueuePair.Type type,
+    @Nullable SharedReceiveQueue sharedReceives,
+    Set<Feature> features) {
 
-  /** One completion queue for both sides, one segment a request, and nothing inline. */
+  /** What must be asked for when a queue pair is created. */
+  public enum Feature {
+    /** Allows {@link QueuePair#startBatch}. */
+    BATCHES,
+    /**
+     * An {@code RC} or {@code XRC_SEND} queue pair borrows its queues' memory from the device's
+     * {@link ContextPool} while it has work. Other types, and those with no pool, get their own.
+     */
+    POOLED
+  }
+
+  public QueuePairConfig {
+    features = Set.copyOf(features);
+  }
+
+  /** An {@code RC} queue pair with a receive queue of its own. */
+  public QueuePairConfig(
+      CompletionQueue sendCompletions,
+      CompletionQueue receiveCompletions,
+      int sendDepth,
+      int receiveDepth,
+      int maxSegments,
+      int maxInlineBytes) {
+    this(
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        receiveDepth,
+        maxSegments,
+        maxInlineBytes,
+        QueuePair.Type.RC,
+        null,
+        Set.of());
+  }
+
+  /** {@code RC}, one completion queue for both sides, one segment a request, nothing inline. */
   public static QueuePairConfig of(CompletionQueue completions, int sendDepth, int receiveDepth) {
     return new QueuePairConfig(completions, completions, sendDepth, receiveDepth, 1, 0);
   }
 
+  public QueuePairConfig withDepths(int sends, int receives) {
+    return new QueuePairConfig(
+        sendCompletions,
+        receiveCompletions,
+        sends,
+        receives,
+        maxSegments,
+        maxInlineBytes,
+        type,
+        sharedReceives,
+        features);
+  }
+
   public QueuePairConfig withMaxSegments(int segments) {
     return new QueuePairConfig(
-        sendCompletions, receiveCompletions, sendDepth, receiveDepth, segments, maxInlineBytes);
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        receiveDepth,
+        segments,
+        maxInlineBytes,
+        type,
+        sharedReceives,
+        features);
   }
 
   public QueuePairConfig withMaxInlineBytes(int bytes) {
     return new QueuePairConfig(
-        sendCompletions, receiveCompletions, sendDepth, receiveDepth, maxSegments, bytes);
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        receiveDepth,
+        maxSegments,
+        bytes,
+        type,
+        sharedReceives,
+        features);
+  }
+
+  public QueuePairConfig withType(QueuePair.Type service) {
+    return new QueuePairConfig(
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        receiveDepth,
+        maxSegments,
+        maxInlineBytes,
+        service,
+        sharedReceives,
+        features);
+  }
+
+  /** Takes receives from a shared queue. They still complete on {@link #receiveCompletions}. */
+  public QueuePairConfig withSharedReceives(SharedReceiveQueue queue) {
+    return new QueuePairConfig(
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        0,
+        maxSegments,
+        maxInlineBytes,
+        type,
+        queue,
+        features);
+  }
+
+  public QueuePairConfig with(Feature feature) {
+    Set<Feature> all = EnumSet.of(feature);
+    all.addAll(features);
+    return new QueuePairConfig(
+        sendCompletions,
+        receiveCompletions,
+        sendDepth,
+        receiveDepth,
+        maxSegments,
+        maxInlineBytes,
+        type,
+        sharedReceives,
+        all);
+  }
+
+  /** Throws {@link UnsupportedCapabilityException} unless the device has all that this needs. */
+  public void requireOf(Device device) {
+    switch (type) {
+      case RC -> {}
+      case UC -> device.require(Capability.UNRELIABLE_CONNECTIONS);
+      case UD -> device.require(Capability.DATAGRAMS);
+      case XRC_SEND -> device.require(Capability.XRC);
+    }
+    if (features.contains(Feature.BATCHES)) {
+      device.require(Capability.SEND_BATCHES);
+    }
   }
 }

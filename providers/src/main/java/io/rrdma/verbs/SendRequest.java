@@ -25,6 +25,8 @@ public final class SendRequest extends WorkRequest {
   private static final int FENCED = 4;
   private static final int SOLICITED = 8;
   private static final int IMMEDIATE = 16;
+  private static final int DATAGRAM = 32;
+  private static final int XRC = 64;
 
   private Operation operation = Operation.SEND;
   private int flags;
@@ -34,6 +36,10 @@ public final class SendRequest extends WorkRequest {
   private long operand;
   private long swap;
   private @Nullable SendRequest next;
+
+  private @Nullable AddressHandle destination;
+  private int remoteQueue;
+  private int queueKey;
 
   public SendRequest() {}
 
@@ -75,6 +81,27 @@ public final class SendRequest extends WorkRequest {
   /** Adds the segment that starts {@code offset} bytes into a region. */
   public SendRequest segment(MemoryRegion region, long offset, int length) {
     return segment(region.address() + offset, length, region.localKey());
+  }
+
+  /**
+   * Addresses a datagram. The handle is the device's until the completion is polled.
+   *
+   * @param queuePair the receiver's number, or {@link AddressHandle#MULTICAST_QUEUE_PAIR}
+   */
+  @SuppressWarnings("ReferenceEquality") // As in start.
+  public SendRequest to(AddressHandle destination, int queuePair, int queueKey) {
+    if (this.destination != destination) {
+      this.destination = destination;
+    }
+    remoteQueue = queuePair;
+    this.queueKey = queueKey;
+    return flag(DATAGRAM);
+  }
+
+  /** Names the peer's XRC queue whose receives and protection domain serve this request. */
+  public SendRequest toSharedQueue(int number) {
+    remoteQueue = number;
+    return flag(XRC);
   }
 
   /** Adds immediate data to a send or a write. A write then consumes a receive too. */
@@ -157,6 +184,20 @@ public final class SendRequest extends WorkRequest {
   /** The replacement of a compare-and-swap. */
   public long swap() {
     return swap;
+  }
+
+  /** A datagram's destination, or null if this request has none. */
+  public @Nullable AddressHandle destination() {
+    return (flags & DATAGRAM) != 0 ? destination : null;
+  }
+
+  /** The number of a datagram's queue pair or of an XRC request's shared queue, else 0. */
+  public int remoteQueue() {
+    return (flags & (DATAGRAM | XRC)) != 0 ? remoteQueue : 0;
+  }
+
+  public int queueKey() {
+    return queueKey;
   }
 
   private SendRequest start(long id, Operation operation) {

@@ -37,6 +37,14 @@ public sealed interface Transition {
   record ToReadyToSend(int sendPsn, int timeout, int retries, int rnrRetries, int initiatorDepth)
       implements Transition {}
 
+  /**
+   * Takes a {@code UD} queue pair from {@code RESET} all the way to {@code READY_TO_SEND}, since it
+   * has no peer to wait for.
+   *
+   * @param queueKey datagrams with another Q_Key are dropped
+   */
+  record ToDatagrams(int port, int queueKey, int sendPsn) implements Transition {}
+
   /** From any state but {@code RESET}. Every unfinished request is flushed. */
   record ToError() implements Transition {}
 

@@ -3,9 +3,11 @@ package io.rrdma.verbs.ibv;
 import static io.rrdma.verbs.ibv.Arguments.inRange;
 
 import io.rrdma.verbs.AddressVector;
+import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.ibv.QueueLayouts.AhAttr;
 import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
 
@@ -20,6 +22,8 @@ final class Transitions {
       case Transition.ToInit _ -> State.INIT;
       case Transition.ToReadyToReceive _ -> State.READY_TO_RECEIVE;
       case Transition.ToReadyToSend _ -> State.READY_TO_SEND;
+      case Transition.ToDatagrams _ ->
+          throw new UnsupportedCapabilityException("rdma", Capability.DATAGRAMS);
       case Transition.ToError _ -> State.ERROR;
       case Transition.ToReset _ -> State.RESET;
     };

@@ -17,6 +17,7 @@ import io.rrdma.verbs.soft.SoftDevice;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -137,7 +138,8 @@ final class Port implements Fabric {
 
   @Override
   public boolean supports(Capability capability) {
-    return true;
+    return EnumSet.range(Capability.IMMEDIATE_DATA, Capability.SOLICITED_EVENTS)
+        .contains(capability);
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.UnsupportedCapabilityException;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair and its states. The methods that only links use need the device's lock. */
@@ -224,6 +225,8 @@ public final class SoftQueuePair implements QueuePair {
         Checks.range("rnrRetries", start.rnrRetries(), 0, 7);
         startSending(start.initiatorDepth(), start.rnrRetries());
       }
+      case Transition.ToDatagrams _ ->
+          throw new UnsupportedCapabilityException(device.name(), Capability.DATAGRAMS);
       case Transition.ToError _ -> {
         expect(state == State.RESET ? State.INIT : state, State.ERROR);
         fail(null);
