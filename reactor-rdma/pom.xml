@@ -27,5 +27,10 @@
       <artifactId>providers</artifactId>
       <type>test-jar</type>
     </dependency>
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-test</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 </project>

@@ -47,7 +47,13 @@ public class RdmaException extends RuntimeException {
     /** A key, a bound or an access right did not allow an operation on memory. */
     ACCESS_DENIED,
     /** The application's handler threw. */
-    HANDLER_FAILED
+    HANDLER_FAILED,
+    /** The peer has no handler for a call's route. */
+    UNKNOWN_ROUTE,
+    /** A codec could not write or read a message. */
+    CODEC_FAILED,
+    /** The other end gave up the call. */
+    CANCELLED
   }
 
   private final Reason reason;

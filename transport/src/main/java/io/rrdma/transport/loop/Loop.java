@@ -5,6 +5,8 @@ import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.Timer;
 import java.util.ArrayDeque;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
@@ -25,6 +27,7 @@ public final class Loop {
   private final CompletionRing completions;
   private final ReadyList ready = new ReadyList();
   private final ArrayDeque<Flushable> unflushed = new ArrayDeque<>();
+  private final Set<Runnable> finishers = ConcurrentHashMap.newKeySet();
   private final BooleanSupplier lastLook = this::lastLook;
   private final long sleepAfterNs;
   private final Idler idler;
@@ -97,6 +100,16 @@ public final class Loop {
   /** Whether the loop has ended, after closing every connection. Any thread may call. */
   public boolean isClosed() {
     return closed;
+  }
+
+  /** Runs an action as the loop ends, for what would wait on a timer. Any thread may call. */
+  public void onFinish(Runnable action) {
+    finishers.add(action);
+  }
+
+  /** Undoes {@link #onFinish}. Any thread may call. */
+  public void forgetOnFinish(Runnable action) {
+    finishers.remove(action);
   }
 
   /** Makes a timer that is not yet set. */
@@ -206,6 +219,7 @@ public final class Loop {
     }
     closed = true;
     commands.close();
+    finishers.forEach(Runnable::run);
     ready.run();
   }
 

@@ -1,0 +1,79 @@
+package io.rrdma.reactor;
+
+import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.locks.LockSupport;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
+
+/**
+ * Waits for one reply, and fails as Reactor's {@code block} does. It stays awake for about as long
+ * as a quick call takes, since parking and waking cost several times that.
+ */
+final class BlockingReply<T> implements CoreSubscriber<T> {
+  private static final long AWAKE_NS = 20_000;
+
+  private @Nullable Subscription subscription;
+  private @Nullable T value;
+  private @Nullable Throwable error;
+  private volatile boolean done;
+  private volatile @Nullable Thread parked;
+
+  @Override
+  public void onSubscribe(Subscription offered) {
+    subscription = offered;
+    offered.request(Long.MAX_VALUE);
+  }
+
+  @Override
+  public void onNext(T reply) {
+    value = reply;
+  }
+
+  @Override
+  public void onError(Throwable failure) {
+    error = failure;
+    onComplete();
+  }
+
+  @Override
+  public void onComplete() {
+    done = true;
+    LockSupport.unpark(parked);
+  }
+
+  @Nullable T await(@Nullable Duration timeout) {
+    long limitNs = timeout == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout);
+    long awakeNs = Thread.currentThread().isVirtual() ? 0 : AWAKE_NS;
+    for (long startNs = System.nanoTime(); !done; ) {
+      long waitedNs = System.nanoTime() - startNs;
+      if (Thread.currentThread().isInterrupted()) {
+        throw giveUp(Exceptions.propagate(new InterruptedException()));
+      } else if (waitedNs >= limitNs) {
+        String message = "Timeout on blocking read for " + limitNs + " NANOSECONDS";
+        throw giveUp(new IllegalStateException(message, new TimeoutException(message)));
+      } else if (waitedNs < awakeNs) {
+        Thread.yield(); // Not a spin: the loop may need this core.
+      } else if (parked == null) {
+        parked = Thread.currentThread();
+      } else {
+        LockSupport.parkNanos(this, limitNs - waitedNs);
+      }
+    }
+    if (error != null) {
+      RuntimeException thrown = Exceptions.propagate(error);
+      thrown.addSuppressed(new Exception("#block terminated with an error"));
+      throw thrown;
+    }
+    return value;
+  }
+
+  private RuntimeException giveUp(RuntimeException cause) {
+    Objects.requireNonNull(subscription).cancel();
+    return cause;
+  }
+}

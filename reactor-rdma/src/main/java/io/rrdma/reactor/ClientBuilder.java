@@ -1,0 +1,159 @@
+package io.rrdma.reactor;
+
+import io.rrdma.cm.Address;
+import io.rrdma.reactor.frame.Setup;
+import io.rrdma.transport.Transport;
+import io.rrdma.transport.settings.Quantities;
+import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.settings.Settings;
+import io.rrdma.verbs.RdmaException;
+import java.nio.charset.StandardCharsets;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.Properties;
+
+/**
+ * The settings of an {@link RdmaClient}. A value that makes no sense is refused with an {@link
+ * IllegalArgumentException} that names the setting.
+ */
+public final class ClientBuilder {
+  final Settings settings = new Settings(EndpointSettings.CLIENT_PREFIX, EndpointSettings.CLIENT);
+  final Routes routes = new Routes();
+  final TransportChoice transport = new TransportChoice();
+  final List<ClientInterceptor> interceptors = new ArrayList<>();
+
+  ClientBuilder() {}
+
+  /** Adds handlers that the server can call over the client's connection. */
+  public ClientBuilder routes(Routes more) {
+    routes.addAll(more);
+    return this;
+  }
+
+  /** Wraps every call. The first interceptor is the outermost. */
+  public ClientBuilder intercept(ClientInterceptor interceptor) {
+    interceptors.add(Objects.requireNonNull(interceptor, "interceptor"));
+    return this;
+  }
+
+  /** Up to 16 KiB of text for the server's admission hook. It is not encrypted. */
+  public ClientBuilder credentials(String credentials) {
+    return set(EndpointSettings.CREDENTIALS, credentials);
+  }
+
+  /** The timeout of calls that are given none. The default, 0, is no timeout. */
+  public ClientBuilder callTimeout(Duration timeout) {
+    return set(EndpointSettings.CALL_TIMEOUT, timeout);
+  }
+
+  /** How long a call waits for the first connection. The default, 0, tries each address once. */
+  public ClientBuilder connectWait(Duration wait) {
+    return set(EndpointSettings.CONNECT_WAIT, wait);
+  }
+
+  /** How long a call waits for a connection after one has ended. The default is 10 seconds. */
+  public ClientBuilder reconnectWait(Duration wait) {
+    return set(EndpointSettings.RECONNECT_WAIT, wait);
+  }
+
+  /** The most calls that wait for a connection. The default is 4096. */
+  public ClientBuilder maxWaitingCalls(int count) {
+    return set(EndpointSettings.MAX_WAITING_CALLS, count);
+  }
+
+  /** The first pause between rounds of attempts, which then doubles. The default is 20 ms. */
+  public ClientBuilder minBackoff(Duration pause) {
+    return set(EndpointSettings.MIN_BACKOFF, pause);
+  }
+
+  /** The longest pause between rounds of attempts. The default is 2 seconds. */
+  public ClientBuilder maxBackoff(Duration pause) {
+    return set(EndpointSettings.MAX_BACKOFF, pause);
+  }
+
+  /** The most calls that the server may have open to this client. The default is 4096. */
+  public ClientBuilder maxOpenCallsPerPeer(int count) {
+    return set(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, count);
+  }
+
+  /**
+   * The heap for messages that the server has not taken, besides one large one. The default is a
+   * sixteenth of the heap.
+   */
+  public ClientBuilder maxBufferedBytesPerPeer(long bytes) {
+    return set(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, bytes);
+  }
+
+  /** How long a server may take to admit the client. The default is 10 seconds. */
+  public ClientBuilder setupTimeout(Duration timeout) {
+    return set(EndpointSettings.SETUP_TIMEOUT, timeout);
+  }
+
+  /** How long a drain waits for open calls. The default is 30 seconds. */
+  public ClientBuilder drainTimeout(Duration timeout) {
+    return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
+  }
+
+  /** Runs on this transport, and leaves it open. By default the client has one of its own. */
+  public ClientBuilder transport(Transport shared) {
+    transport.share(shared);
+    return this;
+  }
+
+  /**
+   * Takes each key that is {@code rrdma.client.} and the name of a setting above, and for the
+   * client's own transport each key under {@code rrdma.transport.}. Other keys are ignored.
+   */
+  public ClientBuilder properties(Properties properties) {
+    settings.load(properties);
+    transport.load(properties);
+    return this;
+  }
+
+  /**
+   * Makes a client, which does not connect yet. It tries the addresses in order, and after a loss
+   * goes on with the next. One text may hold several, with commas between them.
+   *
+   * @throws RdmaException if an address is malformed, or the JVM lacks a flag
+   */
+  public RdmaClient to(String... addresses) {
+    List<Address> parsed =
+        Arrays.stream(addresses)
+            .flatMap(text -> Arrays.stream(text.split(",")))
+            .filter(text -> !text.isBlank())
+            .map(Address::parse)
+            .toList();
+    if (parsed.isEmpty()) {
+      throw new RdmaException(
+          RdmaException.Reason.BAD_ADDRESS,
+          "A client needs an address, such as shm://name or host:port");
+    }
+    checkTogether();
+    return new Client(this, parsed);
+  }
+
+  private void checkTogether() {
+    Duration min = settings.get(EndpointSettings.MIN_BACKOFF);
+    Duration max = settings.get(EndpointSettings.MAX_BACKOFF);
+    if (min.compareTo(max) > 0) {
+      throw new IllegalArgumentException(
+          "rrdma.client.minBackoff is %s, but must not be more than maxBackoff, which is %s"
+              .formatted(Quantities.format(min), Quantities.format(max)));
+    }
+    // Checked here, because a setting's own refusal would print the secret.
+    int bytes = settings.get(EndpointSettings.CREDENTIALS).getBytes(StandardCharsets.UTF_8).length;
+    if (bytes > Setup.MAX_CREDENTIALS_BYTES) {
+      throw new IllegalArgumentException(
+          "rrdma.client.credentials has %d bytes, but may have at most %d"
+              .formatted(bytes, Setup.MAX_CREDENTIALS_BYTES));
+    }
+  }
+
+  private <T> ClientBuilder set(Setting<T> setting, T value) {
+    settings.set(setting, value);
+    return this;
+  }
+}

@@ -1,0 +1,77 @@
+package io.rrdma.reactor;
+
+import io.rrdma.reactor.frame.Failure;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.Text;
+import org.jspecify.annotations.Nullable;
+
+/** Words the errors of calls. */
+final class Errors {
+  static final ErrorLog LOG = new ErrorLog(RdmaEndpoint.class);
+
+  private Errors() {}
+
+  /** What a caller gets for a failure on its own side. */
+  static CallException local(@Nullable Route<?, ?> route, boolean mayHaveRun, RdmaException cause) {
+    String detail = String.valueOf(cause.getMessage());
+    String message = route == null ? detail : describe(route, mayHaveRun, detail);
+    return new CallException(cause.reason(), mayHaveRun, 0, message, cause);
+  }
+
+  /** What a caller gets for an ERROR frame. */
+  static CallException remote(Route<?, ?> route, Failure failure) {
+    String message =
+        failure.status() == 0
+            ? describe(route, failure.mayHaveRun(), failure.text())
+            : failure.text();
+    return new CallException(
+        failure.reason(), failure.mayHaveRun(), failure.status(), message, null);
+  }
+
+  static Failure failure(RdmaException cause, boolean mayHaveRun) {
+    return new Failure(cause.reason(), mayHaveRun, 0, String.valueOf(cause.getMessage()));
+  }
+
+  /** The reason is never the error's own: a handler whose nested call did not run has still run. */
+  static Failure handlerFailed(Throwable error) {
+    if (error instanceof CallException own && own.status() != 0) {
+      return new Failure(
+          Reason.HANDLER_FAILED, true, own.status(), String.valueOf(own.getMessage()));
+    }
+    LOG.report("A handler failed", error);
+    return new Failure(Reason.HANDLER_FAILED, true, 0, "Its handler failed with " + error);
+  }
+
+  static RdmaException codecFailed(String verb, Throwable error) {
+    return new RdmaException(
+        Reason.CODEC_FAILED,
+        "A codec could not "
+            + verb
+            + " a message ("
+            + Text.printable(error.toString())
+            + "): check the message, and that both ends give the route the same codecs",
+        error);
+  }
+
+  static RdmaException timedOut() {
+    return new RdmaException(
+        Reason.TIMED_OUT, "Its deadline passed: allow more time, or see why the peer is slow");
+  }
+
+  static RdmaException closed(String what) {
+    return new RdmaException(Reason.CLOSED, "The " + what + " was closed: use one that is open");
+  }
+
+  static void subscriberThrew(Throwable error) {
+    LOG.report("A subscriber or a subscription threw, which Reactive Streams forbids", error);
+  }
+
+  private static String describe(Route<?, ?> route, boolean mayHaveRun, String detail) {
+    return "The call to "
+        + route
+        + (mayHaveRun ? " failed, and may have run. " : " did not run. ")
+        + detail;
+  }
+}

@@ -1,0 +1,224 @@
+package io.rrdma.reactor;
+
+import io.rrdma.reactor.frame.Violation;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.ReadyTask;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Operators;
+
+/**
+ * Delivers a call's messages to a subscriber, and gathers its demand for the peer. The demand
+ * crosses the wire exactly, so nothing is queued here.
+ *
+ * <p>Any thread may request or cancel. The loop, and the subscribing thread inside {@code
+ * onSubscribe}, do so without an atomic instruction. The other methods belong to the loop.
+ */
+final class Inflow<T> extends ReadyTask implements Subscription {
+  private static final VarHandle ADDED;
+  private static final VarHandle EARLY;
+
+  static {
+    try {
+      MethodHandles.Lookup lookup = MethodHandles.lookup();
+      ADDED = lookup.findVarHandle(Inflow.class, "added", long.class);
+      EARLY = lookup.findVarHandle(Inflow.class, "early", Object.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
+
+  private final Exchange.OfCall call;
+  private final Loop loop;
+  private final CoreSubscriber<? super T> subscriber;
+  private @Nullable Thread subscribing;
+  private boolean started;
+  private boolean done;
+
+  /** Requested, and not yet told to the peer. */
+  private long unannounced;
+
+  /** What the peer may still send. */
+  private long granted;
+
+  /** Requested by other threads, and not yet seen by the loop. */
+  private volatile long added;
+
+  /** A single reply that came before any demand. Whoever takes it delivers it. */
+  private volatile @Nullable Object early;
+
+  private volatile boolean cancelled;
+
+  Inflow(Exchange.OfCall call, Loop loop, CoreSubscriber<? super T> subscriber) {
+    this.call = call;
+    this.loop = loop;
+    this.subscriber = subscriber;
+  }
+
+  /** Signals {@code onSubscribe}, on the subscribing thread, before the loop is given the call. */
+  void greet() {
+    subscribing = Thread.currentThread();
+    subscriber.onSubscribe(this);
+    subscribing = null;
+  }
+
+  /** Takes over from the subscribing thread. */
+  void start() {
+    started = true;
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  public void request(long count) {
+    if (!Operators.validate(count)) {
+      return;
+    }
+    if (subscribing == Thread.currentThread()) {
+      unannounced = Operators.addCap(unannounced, count);
+    } else if (loop.inLoop() && started && !done) {
+      unannounced = Operators.addCap(unannounced, count);
+      loop.schedule(this);
+    } else {
+      for (long old = added; !ADDED.compareAndSet(this, old, Operators.addCap(old, count)); ) {
+        old = added;
+      }
+      deliverEarly();
+      loop.schedule(this);
+    }
+  }
+
+  @Override
+  public void cancel() {
+    // Another thread may see a stale `done`, which only costs the loop a look.
+    if (!cancelled && !(done && early == null)) {
+      cancelled = true;
+      loop.schedule(this);
+    }
+  }
+
+  @Override
+  protected void onReady() {
+    if (!started || done) {
+      return;
+    }
+    if (cancelled) {
+      done = true;
+      call.onCancel();
+    } else {
+      call.onDemand();
+    }
+  }
+
+  boolean isOpen() {
+    return !done && !cancelled;
+  }
+
+  boolean isCancelled() {
+    return cancelled;
+  }
+
+  /** Returns the demand that is new, which the caller must tell the peer. */
+  long announce() {
+    long count = gather();
+    unannounced = 0;
+    if (granted == Long.MAX_VALUE) {
+      return 0;
+    }
+    granted = Operators.addCap(granted, count);
+    return count;
+  }
+
+  /** Returns all demand so far, for a call that has not been sent. */
+  long announceAll() {
+    announce();
+    return granted;
+  }
+
+  /** Counts a message that has arrived, and says whether anyone still wants it. */
+  boolean admit() {
+    if (granted == 0) {
+      throw new Violation("more messages than were asked for");
+    }
+    if (granted != Long.MAX_VALUE) {
+      granted--;
+    }
+    return isOpen();
+  }
+
+  void next(T message) {
+    try {
+      subscriber.onNext(message);
+    } catch (Throwable e) {
+      cancel();
+      Errors.subscriberThrew(e);
+    }
+  }
+
+  /** Delivers a request's only reply, at once or when it is asked for. */
+  void last(T message) {
+    if (done) {
+      return;
+    }
+    done = true;
+    if (unannounced > 0) {
+      deliver(message);
+    } else {
+      early = message;
+      if (added > 0) {
+        deliverEarly();
+      }
+    }
+  }
+
+  /** Completes, or with an error fails. Before {@link #start} the subscribing thread may call. */
+  void finish(@Nullable Throwable error) {
+    if (done) {
+      return;
+    }
+    done = true;
+    if (cancelled) {
+      return;
+    }
+    try {
+      if (error == null) {
+        subscriber.onComplete();
+      } else {
+        subscriber.onError(error);
+      }
+    } catch (Throwable e) {
+      Errors.subscriberThrew(e);
+    }
+  }
+
+  private long gather() {
+    return added == 0
+        ? unannounced
+        : Operators.addCap(unannounced, (long) ADDED.getAndSet(this, 0L));
+  }
+
+  @SuppressWarnings("unchecked")
+  private void deliverEarly() {
+    if (early != null) {
+      T message = (T) EARLY.getAndSet(this, (Object) null);
+      if (message != null) {
+        deliver(message);
+      }
+    }
+  }
+
+  private void deliver(T message) {
+    try {
+      if (cancelled) {
+        Operators.onDiscard(message, subscriber.currentContext());
+      } else {
+        subscriber.onNext(message);
+        subscriber.onComplete();
+      }
+    } catch (Throwable e) {
+      Errors.subscriberThrew(e);
+    }
+  }
+}

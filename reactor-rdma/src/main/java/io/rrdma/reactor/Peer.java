@@ -1,0 +1,53 @@
+package io.rrdma.reactor;
+
+import io.rrdma.cm.Address;
+import io.rrdma.transport.Access;
+import io.rrdma.transport.Region;
+import io.rrdma.transport.RemoteRegion;
+import io.rrdma.transport.Transport;
+import reactor.core.publisher.Mono;
+
+/**
+ * The other end of one connection. Any thread may call. Once the connection has ended, calls fail:
+ * a peer does not reconnect.
+ *
+ * <p>A read or write that is cancelled may still be under way. Until it ends, its region refuses to
+ * close and its range may still change.
+ */
+public interface Peer extends Caller {
+  Address address();
+
+  /** The engine that carries the connection, such as {@code shm}. */
+  String engine();
+
+  /** Why it is that engine, for people. */
+  String engineReason();
+
+  /** What the peer gave as {@link ClientBuilder#credentials}, or else empty text. */
+  String credentials();
+
+  /** The transport whose regions this connection can use. */
+  Transport transport();
+
+  /** Opens a range to the peer. If the subscriber has cancelled, the grant is revoked again. */
+  Mono<Lease> grant(Region region, long offset, long length, Access access);
+
+  /** Copies the peer's memory into a local region. */
+  Mono<Void> read(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);
+
+  /** Copies a local range to the peer. A call made afterwards arrives after the data. */
+  Mono<Void> write(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);
+
+  /** Replaces an aligned 64-bit word if it has the expected value, and gives the old value. */
+  Mono<Long> compareAndSwap(
+      RemoteRegion remote, long remoteOffset, long expected, long replacement);
+
+  /** Adds to an aligned 64-bit word, and gives the old value. */
+  Mono<Long> fetchAndAdd(RemoteRegion remote, long remoteOffset, long addend);
+
+  /** Completes when the connection has ended, for whatever cause. */
+  Mono<Void> onClose();
+
+  /** Fails the open calls and ends the connection, without waiting. */
+  void disconnect();
+}

@@ -1,0 +1,22 @@
+package io.rrdma.reactor;
+
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+
+/** Calls a server over one connection, which it makes on first use and again after a loss. */
+public interface RdmaClient extends Caller, RdmaEndpoint {
+  /** A client with the default settings: see {@link ClientBuilder#to}. */
+  static RdmaClient to(String... addresses) {
+    return builder().to(addresses);
+  }
+
+  static ClientBuilder builder() {
+    return new ClientBuilder();
+  }
+
+  /** Connects if need be, waiting as a call would, and gives the server that is connected. */
+  Mono<Peer> connect();
+
+  /** The present state and each later one. A slow subscriber gets only the latest. */
+  Flux<ConnectionState> states();
+}

@@ -1,0 +1,33 @@
+package io.rrdma.reactor;
+
+import io.rrdma.transport.Transport;
+import reactor.core.publisher.Mono;
+
+/** What a server and a client have in common. Any thread may call. */
+public interface RdmaEndpoint extends AutoCloseable {
+  /** The transport, for its regions and its counters. */
+  Transport transport();
+
+  /** A recent value of a counter. */
+  long count(CallCounter counter);
+
+  /** The state of each connection, for people. It works while a loop is stuck. */
+  String dump();
+
+  /**
+   * On subscription, takes no new work, lets the open calls finish and then closes. A server frees
+   * its address and tells its clients to go elsewhere. Calls that outlast the setting {@code
+   * drainTimeout} fail. Cancelling does not undo it.
+   */
+  Mono<Void> drain();
+
+  /** Completes once this is closed. */
+  Mono<Void> onClose();
+
+  /**
+   * Fails the open calls and ends the connections. If the transport is this one's own, it also ends
+   * that and waits for its threads, unless the caller is a non-blocking thread.
+   */
+  @Override
+  void close();
+}

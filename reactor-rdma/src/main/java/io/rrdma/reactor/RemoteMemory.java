@@ -1,0 +1,185 @@
+package io.rrdma.reactor;
+
+import io.rrdma.transport.Grant;
+import io.rrdma.transport.OfferResult;
+import io.rrdma.transport.RemoteRegion;
+import io.rrdma.verbs.RdmaException;
+import java.util.LinkedHashSet;
+import java.util.function.LongFunction;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.MonoSink;
+
+/**
+ * A session's grants and one-sided operations. Cancelling one only stops it from starting: the
+ * transport keeps its region in use until its token is back, whoever still listens.
+ */
+final class RemoteMemory {
+  private static final class Operation {
+    final LongFunction<OfferResult> start;
+    final MonoSink<Object> sink;
+    volatile boolean cancelled;
+
+    Operation(LongFunction<OfferResult> start, MonoSink<Object> sink) {
+      this.start = start;
+      this.sink = sink;
+    }
+  }
+
+  private final class GrantLease implements Lease {
+    private final Grant grant;
+    private final Signal revoked = new Signal();
+
+    GrantLease(Grant grant) {
+      this.grant = grant;
+    }
+
+    @Override
+    public RemoteRegion remote() {
+      return grant.remote();
+    }
+
+    @Override
+    public Mono<Void> revoke() {
+      return Mono.defer(
+          () -> {
+            startRevoking();
+            // The connection's end revokes every grant, and after it the loop may be gone.
+            return Mono.firstWithSignal(revoked.when(), session.peer.onClose());
+          });
+    }
+
+    void startRevoking() {
+      session.execute(
+          () -> {
+            long token = ++lastToken;
+            if (session.end() == null && grant.revoke(token)) {
+              revoking.put(token, this);
+            }
+          });
+    }
+  }
+
+  private final Session session;
+  private final LinkedHashSet<Operation> queued = new LinkedHashSet<>();
+  private final Long2ObjectHashMap<Operation> started = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<GrantLease> revoking = new Long2ObjectHashMap<>();
+  private long lastToken;
+
+  RemoteMemory(Session session) {
+    this.session = session;
+  }
+
+  /** Any thread may call. */
+  Mono<Long> operate(LongFunction<OfferResult> start) {
+    return submit(start).cast(Long.class);
+  }
+
+  /** Any thread may call. */
+  Mono<Lease> grant(LongFunction<OfferResult> start) {
+    return submit(start).doOnDiscard(GrantLease.class, GrantLease::startRevoking).cast(Lease.class);
+  }
+
+  void onGranted(long token, Grant grant) {
+    finish(token, new GrantLease(grant), null);
+  }
+
+  void onCompletion(long token, long result) {
+    GrantLease lease = revoking.remove(token);
+    if (lease != null) {
+      lease.revoked.fire();
+    } else {
+      finish(token, result, null);
+    }
+  }
+
+  void onFailure(long token, RdmaException cause) {
+    if (revoking.remove(token) != null) {
+      session.abort(cause); // Only the connection's end can now take the access away.
+    } else {
+      finish(token, null, Errors.local(null, true, cause));
+    }
+  }
+
+  void onWritable() {
+    while (!queued.isEmpty()) {
+      Operation operation = queued.removeFirst();
+      if (!tryStart(operation)) {
+        queued.addFirst(operation);
+        return;
+      }
+    }
+  }
+
+  void failQueued(RdmaException cause) {
+    while (!queued.isEmpty()) {
+      queued.removeFirst().sink.error(Errors.local(null, false, cause));
+    }
+  }
+
+  boolean isIdle() {
+    return queued.isEmpty() && started.isEmpty();
+  }
+
+  private Mono<Object> submit(LongFunction<OfferResult> start) {
+    return Mono.create(
+        sink -> {
+          Operation operation = new Operation(start, sink);
+          sink.onCancel(() -> operation.cancelled = true);
+          RdmaException refusal = session.peer.target.submit(() -> begin(operation));
+          if (refusal != null) {
+            sink.error(Errors.local(null, false, refusal));
+          }
+        });
+  }
+
+  private void begin(Operation operation) {
+    Limits limits = session.endpoint.limits;
+    RdmaException refusal = session.end();
+    if (refusal == null && queued.size() >= limits.openCallsPerPeer) {
+      refusal =
+          limits.reached(
+              EndpointSettings.MAX_OPEN_CALLS_PER_PEER, "start fewer operations at once");
+    }
+    if (refusal != null) {
+      operation.sink.error(Errors.local(null, false, refusal));
+    } else if (!queued.isEmpty() || !tryStart(operation)) {
+      queued.add(operation);
+    }
+  }
+
+  /** Returns false if the operation has to wait, for room or for the connection's end. */
+  private boolean tryStart(Operation operation) {
+    try {
+      if (!operation.cancelled) {
+        long token = ++lastToken;
+        if (operation.start.apply(token) != OfferResult.ACCEPTED) {
+          return false;
+        }
+        started.put(token, operation);
+      }
+    } catch (RuntimeException e) {
+      operation.sink.error(e instanceof RdmaException known ? Errors.local(null, false, known) : e);
+    }
+    session.control.onProgress();
+    return true;
+  }
+
+  private void finish(long token, @Nullable Object result, @Nullable Throwable error) {
+    Operation operation = started.remove(token);
+    if (operation == null) {
+      return;
+    }
+    session.control.onProgress();
+    try {
+      if (error == null) {
+        operation.sink.success(result);
+      } else if (!operation.cancelled) {
+        operation.sink.error(error);
+      }
+    } catch (Throwable e) {
+      Errors.subscriberThrew(e);
+    }
+  }
+}

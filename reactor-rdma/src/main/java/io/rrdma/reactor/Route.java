@@ -1,0 +1,45 @@
+package io.rrdma.reactor;
+
+import io.rrdma.reactor.frame.Frames;
+import io.rrdma.verbs.driver.Text;
+import java.util.Objects;
+
+/**
+ * A named operation with the codecs of what it takes and gives. Both ends make the same route, best
+ * once, as a constant. Immutable.
+ */
+public final class Route<I, O> {
+  final long id;
+  final Codec<I> input;
+  final Codec<O> output;
+  private final String name;
+
+  private Route(String name, Codec<I> input, Codec<O> output) {
+    if (name.isBlank()) {
+      throw new IllegalArgumentException("A route's name is blank: give it one such as 'greet'");
+    }
+    this.name = name.strip();
+    this.input = Objects.requireNonNull(input, "input");
+    this.output = Objects.requireNonNull(output, "output");
+    id = Frames.routeId(this.name);
+  }
+
+  /** A route for requests, streams or duplex calls. Spaces around the name do not count. */
+  public static <I, O> Route<I, O> of(String name, Codec<I> input, Codec<O> output) {
+    return new Route<>(name, input, output);
+  }
+
+  /** A route with no reply, for {@link Caller#send}. */
+  public static <I> Route<I, Void> of(String name, Codec<I> input) {
+    return new Route<>(name, input, Codecs.NONE);
+  }
+
+  public String name() {
+    return name;
+  }
+
+  @Override
+  public String toString() {
+    return "route '" + Text.printable(name) + "'";
+  }
+}

@@ -1,0 +1,114 @@
+package io.rrdma.reactor;
+
+import io.rrdma.reactor.frame.Frames;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * A set of handlers, for a server or a client. Handlers run on a loop's thread and must not block:
+ * see {@link #blocking}. An exception or an error from one fails only its call.
+ */
+public final class Routes {
+  /** A request handler that may block. Null stands for an empty reply. */
+  @FunctionalInterface
+  public interface BlockingHandler<I, O> {
+    @Nullable O handle(I request) throws Exception;
+  }
+
+  private final Map<Long, Handler> handlers = new LinkedHashMap<>();
+  private final List<ServerInterceptor> interceptors = new ArrayList<>();
+
+  public Routes() {}
+
+  /** Runs a handler on Reactor's bounded elastic scheduler. A cancelled call interrupts it. */
+  public static <I, O> Function<I, Mono<O>> blocking(BlockingHandler<I, O> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return request ->
+        Mono.<O>fromCallable(() -> handler.handle(request))
+            .subscribeOn(Schedulers.boundedElastic());
+  }
+
+  /** Serves {@link Caller#request}, or with a route that has no reply {@link Caller#send}. */
+  public <I, O> Routes onRequest(Route<I, O> route, Function<I, Mono<O>> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onRequest(route, (request, _) -> handler.apply(request));
+  }
+
+  public <I, O> Routes onRequest(Route<I, O> route, BiFunction<I, Call, Mono<O>> handler) {
+    return add(Handler.of(route, Frames.REQUEST, handler));
+  }
+
+  /** Serves {@link Caller#stream}. */
+  public <I, O> Routes onStream(Route<I, O> route, Function<I, Publisher<O>> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onStream(route, (request, _) -> handler.apply(request));
+  }
+
+  public <I, O> Routes onStream(Route<I, O> route, BiFunction<I, Call, Publisher<O>> handler) {
+    return add(Handler.of(route, Frames.STREAM, handler));
+  }
+
+  /** Serves {@link Caller#duplex}. The requests take one subscriber, and end with the replies. */
+  public <I, O> Routes onDuplex(Route<I, O> route, Function<Flux<I>, Publisher<O>> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onDuplex(route, (requests, _) -> handler.apply(requests));
+  }
+
+  public <I, O> Routes onDuplex(
+      Route<I, O> route, BiFunction<Flux<I>, Call, Publisher<O>> handler) {
+    return add(Handler.of(route, Frames.DUPLEX, handler));
+  }
+
+  /**
+   * Serves {@link Caller#send}, which completes when the handler returns. If the work is a {@code
+   * Mono}, give it to {@code onRequest}: nothing here would subscribe to it.
+   */
+  public <I> Routes onSend(Route<I, Void> route, Consumer<I> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onSend(route, (message, _) -> handler.accept(message));
+  }
+
+  public <I> Routes onSend(Route<I, Void> route, BiConsumer<I, Call> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onRequest(
+        route,
+        (message, call) -> {
+          handler.accept(message, call);
+          return Mono.empty();
+        });
+  }
+
+  /** Wraps every handler of this set. The first interceptor is the outermost. */
+  public Routes intercept(ServerInterceptor interceptor) {
+    interceptors.add(Objects.requireNonNull(interceptor, "interceptor"));
+    return this;
+  }
+
+  void addAll(Routes other) {
+    other.handlers().forEach(this::add);
+  }
+
+  List<Handler> handlers() {
+    return handlers.values().stream().map(handler -> handler.within(interceptors)).toList();
+  }
+
+  private Routes add(Handler handler) {
+    if (handlers.putIfAbsent(handler.route().id, handler) != null) {
+      throw new IllegalArgumentException(
+          "There is already a handler for " + handler.route() + ": give each its own name");
+    }
+    return this;
+  }
+}

@@ -1,0 +1,182 @@
+package io.rrdma.reactor;
+
+import io.rrdma.cm.Address;
+import io.rrdma.transport.Transport;
+import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.settings.Settings;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.Properties;
+import java.util.function.BiConsumer;
+import java.util.function.BiFunction;
+import java.util.function.BiPredicate;
+import java.util.function.Consumer;
+import java.util.function.Function;
+import org.reactivestreams.Publisher;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/**
+ * The routes and settings of an {@link RdmaServer}. {@link Routes} describes the handlers. A value
+ * that makes no sense is refused with an {@link IllegalArgumentException} that names the setting.
+ */
+public final class ServerBuilder {
+  final Settings settings = new Settings(EndpointSettings.SERVER_PREFIX, EndpointSettings.SERVER);
+  final Routes routes = new Routes();
+  final TransportChoice transport = new TransportChoice();
+  BiPredicate<Address, String> admission = (_, _) -> true;
+  Consumer<Peer> onPeer = _ -> {};
+
+  ServerBuilder() {}
+
+  public <I, O> ServerBuilder onRequest(Route<I, O> route, Function<I, Mono<O>> handler) {
+    routes.onRequest(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onRequest(Route<I, O> route, BiFunction<I, Call, Mono<O>> handler) {
+    routes.onRequest(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onStream(Route<I, O> route, Function<I, Publisher<O>> handler) {
+    routes.onStream(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onStream(
+      Route<I, O> route, BiFunction<I, Call, Publisher<O>> handler) {
+    routes.onStream(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onDuplex(Route<I, O> route, Function<Flux<I>, Publisher<O>> handler) {
+    routes.onDuplex(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onDuplex(
+      Route<I, O> route, BiFunction<Flux<I>, Call, Publisher<O>> handler) {
+    routes.onDuplex(route, handler);
+    return this;
+  }
+
+  public <I> ServerBuilder onSend(Route<I, Void> route, Consumer<I> handler) {
+    routes.onSend(route, handler);
+    return this;
+  }
+
+  public <I> ServerBuilder onSend(Route<I, Void> route, BiConsumer<I, Call> handler) {
+    routes.onSend(route, handler);
+    return this;
+  }
+
+  /** Adds the handlers that the set has now. */
+  public ServerBuilder routes(Routes more) {
+    routes.addAll(more);
+    return this;
+  }
+
+  /** Wraps every handler. The first interceptor is the outermost. */
+  public ServerBuilder intercept(ServerInterceptor interceptor) {
+    routes.intercept(interceptor);
+    return this;
+  }
+
+  /**
+   * Decides by its address and its credentials whether a client may connect. It runs on a loop's
+   * thread, before any call, and an exception from it rejects the client.
+   */
+  public ServerBuilder admit(BiPredicate<Address, String> admission) {
+    this.admission = Objects.requireNonNull(admission, "admission");
+    return this;
+  }
+
+  /** Is given each client that was admitted, on its loop's thread, before that client's calls. */
+  public ServerBuilder onPeer(Consumer<Peer> listener) {
+    onPeer = Objects.requireNonNull(listener, "listener");
+    return this;
+  }
+
+  /** The most clients. The default is 500. */
+  public ServerBuilder maxConnections(int count) {
+    return set(EndpointSettings.MAX_CONNECTIONS, count);
+  }
+
+  /** The most clients from one IP address or shm port. By default only the total is limited. */
+  public ServerBuilder maxConnectionsPerHost(int count) {
+    return set(EndpointSettings.MAX_CONNECTIONS_PER_HOST, count);
+  }
+
+  /** The most calls that are served at once. The default is 65536. */
+  public ServerBuilder maxOpenCalls(int count) {
+    return set(EndpointSettings.MAX_OPEN_CALLS, count);
+  }
+
+  /** The most calls that one client may have open. The default is 4096. */
+  public ServerBuilder maxOpenCallsPerPeer(int count) {
+    return set(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, count);
+  }
+
+  /** The heap for replies that clients have not taken. The default is a quarter of the heap. */
+  public ServerBuilder maxBufferedBytes(long bytes) {
+    return set(EndpointSettings.MAX_BUFFERED_BYTES, bytes);
+  }
+
+  /** The same for one client, besides one large message. The default is a sixteenth of the heap. */
+  public ServerBuilder maxBufferedBytesPerPeer(long bytes) {
+    return set(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, bytes);
+  }
+
+  /** How long a client may take to introduce itself. The default is 10 seconds. */
+  public ServerBuilder setupTimeout(Duration timeout) {
+    return set(EndpointSettings.SETUP_TIMEOUT, timeout);
+  }
+
+  /** How long a drain waits for open calls. The default is 30 seconds. */
+  public ServerBuilder drainTimeout(Duration timeout) {
+    return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
+  }
+
+  /** Runs on this transport, and leaves it open. By default the server has one of its own. */
+  public ServerBuilder transport(Transport shared) {
+    transport.share(shared);
+    return this;
+  }
+
+  /**
+   * Takes each key that is {@code rrdma.server.} and the name of a setting above, and for the
+   * server's own transport each key under {@code rrdma.transport.}. Other keys are ignored.
+   */
+  public ServerBuilder properties(Properties properties) {
+    settings.load(properties);
+    transport.load(properties);
+    return this;
+  }
+
+  /** On subscription, starts a server, or fails with an {@link io.rrdma.verbs.RdmaException}. */
+  public Mono<RdmaServer> bind(String address) {
+    Objects.requireNonNull(address, "address");
+    Mono<RdmaServer> bound =
+        Mono.create(
+            sink -> {
+              try {
+                sink.success(Server.bind(this, address));
+              } catch (RuntimeException e) {
+                sink.error(e);
+              }
+            });
+    return Mono.defer(
+            () ->
+                Schedulers.isInNonBlockingThread()
+                    ? bound.subscribeOn(Schedulers.boundedElastic())
+                    : bound)
+        .doOnDiscard(RdmaServer.class, RdmaServer::close);
+  }
+
+  private <T> ServerBuilder set(Setting<T> setting, T value) {
+    settings.set(setting, value);
+    return this;
+  }
+}

@@ -1,0 +1,282 @@
+package io.rrdma.reactor;
+
+import io.rrdma.reactor.frame.Frames;
+import io.rrdma.reactor.frame.Opening;
+import io.rrdma.reactor.frame.Violation;
+import io.rrdma.transport.Connection;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopBound;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.util.ArrayList;
+import java.util.List;
+import org.agrona.DirectBuffer;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The calls of one connection, in both directions. A call's id is its transport stream: odd if the
+ * client made it, even if the server did. For the loop's thread, unless a method says otherwise.
+ */
+final class Session {
+  /** A peer keeps to the limit, but a call's end can cross its next call's start by this many. */
+  private static final int OVERLAP = 64;
+
+  final Endpoint endpoint;
+  final Connection connection;
+  final Loop loop;
+  final Counters.Tally tally;
+  final Outbox outbox;
+  final Control control;
+  final RemoteMemory memory;
+  final SessionPeer peer;
+  private final Int2ObjectHashMap<Exchange.OfCall> calls = new Int2ObjectHashMap<>();
+  private final Opening opening = new Opening();
+  private final Limits limits;
+  private int lastId;
+  private int made;
+  private int served;
+  private volatile @Nullable RdmaException end;
+
+  Session(Endpoint endpoint, Connection connection, boolean client) {
+    this.endpoint = endpoint;
+    this.connection = connection;
+    limits = endpoint.limits;
+    lastId = client ? -1 : 0;
+    loop = ((LoopBound) connection).loop();
+    tally = endpoint.counters.of(loop);
+    outbox = new Outbox(this, connection, Scratches.of(loop), new Budget(limits));
+    control = new Control(this, client);
+    peer = new SessionPeer(this);
+    memory = new RemoteMemory(this);
+  }
+
+  void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
+    if (end != null) {
+      return;
+    }
+    try {
+      int type = Frames.type(buffer, offset, length);
+      if (stream == Frames.CONTROL_STREAM || !control.isReady()) {
+        control.onFrame(stream, type, buffer, offset, length);
+      } else if (Frames.opensCall(type)) {
+        accept(stream, type, buffer, offset, length);
+      } else {
+        Exchange.OfCall call = calls.get(stream);
+        if (call != null) {
+          call.onFrame(type, buffer, offset, length);
+        } else if (type == Frames.CANCEL) {
+          connection.discard(stream); // The call has ended here, but its reply may be long.
+        }
+      }
+    } catch (Violation violation) {
+      abort(violation);
+    }
+  }
+
+  void onDropped(int stream, RdmaException cause) {
+    if (end != null) {
+      return;
+    }
+    Exchange.OfCall call = calls.get(stream);
+    if (stream == Frames.CONTROL_STREAM || !control.isReady() || isOverrun()) {
+      abort(cause);
+    } else if (call != null) {
+      call.onMessageFailed(cause);
+    } else if (!isOwn(stream)) {
+      IncomingCall refused = new IncomingCall(this, stream);
+      refused.refuse(cause);
+      keepIfUnfinished(refused);
+    }
+  }
+
+  /** Gives a call its place, or returns why not. */
+  @Nullable RdmaException open(OutgoingCall<?, ?> call) {
+    if (end != null) {
+      return end;
+    }
+    if (made >= control.peerMaxOpenCalls()) {
+      return new RdmaException(
+          Reason.LIMIT_REACHED,
+          "The peer's limit maxOpenCallsPerPeer ("
+              + control.peerMaxOpenCalls()
+              + ") is reached: make fewer calls at once, or raise it");
+    }
+    do {
+      lastId += 2;
+    } while (lastId == Frames.CONTROL_STREAM || calls.containsKey(lastId));
+    call.session = this;
+    call.id = lastId;
+    call.listed = true;
+    calls.put(lastId, call);
+    made++;
+    return null;
+  }
+
+  /** Frees the place of a call that is over, unless it has frames to send. */
+  void release(Exchange call) {
+    if (call.backlog != null) {
+      return;
+    }
+    outbox.forget(call);
+    if (call.listed) {
+      call.listed = false;
+      calls.remove(call.id);
+      if (isOwn(call.id)) {
+        made--;
+      } else {
+        served--;
+        limits.served.decrementAndGet();
+      }
+      control.onProgress();
+    }
+  }
+
+  /** Lets the calls that have not been sent find another session. */
+  void moveUnsentCalls() {
+    for (Exchange.OfCall call : callsInOrder()) {
+      if (call.listed && call instanceof OutgoingCall<?, ?> outgoing) {
+        outgoing.moveIfUnsent();
+      }
+    }
+  }
+
+  /** Fails the open calls, and closes the connection in good order. */
+  void close(RdmaException cause) {
+    if (terminate(cause)) {
+      connection.close();
+    }
+  }
+
+  void abort(RdmaException cause) {
+    if (terminate(cause)) {
+      connection.abort(cause);
+    }
+  }
+
+  void onClosed(@Nullable RdmaException cause) {
+    terminate(
+        cause != null
+            ? cause
+            : new RdmaException(
+                Reason.CONNECTION_LOST,
+                "The peer at " + peer.address() + " closed the connection: see its log"));
+    peer.onClosed();
+  }
+
+  /** Why the session has ended, if it has. Any thread may call. */
+  @Nullable RdmaException end() {
+    return end;
+  }
+
+  /** Runs a task that cannot be refused. Any thread may call. */
+  void execute(Runnable task) {
+    loop.execute(task);
+  }
+
+  int madeCalls() {
+    return made;
+  }
+
+  /** Other threads get a recent value. */
+  int openCalls() {
+    return made + served;
+  }
+
+  /** Sets where call ids go on, so that a test reaches their wrap. */
+  void skipIds(int pairs) {
+    lastId += 2 * pairs;
+  }
+
+  /** Other threads get recent values. */
+  @Override
+  public String toString() {
+    return "%s %s: %d calls made, %d served, %d waiting to send, %d bytes buffered"
+        .formatted(
+            peer.address(),
+            end != null ? "closing" : control.stage(),
+            made,
+            served,
+            outbox.waitingCount(),
+            outbox.budget.charged());
+  }
+
+  private void accept(int stream, int type, DirectBuffer buffer, int offset, int length) {
+    if (isOwn(stream) || (served > 0 && calls.containsKey(stream))) {
+      throw new Violation("a call with an id that is not free");
+    }
+    if (isOverrun()) {
+      throw new Violation("more open calls than the limit of " + limits.openCallsPerPeer);
+    }
+    opening.read(buffer, offset, length);
+    Handler handler = endpoint.handlers.get(opening.routeId());
+    IncomingCall call = new IncomingCall(this, stream);
+    RdmaException refusal = limitReached();
+    if (handler == null || handler.kind() != type) {
+      call.refuse(unknownRoute(handler, type));
+    } else if (refusal != null) {
+      call.refuse(refusal);
+    } else {
+      call.serve(handler, opening, buffer, offset + length);
+    }
+    keepIfUnfinished(call);
+  }
+
+  private void keepIfUnfinished(IncomingCall call) {
+    if (!call.ended || call.backlog != null) {
+      call.listed = true;
+      calls.put(call.id, call);
+      served++;
+      limits.served.incrementAndGet();
+    }
+  }
+
+  private @Nullable RdmaException limitReached() {
+    if (served >= limits.openCallsPerPeer) {
+      return limits.reached(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, "make fewer calls at once");
+    }
+    if (limits.served.get() >= limits.openCalls) {
+      return limits.reached(EndpointSettings.MAX_OPEN_CALLS, "try again later");
+    }
+    return outbox.budget.refusal();
+  }
+
+  private static RdmaException unknownRoute(@Nullable Handler handler, int type) {
+    return new RdmaException(
+        Reason.UNKNOWN_ROUTE,
+        handler == null
+            ? "The peer has no handler for that route: check its name, and that the peer serves it"
+            : "The peer serves that route as %s, not as %s: make that kind of call"
+                .formatted(Frames.kindName(handler.kind()), Frames.kindName(type)));
+  }
+
+  private boolean isOverrun() {
+    return served >= limits.openCallsPerPeer + OVERLAP;
+  }
+
+  private boolean isOwn(int id) {
+    return ((id ^ lastId) & 1) == 0;
+  }
+
+  private boolean terminate(RdmaException cause) {
+    if (end != null) {
+      return false;
+    }
+    end = cause;
+    control.stop();
+    endpoint.onEnded(this, cause);
+    for (Exchange.OfCall call : callsInOrder()) {
+      if (call.listed) {
+        call.onLost(cause);
+      }
+    }
+    memory.failQueued(cause);
+    return true;
+  }
+
+  private List<Exchange.OfCall> callsInOrder() {
+    List<Exchange.OfCall> copy = new ArrayList<>(calls.values());
+    copy.sort((a, b) -> Integer.compare(a.id - lastId, b.id - lastId));
+    return copy;
+  }
+}

@@ -1,0 +1,67 @@
+package io.rrdma.reactor.buffer;
+
+import org.agrona.DirectBuffer;
+import org.agrona.ExpandableArrayBuffer;
+
+/** The frames of one call that the transport has not taken yet, each after its length. */
+public final class Backlog {
+  private static final int MIN_ADOPTED_BYTES = 32 << 10;
+
+  private final ExpandableArrayBuffer frames;
+  private int head;
+  private int tail;
+
+  /** Starts with a frame that was written in a borrowed buffer. */
+  public Backlog(Scratch scratch, ExpandableArrayBuffer borrowed, int length) {
+    if (length >= MIN_ADOPTED_BYTES && length >= borrowed.capacity() / 2) {
+      scratch.giveUp(borrowed);
+      frames = borrowed;
+      frames.putInt(0, length);
+      tail = Scratch.START + length;
+    } else {
+      frames = scratch.takeSpare(Scratch.START + length);
+      add(borrowed, length);
+    }
+  }
+
+  public void add(ExpandableArrayBuffer borrowed, int length) {
+    if (head > 0 && head >= tail - head) {
+      frames.putBytes(0, frames.byteArray(), head, tail - head);
+      tail -= head;
+      head = 0;
+    }
+    frames.putInt(tail, length);
+    frames.putBytes(tail + Scratch.START, borrowed.byteArray(), Scratch.START, length);
+    tail += Scratch.START + length;
+  }
+
+  public boolean isEmpty() {
+    return head == tail;
+  }
+
+  public DirectBuffer buffer() {
+    return frames;
+  }
+
+  public int firstOffset() {
+    return head + Scratch.START;
+  }
+
+  public int firstLength() {
+    return frames.getInt(head);
+  }
+
+  public void removeFirst() {
+    head = firstOffset() + firstLength();
+  }
+
+  /** The heap that this takes, which is more than its frames. */
+  public int footprint() {
+    return frames.capacity();
+  }
+
+  /** Ends this backlog. */
+  public void recycle(Scratch scratch) {
+    scratch.recycle(frames);
+  }
+}

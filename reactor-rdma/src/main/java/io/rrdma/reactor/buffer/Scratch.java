@@ -1,0 +1,65 @@
+package io.rrdma.reactor.buffer;
+
+import org.agrona.ExpandableArrayBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The buffer that one loop's codecs write into, and a spare for backlogs. For that loop's thread.
+ */
+public final class Scratch {
+  /** Where a frame starts. The room before it lets a {@link Backlog} adopt the buffer. */
+  public static final int START = Integer.BYTES;
+
+  private static final int INITIAL_BYTES = 1 << 10;
+  private static final int MAX_SPARE_BYTES = 32 << 10;
+  private static final int MAX_KEPT_BYTES = 4 << 20;
+
+  private ExpandableArrayBuffer buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
+  private @Nullable ExpandableArrayBuffer spare;
+  private boolean lent;
+
+  public Scratch() {}
+
+  /** Lends the buffer. A codec that itself makes a call gets another. */
+  public ExpandableArrayBuffer borrow() {
+    if (lent) {
+      return new ExpandableArrayBuffer(INITIAL_BYTES);
+    }
+    lent = true;
+    return buffer;
+  }
+
+  /** Ends a loan. */
+  @SuppressWarnings("ReferenceEquality")
+  public void giveBack(ExpandableArrayBuffer borrowed) {
+    if (borrowed == buffer) {
+      lent = false;
+      if (borrowed.capacity() > MAX_KEPT_BYTES) {
+        buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
+      }
+    }
+  }
+
+  /** Lets the borrower keep its buffer, which saves copying a large frame. */
+  @SuppressWarnings("ReferenceEquality")
+  void giveUp(ExpandableArrayBuffer borrowed) {
+    if (borrowed == buffer) {
+      lent = false;
+      buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
+    }
+  }
+
+  ExpandableArrayBuffer takeSpare(int bytes) {
+    ExpandableArrayBuffer taken = spare;
+    spare = null;
+    return taken == null ? new ExpandableArrayBuffer(bytes) : taken;
+  }
+
+  void recycle(ExpandableArrayBuffer used) {
+    if (used.capacity() <= MAX_SPARE_BYTES) {
+      spare = used;
+    } else if (!lent && used.capacity() > buffer.capacity() && used.capacity() <= MAX_KEPT_BYTES) {
+      buffer = used;
+    }
+  }
+}

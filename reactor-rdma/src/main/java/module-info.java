@@ -1,0 +1,12 @@
+import org.jspecify.annotations.NullMarked;
+
+/** Calls and streams as {@code Mono} and {@code Flux}. */
+@NullMarked
+@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
+module io.rrdma.reactor {
+  requires transitive io.rrdma.transport;
+  requires transitive org.reactivestreams;
+  requires transitive reactor.core;
+
+  exports io.rrdma.reactor;
+}
