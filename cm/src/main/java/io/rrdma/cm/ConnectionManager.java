@@ -49,7 +49,18 @@ public final class ConnectionManager implements AutoCloseable {
    */
   @SuppressWarnings({"exports", "InvalidBlockTag"}) // Only the transport can name these types.
   public static ConnectionManager open(Driver driver, EngineOptions options) {
-    return new ConnectionManager(driver, options, Engine::all, null);
+    return open(driver, options, Engine::all);
+  }
+
+  /**
+   * The same, on these engines alone.
+   *
+   * @hidden
+   */
+  @SuppressWarnings({"exports", "InvalidBlockTag"}) // Only the transport can name these types.
+  public static ConnectionManager open(
+      Driver driver, EngineOptions options, Supplier<List<Engine>> engines) {
+    return new ConnectionManager(driver, options, engines, null);
   }
 
   /** Listens, and gives each request 30 s to be established. */

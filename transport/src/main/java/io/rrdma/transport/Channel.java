@@ -120,10 +120,10 @@ final class Channel implements Flushable {
       onError(kind, WorkId.slot(id), status);
       return false;
     }
-    switch (kind) {
+    return switch (kind) {
       case WorkId.RECEIVE -> {
         onReceived(WorkId.slot(id), length);
-        return length > Frames.SEND_HEADER_BYTES;
+        yield length > Frames.SEND_HEADER_BYTES;
       }
       case WorkId.SEND -> {
         sends.onSendCompleted();
@@ -131,19 +131,19 @@ final class Channel implements Flushable {
           outbound.shareFreedBuffer();
           onRoomMade();
         }
-        return true;
+        yield true;
       }
       case WorkId.CREDITS -> {
         sends.onCreditsCompleted();
         flushLater();
-        return false;
+        yield false;
       }
       default -> {
         onRoomMade();
         operations.onCompleted(WorkId.slot(id));
-        return true;
+        yield true;
       }
-    }
+    };
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopSource;
 import io.rrdma.transport.loop.Watchdog;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
@@ -18,6 +19,7 @@ import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -32,11 +34,11 @@ final class LoopGroup implements Transport, LoopSource {
   private final CompletableFuture<Void> ended;
   private final List<Thread> threads;
 
-  LoopGroup(TransportSettings settings, ThreadFactory factory) {
+  LoopGroup(TransportSettings settings, ThreadFactory factory, Supplier<List<Engine>> engines) {
     regions = new Regions(settings.engineOptions);
     reassemblyLimit = new ReassemblyLimit(settings.maxReassemblyBytes);
     workers =
-        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit))
+        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit, engines))
             .limit(settings.loops)
             .toList();
     first = workers.getFirst().threads;

@@ -3,11 +3,14 @@ package io.rrdma.transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Engine;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ThreadFactory;
+import java.util.function.Supplier;
 import org.agrona.DirectBuffer;
 
 /**
@@ -18,6 +21,8 @@ public final class TransportBuilder {
   private final Settings settings = new Settings("rrdma.transport.", TransportSettings.ALL);
   private ThreadFactory threadFactory =
       Thread.ofPlatform().name("rrdma-loop-", 0).daemon().factory();
+
+  private Supplier<List<Engine>> engines = Engine::all;
 
   TransportBuilder() {}
 
@@ -131,7 +136,13 @@ public final class TransportBuilder {
    */
   public Transport build() {
     requireAgronaFlag();
-    return new LoopGroup(new TransportSettings(settings), threadFactory);
+    return new LoopGroup(new TransportSettings(settings), threadFactory, engines);
+  }
+
+  /** Lets a test put an engine of its own under the transport. */
+  TransportBuilder engines(Supplier<List<Engine>> replacements) {
+    engines = replacements;
+    return this;
   }
 
   private static void requireAgronaFlag() {

@@ -13,12 +13,14 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.function.Supplier;
 
 /** What one loop owns: its connection manager, devices, connections and scratch objects. */
 final class Worker implements CompletionSink {
@@ -48,12 +50,16 @@ final class Worker implements CompletionSink {
 
   private boolean closing;
 
-  Worker(TransportSettings settings, Regions regions, ReassemblyLimit reassemblyLimit) {
+  Worker(
+      TransportSettings settings,
+      Regions regions,
+      ReassemblyLimit reassemblyLimit,
+      Supplier<List<Engine>> engines) {
     this.settings = settings;
     this.regions = regions;
     this.reassemblyLimit = reassemblyLimit;
     loop = new Loop(this, settings.commandSlots, settings.sleepAfterNs);
-    manager = ConnectionManager.open(loop.driver(), settings.engineOptions);
+    manager = ConnectionManager.open(loop.driver(), settings.engineOptions, engines);
     threads = new LoopThreads(loop, manager, settings.threading);
     sendRequests = new SendRequest[Math.max(settings.window, ReceiveWindow.OPERATION_SLOTS)];
     receiveRequests = new ReceiveRequest[settings.window];

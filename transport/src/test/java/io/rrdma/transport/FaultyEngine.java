@@ -1,0 +1,165 @@
+package io.rrdma.transport;
+
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.Connector;
+import io.rrdma.verbs.engine.Endpoint;
+import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.engine.EngineOptions;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Proxy;
+import java.util.List;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
+
+/** Wraps an engine, fails the nth call of one kind, and keeps track of what is left open. */
+final class FaultyEngine implements Engine {
+  enum Kind {
+    POST,
+    COMPLETION,
+    REGISTRATION,
+    ALLOCATION
+  }
+
+  private static final List<Class<?>> MUST_BE_CLOSED =
+      List.of(
+          ProtectionDomain.class,
+          CompletionQueue.class,
+          MemoryRegion.class,
+          QueuePair.class,
+          Endpoint.class);
+
+  final Set<Object> open = ConcurrentHashMap.newKeySet();
+  private final Engine real;
+  private final Kind kind;
+  private final AtomicInteger left;
+
+  FaultyEngine(String scheme, Kind kind, int nth) {
+    real = Engine.all().stream().filter(e -> e.scheme().equals(scheme)).findFirst().orElseThrow();
+    this.kind = kind;
+    left = new AtomicInteger(nth);
+  }
+
+  boolean hasStruck() {
+    return left.get() <= 0;
+  }
+
+  @Override
+  public String scheme() {
+    return real.scheme();
+  }
+
+  @Override
+  public Connector open(Driver driver, EngineOptions options) {
+    return wrap(Connector.class, real.open(driver, options));
+  }
+
+  private boolean strikes(Kind call) {
+    return call == kind && left.decrementAndGet() == 0;
+  }
+
+  private <T> T wrap(Class<T> type, Object target) {
+    if (MUST_BE_CLOSED.contains(type)) {
+      open.add(target);
+    }
+    return type.cast(
+        Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, new Wrapper(target)));
+  }
+
+  private static Object unwrap(Object value) {
+    if (value instanceof QueuePairConfig config) {
+      CompletionQueue queue = (CompletionQueue) unwrap(config.sendCompletions());
+      return QueuePairConfig.of(queue, config.sendDepth(), config.receiveDepth())
+          .withMaxInlineBytes(config.maxInlineBytes());
+    }
+    return value instanceof Proxy && Proxy.getInvocationHandler(value) instanceof Wrapper wrapper
+        ? wrapper.target
+        : value;
+  }
+
+  private final class Wrapper implements InvocationHandler {
+    final Object target;
+
+    Wrapper(Object target) {
+      this.target = target;
+    }
+
+    @Override
+    public Object invoke(Object proxy, Method method, Object[] given) throws Throwable {
+      Object[] args = given == null ? new Object[0] : given;
+      for (int i = 0; i < args.length; i++) {
+        args[i] = unwrap(args[i]);
+      }
+      intercept(method.getName(), args);
+      Object result;
+      try {
+        result = method.invoke(target, args);
+      } catch (InvocationTargetException e) {
+        throw e.getCause();
+      }
+      if (method.getName().equals("close")) {
+        open.remove(target);
+      }
+      Class<?> type = method.getReturnType();
+      return type == Device.class || MUST_BE_CLOSED.contains(type) ? wrap(type, result) : result;
+    }
+
+    @SuppressWarnings("unchecked")
+    private void intercept(String name, Object[] args) {
+      switch (name) {
+        case "post" -> {
+          if (strikes(Kind.POST)) {
+            throw new PostException(Reason.DEVICE_FAILED, "injected", 0);
+          }
+        }
+        case "register" -> refuse(Kind.REGISTRATION);
+        case "allocateProtectionDomain", "createCompletionQueue", "createQueuePair" ->
+            refuse(Kind.ALLOCATION);
+        case "poll" -> {
+          Consumer<Completion> handler = (Consumer<Completion>) args[0];
+          args[0] =
+              (Consumer<Completion>) c -> handler.accept(strikes(Kind.COMPLETION) ? spoil(c) : c);
+        }
+        case "listen" -> {
+          Consumer<Connector.Request> requests = (Consumer<Connector.Request>) args[1];
+          args[1] =
+              (Consumer<Connector.Request>)
+                  r ->
+                      requests.accept(
+                          new Connector.Request(wrap(Endpoint.class, r.endpoint()), r.handshake()));
+        }
+        default -> {}
+      }
+    }
+
+    private void refuse(Kind call) {
+      if (strikes(call)) {
+        throw new RdmaException(Reason.DEVICE_FAILED, "injected");
+      }
+    }
+
+    private static Completion spoil(Completion real) {
+      return (Completion)
+          Proxy.newProxyInstance(
+              Completion.class.getClassLoader(),
+              new Class<?>[] {Completion.class},
+              (_, method, _) ->
+                  method.getName().equals("status")
+                      ? Completion.Status.GENERAL_ERROR
+                      : method.invoke(real));
+    }
+  }
+}

@@ -1,0 +1,106 @@
+package io.rrdma.transport;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.rrdma.transport.settings.Quantities;
+import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.settings.Settings;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.time.Duration;
+import java.util.Arrays;
+import java.util.Properties;
+import java.util.Set;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+@Tag("host")
+class SettingsTest {
+  @Test
+  void aFileAsPeopleSaveItGivesTheCleanValues() throws IOException {
+    String text =
+        """
+        \ufeffrrdma.transport.bufferBytes = 16 KiB\s
+        rrdma.transport.threading: dedicated
+        rrdma.transport.heartbeattimeout=1.5s
+        rrdma.transport.spin=Yes
+        other.key=ignored
+        """;
+    Properties properties = new Properties();
+    properties.load(new ByteArrayInputStream(text.replace("\n", "\r\n").getBytes(UTF_8)));
+    properties.put("rrdma.transport.window", 32);
+    Settings values = new Settings("rrdma.transport.", TransportSettings.ALL);
+    values.load(properties);
+    TransportSettings settings = new TransportSettings(values);
+    assertEquals(16_384, settings.bufferBytes);
+    assertEquals(32, settings.window);
+    assertEquals(Threading.DEDICATED, settings.threading);
+    assertEquals(Duration.ofMillis(1500), settings.heartbeatTimeout);
+    assertEquals(Long.MAX_VALUE, settings.sleepAfterNs);
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "window, 3, from 4 to 1024",
+    "window, many, whole number",
+    "bufferBytes, 1.5, a size",
+    "maxMessageBytes, 99999999999t, a size",
+    "heartbeatTimeout, 10, with its unit",
+    "threading, both, SHARED",
+    "spin, maybe, true or false",
+    "windows, 16, no setting"
+  })
+  void aBadValueIsRefusedByName(String name, String value, String words) {
+    Properties properties = new Properties();
+    properties.setProperty("rrdma.transport." + name, value);
+    String message =
+        assertThrows(
+                IllegalArgumentException.class, () -> Transport.builder().properties(properties))
+            .getMessage();
+    assertTrue(message.contains("rrdma.transport." + name) && message.contains(words), message);
+  }
+
+  @Test
+  void settingsThatContradictEachOtherAreRefusedWhenBuilt() {
+    TransportBuilder builder = Transport.builder().threading(Threading.CALLER).loops(2);
+    assertTrue(
+        assertThrows(IllegalArgumentException.class, builder::build)
+            .getMessage()
+            .contains("loops"));
+  }
+
+  @Test
+  void everyBuilderMethodIsAPropertyOfTheSameName() {
+    Set<String> methods =
+        Arrays.stream(TransportBuilder.class.getDeclaredMethods())
+            .filter(method -> Modifier.isPublic(method.getModifiers()))
+            .map(Method::getName)
+            .filter(name -> !Set.of("build", "properties", "threadFactory").contains(name))
+            .collect(Collectors.toSet());
+    assertEquals(
+        methods, TransportSettings.ALL.stream().map(Setting::name).collect(Collectors.toSet()));
+  }
+
+  @ParameterizedTest
+  @CsvSource({
+    "0, 0",
+    "250us, 250000",
+    "250 µs, 250000",
+    "PT2S, 2000000000",
+    "1MIN, 60000000000",
+    "7ns, 7"
+  })
+  void timesAreReadAndWrittenBack(String text, long nanos) {
+    Duration time = Quantities.parseDuration(text);
+    assertEquals(nanos, time.toNanos());
+    assertEquals(time, Quantities.parseDuration(Quantities.format(time)));
+  }
+}
