@@ -89,6 +89,8 @@ class FpduTest {
   void refusesAddressesThatWrap() {
     assertEquals(Terminate.ADDRESS_WRAPS, faultOf(frames.write(1, -4, new byte[8], true)));
     assertEquals(Terminate.SOURCE_ADDRESS_WRAPS, faultOf(frames.read(1, -4, 8)));
+    byte[] toWrappingSink = new Frames().of((out, msn) -> out.readRequest(msn, 1, -4, 8, 1, 0));
+    assertEquals(Terminate.SOURCE_ADDRESS_WRAPS, faultOf(toWrappingSink));
   }
 
   @ParameterizedTest
