@@ -1,0 +1,162 @@
+package io.rrdma.transport.flow;
+
+import io.rrdma.transport.frame.Directions;
+import io.rrdma.transport.frame.Fault;
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.verbs.RdmaException;
+import java.io.IOException;
+import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.UUID;
+import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Jazzer's target for what the transport reads from a peer. An input is a run of sends, each behind
+ * a byte that gives its length. It must be taken or refused as a protocol violation, read no byte
+ * outside its send, deliver no byte that was not sent, and leave no memory held.
+ */
+public final class FrameFuzzer implements Receiver {
+  private static final int MAX_MESSAGE_BYTES = 600;
+  private static final int WINDOW = 4;
+
+  /** Is replaced in every input, so that a message that holds it shows stale memory. */
+  private static final byte STALE = (byte) 0xEE;
+
+  private final ReassemblyLimit limit = new ReassemblyLimit(900);
+  private boolean finished;
+  private int messages;
+
+  private FrameFuzzer() {}
+
+  /** Writes a first corpus into a directory. */
+  public static void main(String[] args) throws IOException {
+    List<byte[]> seeds = seeds();
+    for (int i = 0; i < seeds.size(); i++) {
+      Files.write(Path.of(args[0], "seed-" + i), seeds.get(i));
+    }
+  }
+
+  public static void fuzzerTestOneInput(byte[] input) {
+    play(input);
+  }
+
+  /** The first is a whole conversation of two messages. */
+  static List<byte[]> seeds() {
+    byte[] total = ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(30).array();
+    ByteBuffer sends = ByteBuffer.allocate(512).order(ByteOrder.LITTLE_ENDIAN);
+    send(sends, Frames.BEGIN, 1, total);
+    send(sends, Frames.BEGIN, 2, total);
+    send(sends, Frames.FRAGMENT, 1, new byte[10]);
+    send(sends, Frames.MESSAGE, 3, new byte[5]);
+    send(sends, Frames.DISCARD, 2, new byte[0]);
+    send(sends, Frames.FRAGMENT, 1, new byte[20]);
+    send(sends, Frames.FINISH, 0, new byte[0]);
+    send(sends, Frames.FINISHED, 0, new byte[0]);
+    send(sends, Frames.FAULT, 0, new byte[] {1, 2, 'n', 'o'});
+    byte[] conversation = new byte[sends.flip().remaining()];
+    sends.get(conversation);
+    UUID id = new UUID(1, 2);
+    return List.of(
+        conversation,
+        new Hello(16, 8192, 10_000, 1 << 20, 2 << 20, 16, id).encode(),
+        new Directions(id, true, 7471).encode());
+  }
+
+  /** Returns how many messages were delivered. */
+  static int play(byte[] input) {
+    orRefused(() -> Hello.decode(input));
+    orRefused(() -> Directions.decode(input));
+    FrameFuzzer receiver = new FrameFuzzer();
+    receiver.onFault(input);
+    receiver.read(input);
+    return receiver.messages;
+  }
+
+  @Override
+  public void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
+    check(!finished && length <= MAX_MESSAGE_BYTES, "A message came late, or over the limit");
+    for (int i = 0; i < length; i++) {
+      check(buffer.getByte(offset + i) != STALE, "A message holds bytes that were not sent");
+    }
+    messages++;
+  }
+
+  @Override
+  public void onDropped(int stream, RdmaException cause) {
+    check(cause.reason() == RdmaException.Reason.LIMIT_REACHED, "A drop has another cause");
+  }
+
+  @Override
+  public void onFinish() {
+    check(!finished, "The peer finished twice");
+    finished = true;
+  }
+
+  @Override
+  public boolean onFinished() {
+    return true;
+  }
+
+  @Override
+  public void onFault(byte[] fault) {
+    check(Fault.reason(fault) != null, "A fault has no reason");
+    check(
+        Fault.text(fault).chars().noneMatch(Character::isISOControl),
+        "A fault can forge a log line");
+  }
+
+  private void read(byte[] input) {
+    LargeMessagePool pool = new LargeMessagePool();
+    var used = pool.take(0, MAX_MESSAGE_BYTES);
+    used.bytes.setMemory(0, used.bytes.capacity(), STALE);
+    pool.release(used);
+    Reassembler reassembler =
+        new Reassembler(this, pool, limit, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
+    Credits credits = new Credits(WINDOW, WINDOW);
+    FrameReader reader = new FrameReader(this, credits, reassembler);
+    orRefused(
+        () -> {
+          for (int at = 0; at < input.length; ) {
+            // An array of its own, so that a read past the send's end throws.
+            byte[] send = new byte[Math.min(Byte.toUnsignedInt(input[at++]), input.length - at)];
+            for (int i = 0; i < send.length; i++, at++) {
+              send[i] = input[at] == STALE ? 0 : input[at];
+            }
+            if (credits.canSend()) {
+              credits.spend();
+            }
+            reader.read(new UnsafeBuffer(send), 0, send.length);
+            check(limit.usedBytes() <= limit.maxBytes(), "Reassembly took more than its limit");
+          }
+        });
+    reassembler.clear();
+    check(limit.usedBytes() == 0, "Reassembly memory is still held");
+  }
+
+  private static void send(ByteBuffer sends, int type, int stream, byte[] body) {
+    sends.put((byte) (Frames.SEND_HEADER_BYTES + Frames.HEADER_BYTES + body.length)).putInt(1);
+    sends.putInt(body.length << 8 | type).putInt(stream).put(body);
+  }
+
+  private static void orRefused(Runnable parse) {
+    try {
+      parse.run();
+    } catch (RdmaException e) {
+      if (e.reason() != RdmaException.Reason.PROTOCOL_VIOLATION) {
+        throw e;
+      }
+    }
+  }
+
+  private static void check(boolean holds, String otherwise) {
+    if (!holds) {
+      throw new AssertionError(otherwise);
+    }
+  }
+}
