@@ -2,10 +2,16 @@ package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
 import io.rrdma.cm.CmEvent;
+import io.rrdma.cm.CmId;
 import io.rrdma.cm.CmListener;
+import io.rrdma.transport.frame.Directions;
+import io.rrdma.transport.frame.Fault;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.engine.Handshake;
 import java.util.List;
 import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 
@@ -22,13 +28,36 @@ final class Acceptor implements Listener {
   private final ConnectionHandler handler;
   private final List<Share> shares = new CopyOnWriteArrayList<>();
 
+  /** A client that asks before every engine is bound waits, or it would settle for a slower one. */
+  private final CompletableFuture<Directions> directions = new CompletableFuture<>();
+
+  private volatile boolean bare;
+
   Acceptor(List<Worker> workers, ConnectionHandler handler) {
     this.workers = workers;
     this.handler = handler;
   }
 
+  /** Binds an address; a bare one on every engine that can have it. */
+  void listen(Worker first, Address address) {
+    bare = address.scheme().isEmpty();
+    Address bound = bind(first, bare ? BareAddress.on(BareAddress.IWARP, address) : address);
+    try {
+      directions.complete(
+          bare
+              ? new BareAddress(other -> bind(first, other), first.settings.requireRdma)
+                  .listenBeside(bound, id)
+              : new Directions(
+                  id, false, bound.scheme().equals(BareAddress.RDMA) ? bound.port() : 0));
+    } catch (RuntimeException e) {
+      close();
+      directions.completeExceptionally(e);
+      throw e;
+    }
+  }
+
   /** Binds an address on one loop, and has the others join it. */
-  CmListener bind(Worker first, Address address) {
+  private Address bind(Worker first, Address address) {
     CmListener bound =
         first.threads.call(
             () -> first.manager.listen(address, first.settings.connectTimeout, requests(first)));
@@ -38,12 +67,13 @@ final class Acceptor implements Listener {
         on(other, () -> join(other, bound));
       }
     }
-    return bound;
+    return bound.address();
   }
 
   @Override
   public Address address() {
-    return shares.getFirst().listener.address();
+    Address first = shares.getFirst().listener.address();
+    return bare ? BareAddress.on("", first) : first;
   }
 
   @Override
@@ -88,9 +118,32 @@ final class Acceptor implements Listener {
   private Consumer<CmEvent> requests(Worker worker) {
     return event -> {
       if (event instanceof CmEvent.ConnectRequest request) {
-        new LoopConnection(worker, request.id().remoteAddress(), true, handler)
-            .opening.accept(request, id);
+        onRequest(worker, request);
       }
     };
+  }
+
+  private void onRequest(Worker worker, CmEvent.ConnectRequest request) {
+    CmId asking = request.id();
+    Address peer = asking.remoteAddress();
+    if (Directions.isQuestion(request.parameters().privateData())) {
+      var _ =
+          directions.whenCompleteAsync(
+              (known, _) -> asking.reject(known == null ? new byte[0] : known.encode()),
+              worker.loop.driver());
+    } else if (bare && worker.settings.requireRdma && !peer.scheme().equals(BareAddress.RDMA)) {
+      worker.tally.connectionsRejected++;
+      RdmaException why =
+          new RdmaException(
+              RdmaException.Reason.REJECTED,
+              "The server has requireRdma set: connect from a host whose RDMA device reaches it");
+      asking.reject(Fault.encode(why, Handshake.MAX_REJECT_BYTES));
+    } else {
+      LoopConnection connection = new LoopConnection(worker, peer, true, handler);
+      if (bare) {
+        connection.choose(peer, "the client chose it");
+      }
+      connection.opening.accept(request, id);
+    }
   }
 }

@@ -2,7 +2,6 @@ package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.flow.ReassemblyLimit;
-import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopSource;
 import io.rrdma.transport.loop.Watchdog;
@@ -37,8 +36,9 @@ final class LoopGroup implements Transport, LoopSource {
   LoopGroup(TransportSettings settings, ThreadFactory factory, Supplier<List<Engine>> engines) {
     regions = new Regions(settings.engineOptions);
     reassemblyLimit = new ReassemblyLimit(settings.maxReassemblyBytes);
+    ChoiceLog choices = new ChoiceLog();
     workers =
-        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit, engines))
+        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit, choices, engines))
             .limit(settings.loops)
             .toList();
     first = workers.getFirst().threads;
@@ -62,7 +62,7 @@ final class LoopGroup implements Transport, LoopSource {
     Address parsed = Address.parse(address);
     requireOpen();
     Acceptor acceptor = new Acceptor(workers, handler);
-    acceptor.bind(next(), parsed);
+    acceptor.listen(next(), parsed);
     return acceptor;
   }
 
@@ -73,7 +73,7 @@ final class LoopGroup implements Transport, LoopSource {
     requireOpen();
     Worker worker = next();
     LoopConnection connection = new LoopConnection(worker, parsed, false, handler);
-    if (!worker.loop.tryExecute(() -> connection.opening.connect(parsed, Hello.ANY))) {
+    if (!worker.loop.tryExecute(() -> connection.opening.connect(parsed))) {
       requireOpen();
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,

@@ -14,6 +14,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.engine.Handshake;
+import java.time.Duration;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -29,6 +30,7 @@ final class Opening {
   private UUID serverId = Hello.ANY;
   private @Nullable CmId id;
   private @Nullable Endowment endowment;
+  private @Nullable EngineChoice choice;
   private boolean disconnected;
 
   Opening(LoopConnection connection) {
@@ -37,20 +39,28 @@ final class Opening {
     deadline = worker.loop.timer(this::onDeadline);
   }
 
-  /**
-   * Starts to connect.
-   *
-   * @param wanted the id that the listener must have, or {@link Hello#ANY}
-   */
-  void connect(Address address, UUID wanted) {
-    serverId = wanted;
+  void connect(Address address) {
     attempt(
         () -> {
           worker.admit(connection);
-          ConnectOptions options =
-              ConnectOptions.defaults().withTimeout(worker.settings.connectTimeout);
-          id = worker.manager.resolve(address, options, this::onEvent);
+          if (address.scheme().isEmpty()) {
+            choice = new EngineChoice(connection, address);
+            choice.start();
+          } else {
+            dial(address, Hello.ANY, worker.settings.connectTimeout);
+          }
         });
+  }
+
+  /**
+   * Tries one engine.
+   *
+   * @param wanted the id that the listener must have, or {@link Hello#ANY}
+   */
+  void dial(Address address, UUID wanted, Duration timeout) {
+    serverId = wanted;
+    ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout);
+    attempt(() -> id = worker.manager.resolve(address, options, this::onEvent));
   }
 
   /** Answers a request that came to the listener with this id. */
@@ -62,9 +72,7 @@ final class Opening {
     attempt(
         () -> {
           Hello peer = Hello.decode(request.parameters().privateData());
-          if (!peer.serverId().equals(Hello.ANY) && !peer.serverId().equals(listenerId)) {
-            throw new RdmaException(Reason.REJECTED, "This is not the server that was asked for");
-          }
+          requireServer(peer.serverId(), listenerId);
           worker.admit(connection);
           deadline.set(worker.settings.connectTimeout.toNanos());
           endow(
@@ -79,6 +87,10 @@ final class Opening {
 
   void onEstablished() {
     deadline.cancel();
+    if (choice != null) {
+      choice.onEstablished();
+      choice = null;
+    }
   }
 
   void disconnect() {
@@ -102,6 +114,9 @@ final class Opening {
   void release(@Nullable RdmaException cause, Runnable andThen, Runnable done) {
     deadline.cancel();
     disconnect();
+    if (choice != null) {
+      choice.cancel();
+    }
     Endowment held = endowment;
     connection.control.submit(
         held != null && held.device.blocks,
@@ -142,7 +157,7 @@ final class Opening {
   }
 
   private void onEvent(CmEvent event) {
-    if (!connection.phase.isBefore(Phase.RELEASING)) {
+    if (!connection.phase.isBefore(Phase.RELEASING) || !event.id().equals(id)) {
       return;
     }
     switch (event) {
@@ -154,14 +169,15 @@ final class Opening {
           attempt(() -> onAccepted(established, Hello.decode(answer.privateData())));
         }
       }
-      case CmEvent.Rejected(CmId _, byte[] fault) -> connection.release(rejection(fault));
-      case CmEvent.Failed(CmId _, RdmaException cause) -> connection.release(cause);
+      case CmEvent.Rejected(CmId _, byte[] fault) -> fail(rejection(fault));
+      case CmEvent.Failed(CmId _, RdmaException cause) -> fail(cause);
       case CmEvent.Disconnected lost -> onDisconnected(lost.cause());
       case CmEvent.ConnectRequest _ -> {}
     }
   }
 
   private void onAccepted(CmId established, Hello peer) {
+    requireServer(serverId, peer.serverId());
     if (endowment != null) {
       connection.agree(endowment.channel(connection, hello(established), peer));
       connection.channel().speak();
@@ -197,8 +213,11 @@ final class Opening {
         made.device.blocks,
         () -> made.create(ready),
         failure -> {
+          if (!made.equals(endowment)) {
+            return; // That engine was passed over meanwhile.
+          }
           if (failure != null) {
-            connection.release(failure);
+            fail(failure);
           } else if (connection.phase == Phase.OPENING) {
             attempt(
                 () -> {
@@ -250,7 +269,49 @@ final class Opening {
         step.run();
       }
     } catch (RuntimeException | OutOfMemoryError e) {
-      connection.release(Causes.typed(e));
+      fail(Causes.typed(e));
+    }
+  }
+
+  /** Ends the set-up, unless a bare address has another engine to try. */
+  private void fail(RdmaException cause) {
+    EngineChoice engines = choice;
+    if (engines == null || connection.phase != Phase.OPENING || connection.listening != null) {
+      connection.release(cause);
+    } else if (engines.passOver(cause)) {
+      startOver(engines::tryNext);
+    } else {
+      connection.release(engines.giveUp(cause));
+    }
+  }
+
+  private void startOver(Runnable next) {
+    CmId failed = id;
+    Endowment held = endowment;
+    id = null;
+    endowment = null;
+    // A new generation, so that the old queue pair's flushes are not taken for the next one's.
+    worker.connections.remove(connection.owner);
+    connection.owner = worker.connections.add(connection);
+    connection.control.submit(
+        held != null && held.device.blocks,
+        () -> {
+          if (held != null) {
+            held.destroy();
+          }
+        },
+        _ -> {
+          Teardown.close(failed);
+          if (held != null) {
+            held.recycle();
+          }
+          attempt(next);
+        });
+  }
+
+  private static void requireServer(UUID wanted, UUID actual) {
+    if (!wanted.equals(Hello.ANY) && !wanted.equals(actual)) {
+      throw new RdmaException(Reason.REJECTED, "This is not the server that was asked for");
     }
   }
 }

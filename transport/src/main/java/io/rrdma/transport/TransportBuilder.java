@@ -101,6 +101,14 @@ public final class TransportBuilder {
     return set(TransportSettings.BLOCKED_LOOP_WARNING, limit);
   }
 
+  /**
+   * Whether a bare {@code host:port} means an RDMA device or an error, for listening and for
+   * connecting. An address with a scheme is not affected. The default is no.
+   */
+  public TransportBuilder requireRdma(boolean required) {
+    return set(TransportSettings.REQUIRE_RDMA, required);
+  }
+
   /** Where {@code shm://} peers meet. The default is the user's own, under {@code /dev/shm}. */
   public TransportBuilder shmDirectory(Path directory) {
     return set(TransportSettings.SHM_DIRECTORY, directory.toString());

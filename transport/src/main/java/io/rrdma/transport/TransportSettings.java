@@ -43,6 +43,7 @@ final class TransportSettings {
   static final Setting<Boolean> SPIN = Setting.flag("spin", false);
   static final Setting<Duration> BLOCKED_LOOP_WARNING =
       Setting.duration("blockedLoopWarning", ofSeconds(2), ofMillis(10), ofHours(24));
+  static final Setting<Boolean> REQUIRE_RDMA = Setting.flag("requireRdma", false);
   static final Setting<String> SHM_DIRECTORY = Setting.text("shmDirectory", "");
   static final Setting<Boolean> ADAPTER_TEST_MODE = Setting.flag("adapterTestMode", false);
 
@@ -63,6 +64,7 @@ final class TransportSettings {
           SLEEP_AFTER,
           SPIN,
           BLOCKED_LOOP_WARNING,
+          REQUIRE_RDMA,
           SHM_DIRECTORY,
           ADAPTER_TEST_MODE);
 
@@ -80,6 +82,7 @@ final class TransportSettings {
   final Duration closeTimeout;
   final long sleepAfterNs;
   final Duration blockedLoopWarning;
+  final boolean requireRdma;
   final EngineOptions engineOptions;
 
   TransportSettings(Settings values) {
@@ -97,6 +100,7 @@ final class TransportSettings {
     closeTimeout = values.get(CLOSE_TIMEOUT);
     sleepAfterNs = values.get(SPIN) ? Long.MAX_VALUE : values.get(SLEEP_AFTER).toNanos();
     blockedLoopWarning = values.get(BLOCKED_LOOP_WARNING);
+    requireRdma = values.get(REQUIRE_RDMA);
     String directory = values.get(SHM_DIRECTORY);
     engineOptions =
         new EngineOptions(

@@ -32,6 +32,7 @@ final class Worker implements CompletionSink {
   final TransportSettings settings;
   final Regions regions;
   final ReassemblyLimit reassemblyLimit;
+  final ChoiceLog choices;
   final Loop loop;
   final LoopThreads threads;
   final ConnectionManager manager;
@@ -54,7 +55,9 @@ final class Worker implements CompletionSink {
       TransportSettings settings,
       Regions regions,
       ReassemblyLimit reassemblyLimit,
+      ChoiceLog choices,
       Supplier<List<Engine>> engines) {
+    this.choices = choices;
     this.settings = settings;
     this.regions = regions;
     this.reassemblyLimit = reassemblyLimit;
