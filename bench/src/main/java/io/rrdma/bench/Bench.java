@@ -1,5 +1,6 @@
 package io.rrdma.bench;
 
+import io.rrdma.bench.compare.CompareCommand;
 import io.rrdma.cli.console.Console;
 import picocli.CommandLine.Command;
 
@@ -7,7 +8,18 @@ import picocli.CommandLine.Command;
 @Command(
     name = "rrdma bench",
     description = "Measures Reactor RDMA between two processes, alone or beside its peers.",
-    subcommands = picocli.CommandLine.HelpCommand.class)
+    subcommands = {
+      MeasureCommand.Latency.class,
+      MeasureCommand.Block.class,
+      MeasureCommand.Load.class,
+      MeasureCommand.Pipeline.class,
+      MeasureCommand.Stream.class,
+      MeasureCommand.Read.class,
+      MeasureCommand.Write.class,
+      CompareCommand.class,
+      ServerCommand.class,
+      picocli.CommandLine.HelpCommand.class
+    })
 public final class Bench {
   public static void main(String[] args) {
     System.exit(Console.commandLine(new Bench()).execute(args));

@@ -24,7 +24,8 @@ public final class Console {
 
   /** Prepares a top-level command. Each of its subcommands gets {@code --help}. */
   public static CommandLine commandLine(Object command) {
-    System.getProperties().putIfAbsent("java.util.logging.SimpleFormatter.format", "rrdma: %5$s%n");
+    System.getProperties()
+        .putIfAbsent("java.util.logging.SimpleFormatter.format", "rrdma: %5$s%6$s%n");
     CommandLine line = new CommandLine(command);
     addHelp(line);
     return line.setCaseInsensitiveEnumValuesAllowed(true)

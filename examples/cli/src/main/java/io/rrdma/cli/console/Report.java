@@ -9,7 +9,9 @@ import picocli.CommandLine.Spec;
 /** A mixin that gives a command {@code --json}, and the streams that it writes to. */
 @SuppressWarnings("NullAway.Init") // picocli sets the fields.
 public final class Report {
-  @Option(names = "--json", description = "Print the result as JSON.")
+  @Option(
+      names = {"-j", "--json"},
+      description = "Print the result as JSON.")
   private boolean json;
 
   @Spec(Spec.Target.MIXEE)

@@ -59,11 +59,11 @@ public final class Sizes {
   }
 
   /** Prints a time such as {@code 280 ns} or {@code 9.50 us}. */
-  public static String formatNanos(double ns) {
+  public static String formatNanos(long ns) {
     if (ns < 1000) {
-      return String.format(Locale.ROOT, "%.0f ns", ns);
+      return ns + " ns";
     }
-    return ns < 1e6
+    return ns < 1_000_000
         ? String.format(Locale.ROOT, "%.2f us", ns / 1e3)
         : String.format(Locale.ROOT, "%.2f ms", ns / 1e6);
   }

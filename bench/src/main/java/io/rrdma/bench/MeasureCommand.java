@@ -1,0 +1,216 @@
+package io.rrdma.bench;
+
+import com.google.gson.JsonObject;
+import io.rrdma.bench.harness.Contestant;
+import io.rrdma.bench.harness.Placement;
+import io.rrdma.bench.harness.Sample;
+import io.rrdma.bench.harness.Subjects;
+import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Workload;
+import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.Json;
+import io.rrdma.cli.console.Report;
+import io.rrdma.cli.console.Seconds;
+import io.rrdma.cli.console.Sizes;
+import io.rrdma.cm.Address;
+import java.io.IOException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** One measurement. The short options are perftest's. */
+@Command(sortOptions = false, abbreviateSynopsis = true)
+abstract class MeasureCommand implements Callable<Integer> {
+  private final Workload workload;
+
+  @Parameters(
+      arity = "0..1",
+      paramLabel = "HOST|ADDRESS",
+      description = "Where 'rrdma bench server' runs. Default: start a server here.")
+  private @Nullable String server;
+
+  @Mixin private Target target = new Target();
+
+  @Option(
+      names = "--peer",
+      paramLabel = "NAME",
+      description = "Measure a peer instead: " + Subjects.PEERS + ".")
+  private @Nullable String peer;
+
+  @Option(
+      names = {"-s", "--size"},
+      paramLabel = "BYTES",
+      converter = Sizes.Bytes.class,
+      description = "Default: 64.")
+  private int size = 64;
+
+  @Option(
+      names = {"-a", "--all"},
+      description = "Measure each size from 2 bytes to 8 MiB.")
+  private boolean allSizes;
+
+  @Option(
+      names = {"-D", "--duration"},
+      paramLabel = "TIME",
+      converter = Seconds.class,
+      description = "How long to measure, after the warm-up. Default: 2s.")
+  private Duration duration = Duration.ofSeconds(2);
+
+  @Option(
+      names = {"-n", "--iters"},
+      paramLabel = "N",
+      converter = Sizes.Count.class,
+      description = "Go on until this many operations are done.")
+  private long iterations = 1;
+
+  @Option(
+      names = {"-t", "--depth", "--tx-depth"},
+      paramLabel = "N",
+      description = "Operations in flight, for pipeline, load, read and write.")
+  private @Nullable Integer depth;
+
+  @Option(
+      names = "--rate",
+      paramLabel = "N",
+      converter = Sizes.Count.class,
+      description = "Requests a second, for load. Default: 50k.")
+  private long rate = 50_000;
+
+  @Option(
+      names = "--idle",
+      paramLabel = "N",
+      description = "Idle connections that the embedded server holds meanwhile.")
+  private int idle;
+
+  @Option(
+      names = "--perftest",
+      description = "Print perftest's columns, where a send's latency is half a round trip.")
+  private boolean perftest;
+
+  @Mixin private Placement placement = new Placement();
+  @Mixin private Report report = new Report();
+
+  MeasureCommand(Workload workload) {
+    this.workload = workload;
+  }
+
+  @Override
+  public Integer call() throws IOException {
+    Address address = server == null ? null : target.address(server);
+    if (peer != null && address != null) {
+      throw CommandFailure.usage(
+          "Peers are measured on one host only: leave out --peer or the server");
+    }
+    if (idle != 0 && (peer != null || !target.api().equals("embedded"))) {
+      throw CommandFailure.usage("--idle needs --api embedded");
+    }
+    if (depth != null
+        && (workload == Workload.LATENCY
+            || workload == Workload.BLOCK
+            || workload == Workload.STREAM)) {
+      throw CommandFailure.usage("--depth is for pipeline, load, read and write");
+    }
+    List<JsonObject> results = new ArrayList<>();
+    for (int bytes :
+        allSizes
+            ? IntStream.rangeClosed(1, 23).map(power -> 1 << power).toArray()
+            : new int[] {size}) {
+      Job job = job(address, bytes);
+      Sample sample;
+      try (Contestant contestant = Contestant.start(job, placement, address, report::progress)) {
+        sample = contestant.sample(duration, iterations);
+      }
+      if (!report.json()) {
+        boolean first = results.isEmpty();
+        report.print(
+            sample,
+            out ->
+                out.print(
+                    perftest
+                        ? SampleText.perftest(job, sample, first)
+                        : SampleText.plain(job, sample)));
+      }
+      JsonObject result = Json.GSON.toJsonTree(job).getAsJsonObject();
+      result.asMap().putAll(Json.GSON.toJsonTree(sample).getAsJsonObject().asMap());
+      results.add(result);
+    }
+    report.print(allSizes ? results : results.getFirst(), _ -> {});
+    return 0;
+  }
+
+  private Job job(@Nullable Address address, int bytes) {
+    Job job =
+        Job.of(
+                target.api(),
+                address == null ? target.localEngine() : address.scheme(),
+                workload,
+                bytes)
+            .withRate(workload == Workload.LOAD ? rate : 0)
+            .withIdleConnections(idle);
+    job = depth == null ? job : job.withDepth(depth);
+    return peer == null ? job : job.forPeer(peer.strip().toLowerCase(Locale.ROOT));
+  }
+
+  @Command(name = "latency", description = "Round trips, one at a time.")
+  static final class Latency extends MeasureCommand {
+    Latency() {
+      super(Workload.LATENCY);
+    }
+  }
+
+  @Command(
+      name = "block",
+      description = "Round trips with block() from an application thread (--api flux).")
+  static final class Block extends MeasureCommand {
+    Block() {
+      super(Workload.BLOCK);
+    }
+  }
+
+  @Command(
+      name = "load",
+      description = "Round trips at a fixed rate, each timed from when it was due.")
+  static final class Load extends MeasureCommand {
+    Load() {
+      super(Workload.LOAD);
+    }
+  }
+
+  @Command(name = "pipeline", description = "Round trips, 64 in flight.")
+  static final class Pipeline extends MeasureCommand {
+    Pipeline() {
+      super(Workload.PIPELINE);
+    }
+  }
+
+  @Command(
+      name = "stream",
+      description = "Messages from the server, as fast as the client takes them.")
+  static final class Stream extends MeasureCommand {
+    Stream() {
+      super(Workload.STREAM);
+    }
+  }
+
+  @Command(name = "read", description = "One-sided reads of the server's memory.")
+  static final class Read extends MeasureCommand {
+    Read() {
+      super(Workload.READ);
+    }
+  }
+
+  @Command(name = "write", description = "One-sided writes to the server's memory.")
+  static final class Write extends MeasureCommand {
+    Write() {
+      super(Workload.WRITE);
+    }
+  }
+}

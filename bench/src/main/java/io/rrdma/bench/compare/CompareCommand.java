@@ -1,0 +1,152 @@
+package io.rrdma.bench.compare;
+
+import io.rrdma.bench.harness.Placement;
+import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.Json;
+import io.rrdma.cli.console.Report;
+import io.rrdma.cli.console.Seconds;
+import io.rrdma.verbs.driver.Text;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.concurrent.Callable;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code rrdma bench compare}. */
+@Command(
+    name = "compare",
+    sortOptions = false,
+    abbreviateSynopsis = true,
+    description = "Every measurement beside its peers, in alternating pairs.")
+public final class CompareCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "NAME",
+      split = ",",
+      description =
+          "Comparisons, or the groups main, load, sweep and idle. Default: all, or main with --quick.")
+  private List<String> names = List.of();
+
+  @Option(names = "--list", description = "List the comparisons, and run none.")
+  private boolean list;
+
+  @Option(
+      names = "--quick",
+      description = "Three short pairs, and only the peers that a ratio is taken against.")
+  private boolean quick;
+
+  @Option(names = "--pairs", paramLabel = "N", description = "Default: 7.")
+  private @Nullable Integer pairs;
+
+  @Option(
+      names = "--forks",
+      paramLabel = "N",
+      description = "Spread the pairs over this many sets of new processes. Default: 1.")
+  private int forks = 1;
+
+  @Option(
+      names = {"-D", "--duration"},
+      paramLabel = "TIME",
+      converter = Seconds.class,
+      description = "The length of each side of a pair. Default: 500ms.")
+  private @Nullable Duration duration;
+
+  @Option(
+      names = {"-o", "--output"},
+      paramLabel = "DIR",
+      description = "Write report.json, report.html and ratios.svg there.")
+  private @Nullable Path output;
+
+  @Mixin private Placement placement = new Placement();
+  @Mixin private Report report = new Report();
+
+  @Override
+  public Integer call() throws IOException {
+    List<Comparison> chosen = chosen();
+    if (list) {
+      report.print(
+          chosen,
+          out ->
+              chosen.forEach(c -> out.printf("%-16s %-6s %s%n", c.name(), c.group(), c.heading())));
+      return 0;
+    }
+    int count = pairs != null ? pairs : quick ? 3 : 7;
+    if (forks < 1 || count < forks) {
+      throw CommandFailure.usage("--forks must be at least 1, and --pairs at least --forks");
+    }
+    if (output != null) {
+      Files.createDirectories(output);
+    }
+    Duration length = duration != null ? duration : Duration.ofMillis(quick ? 200 : 500);
+    Results results =
+        new Results(
+            Results.Machine.describe(placement.cores()),
+            count,
+            forks,
+            length.toMillis(),
+            new ArrayList<>());
+    int failures = 0;
+    for (Comparison comparison : chosen) {
+      report.progress(
+          "[%d/%d] %s".formatted(chosen.indexOf(comparison) + 1, chosen.size(), comparison.name()));
+      Match match = new Match(comparison, !quick);
+      try {
+        for (int fork = 0; fork < forks; fork++) {
+          match.fork((count + fork) / forks, length, placement, report::progress);
+        }
+      } catch (CommandFailure e) {
+        report.progress(
+            "rrdma: " + comparison.name() + ": " + Text.printable(String.valueOf(e.getMessage())));
+        failures++;
+        continue;
+      }
+      Outcome outcome = match.outcome();
+      results.comparisons().add(outcome);
+      if (!report.json()) {
+        report.print(outcome, out -> out.print(outcome.text()));
+      }
+      save(results);
+    }
+    report.print(results, _ -> {});
+    return failures == 0 ? 0 : 1;
+  }
+
+  /** After each comparison, so that an interrupted run keeps what it has. */
+  private void save(Results results) throws IOException {
+    if (output != null) {
+      Files.writeString(output.resolve("report.json"), Json.GSON.toJson(results) + "\n");
+      Files.writeString(output.resolve("report.html"), HtmlReport.of(results));
+      Files.writeString(output.resolve("ratios.svg"), Charts.ratios(results.comparisons()));
+    }
+  }
+
+  private List<Comparison> chosen() {
+    List<Comparison> all = Comparison.all();
+    if (names.isEmpty()) {
+      return all.stream().filter(c -> !quick || c.group().equals("main")).toList();
+    }
+    return names.stream()
+        .map(name -> name.strip().toLowerCase(Locale.ROOT))
+        .flatMap(
+            name -> {
+              List<Comparison> found =
+                  all.stream()
+                      .filter(c -> c.name().equals(name) || c.group().equals(name))
+                      .toList();
+              if (found.isEmpty()) {
+                throw CommandFailure.usage(
+                    "There is no comparison '" + name + "': see 'rrdma bench compare --list'");
+              }
+              return found.stream();
+            })
+        .distinct()
+        .toList();
+  }
+}

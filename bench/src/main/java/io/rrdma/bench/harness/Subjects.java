@@ -1,0 +1,50 @@
+package io.rrdma.bench.harness;
+
+import io.rrdma.bench.peers.AeronPeer;
+import io.rrdma.bench.peers.FlagPeer;
+import io.rrdma.bench.peers.GrpcPeer;
+import io.rrdma.bench.peers.MemcpyPeer;
+import io.rrdma.bench.peers.RSocketPeer;
+import io.rrdma.bench.peers.TcpPeer;
+import io.rrdma.bench.rrdma.EmbeddedSubject;
+import io.rrdma.bench.rrdma.FluxSubject;
+import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Subject;
+import io.rrdma.cli.console.CommandFailure;
+import java.util.Locale;
+
+/** Every subject by its name. */
+public final class Subjects {
+  public static final String PEERS =
+      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, grpc, tcp, flag, memcpy";
+
+  private Subjects() {}
+
+  /** Finds the job's subject, and refuses a workload that it cannot do. */
+  public static Subject of(Job job) {
+    Subject subject =
+        switch (job.subject()) {
+          case "embedded" -> new EmbeddedSubject();
+          case "flux" -> new FluxSubject();
+          case "aeron-ipc" -> new AeronPeer(false, 0);
+          case "aeron-ipc-pausing" -> new AeronPeer(false, Integer.getInteger("pause", 500));
+          case "aeron-udp" -> new AeronPeer(true, 0);
+          case "rsocket" -> new RSocketPeer(true);
+          case "rsocket-sleeping" -> new RSocketPeer(false);
+          case "grpc" -> new GrpcPeer();
+          case "tcp" -> new TcpPeer();
+          case "flag" -> new FlagPeer();
+          case "memcpy" -> new MemcpyPeer();
+          default ->
+              throw CommandFailure.usage(
+                  "There is no peer '" + job.subject() + "': choose from " + PEERS);
+        };
+    if (!subject.workloads().contains(job.workload())) {
+      String message =
+          "'%s' cannot do %s: it does %s"
+              .formatted(job.subject(), job.workload(), subject.workloads());
+      throw CommandFailure.usage(message.toLowerCase(Locale.ROOT));
+    }
+    return subject;
+  }
+}

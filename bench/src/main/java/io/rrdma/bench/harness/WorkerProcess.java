@@ -1,0 +1,85 @@
+package io.rrdma.bench.harness;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rrdma.bench.subject.Job;
+import io.rrdma.cli.console.ChildJvm;
+import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.Json;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.TimeUnit;
+
+/** A {@link Worker}, pinned to a core. The kernel ends it if the thread that started it dies. */
+final class WorkerProcess {
+  private static final List<String> JVM_OPTIONS =
+      List.of(
+          "-Xms1g",
+          "-Xmx1g",
+          "-Xmn64m",
+          Footprint.JVM_OPTION,
+          "--sun-misc-unsafe-memory-access=allow",
+          "-Dio.netty.noUnsafe=false");
+
+  private final String name;
+  private final Process process;
+
+  WorkerProcess(String role, Job job, String where, int core) throws IOException {
+    name = "The " + (role.equals("serve") ? "server" : "client") + " of " + job.label();
+    List<String> command =
+        new ArrayList<>(
+            List.of("setpriv", "--pdeathsig", "KILL", "taskset", "-c", String.valueOf(core)));
+    command.addAll(
+        ChildJvm.command(
+            JVM_OPTIONS, Worker.class, role, Json.GSON.toJsonTree(job).toString(), where));
+    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  boolean alive() {
+    return process.isAlive();
+  }
+
+  long pid() {
+    return process.pid();
+  }
+
+  void ask(String request) throws IOException {
+    try {
+      process.outputWriter(UTF_8).append(request + "\n").flush();
+    } catch (IOException e) {
+      answer(); // It has died, and may have said why.
+      throw e;
+    }
+  }
+
+  String answer() throws IOException {
+    for (String line; (line = process.inputReader(UTF_8).readLine()) != null; ) {
+      if (line.startsWith(Worker.ANSWER)) {
+        return line.substring(Worker.ANSWER.length());
+      } else if (line.startsWith(Worker.FAILURE)) {
+        throw new CommandFailure(name + " failed: " + line.substring(Worker.FAILURE.length()));
+      }
+      System.err.println(line);
+    }
+    throw new CommandFailure(
+        name + " ended early, with status " + process.onExit().join().exitValue());
+  }
+
+  Interval interval() throws IOException {
+    return Json.GSON.fromJson(answer(), Interval.class);
+  }
+
+  void askToEnd() {
+    try {
+      process.getOutputStream().close();
+    } catch (IOException _) {
+      // It has ended already.
+    }
+  }
+
+  void awaitEnd() {
+    process.onExit().completeOnTimeout(process, 10, TimeUnit.SECONDS).join();
+    process.destroyForcibly().onExit().join();
+  }
+}

@@ -1,0 +1,142 @@
+package io.rrdma.bench.peers;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.PooledByteBufAllocator;
+import io.netty.channel.ChannelOption;
+import io.rrdma.bench.subject.Calls;
+import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Meter;
+import io.rrdma.bench.subject.ReactiveClient;
+import io.rrdma.bench.subject.Subject;
+import io.rrdma.bench.subject.Workload;
+import io.rsocket.Payload;
+import io.rsocket.RSocket;
+import io.rsocket.SocketAcceptor;
+import io.rsocket.core.RSocketConnector;
+import io.rsocket.core.RSocketServer;
+import io.rsocket.frame.decoder.PayloadDecoder;
+import io.rsocket.transport.netty.client.TcpClientTransport;
+import io.rsocket.transport.netty.server.CloseableChannel;
+import io.rsocket.transport.netty.server.TcpServerTransport;
+import io.rsocket.util.ByteBufPayload;
+import java.time.Duration;
+import java.util.EnumSet;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.agrona.concurrent.UnsafeBuffer;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.netty.tcp.TcpClient;
+import reactor.netty.tcp.TcpServer;
+
+/**
+ * RSocket over TCP, with pooled direct buffers and the zero-copy decoder. The server always
+ * busy-polls.
+ *
+ * @param clientPolls whether the client does too, which an application thread on its core may
+ *     regret
+ */
+public record RSocketPeer(boolean clientPolls) implements Subject {
+  @Override
+  public Set<Workload> workloads() {
+    return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+  }
+
+  @Override
+  public void serve(Job job, String place, Consumer<String> ready, Meter meter) {
+    Messages messages = new Messages(job.size());
+    RSocket service =
+        new RSocket() {
+          @Override
+          public Mono<Payload> requestResponse(Payload request) {
+            return Mono.just(request);
+          }
+
+          @Override
+          public Flux<Payload> requestStream(Payload request) {
+            request.release();
+            return ReactiveClient.numbers(messages::create);
+          }
+        };
+    TcpServer tcp =
+        TcpServer.create()
+            .bindAddress(() -> TcpPeer.loopback(0))
+            .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+            .runOn(EventLoops.create(true));
+    CloseableChannel server =
+        RSocketServer.create(SocketAcceptor.with(service))
+            .payloadDecoder(PayloadDecoder.ZERO_COPY)
+            .bindNow(TcpServerTransport.create(tcp));
+    ready.accept(String.valueOf(server.address().getPort()));
+    meter.awaitStop();
+  }
+
+  @Override
+  public void drive(Job job, String address, Meter meter) {
+    TcpClient tcp =
+        TcpClient.newConnection()
+            .remoteAddress(() -> TcpPeer.loopback(Integer.parseInt(address)))
+            .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+            .runOn(EventLoops.create(clientPolls));
+    RSocket socket =
+        Objects.requireNonNull(
+            RSocketConnector.create()
+                .payloadDecoder(PayloadDecoder.ZERO_COPY)
+                .keepAlive(Duration.ofHours(1), Duration.ofHours(2))
+                .connect(TcpClientTransport.create(tcp))
+                .block());
+    Messages messages = new Messages(job.size());
+    if (job.workload() == Workload.STREAM) {
+      // RSocket queues all that is asked for, so unbounded demand would only fill the server's
+      // memory.
+      int window =
+          Math.clamp(
+              Integer.getInteger("win", 1 << 20) / job.size(), 8, Integer.getInteger("max", 4096));
+      long[] next = {0};
+      ReactiveClient.stream(
+          socket
+              .requestStream(messages.create(0))
+              .limitRate(window, window / 2)
+              .doOnNext(element -> messages.check(element, next[0]++)),
+          meter);
+      return;
+    }
+    Calls<Payload> calls =
+        new Calls<>() {
+          @Override
+          public Mono<Payload> request(long number) {
+            return socket.requestResponse(messages.create(number));
+          }
+
+          @Override
+          public void check(Payload reply, long number) {
+            messages.check(reply, number);
+          }
+        };
+    ReactiveClient.request(job, calls, meter);
+  }
+
+  private static final class Messages {
+    private final io.rrdma.bench.subject.Payload content;
+    private final UnsafeBuffer view = new UnsafeBuffer();
+
+    Messages(int size) {
+      content = new io.rrdma.bench.subject.Payload(size);
+    }
+
+    Payload create(long number) {
+      ByteBuf data = PooledByteBufAllocator.DEFAULT.directBuffer(content.size());
+      view.wrap(data.memoryAddress(), content.size());
+      content.write(view, 0, number);
+      return ByteBufPayload.create(data.writerIndex(content.size()));
+    }
+
+    void check(Payload message, long number) {
+      ByteBuf data = message.data();
+      view.wrap(data.memoryAddress() + data.readerIndex(), data.readableBytes());
+      content.check(view, 0, data.readableBytes(), number);
+      message.release();
+    }
+  }
+}

@@ -1,0 +1,76 @@
+package io.rrdma.bench.subject;
+
+import io.rrdma.cli.console.CommandFailure;
+
+/**
+ * One subject under one workload.
+ *
+ * @param engine the scheme of the address, or empty for a peer
+ * @param depth the most operations in flight
+ * @param rate requests a second, for {@link Workload#LOAD}
+ * @param idleConnections how many other connections the server holds meanwhile
+ */
+public record Job(
+    String subject,
+    String engine,
+    Workload workload,
+    int size,
+    int depth,
+    long rate,
+    int idleConnections) {
+  private static final int MAX_SIZE = 64 << 20;
+  private static final int MAX_DEPTH = 4096;
+  private static final int MAX_IN_FLIGHT = 256 << 20;
+  private static final int MAX_IDLE = 10_000;
+
+  public Job {
+    require(size >= 1 && size <= MAX_SIZE, "--size must be from 1 byte to 64 MiB");
+    require(depth >= 1 && depth <= MAX_DEPTH, "--depth must be from 1 to " + MAX_DEPTH);
+    require((long) size * depth <= MAX_IN_FLIGHT, "--size times --depth must be at most 256 MiB");
+    require(
+        idleConnections >= 0 && idleConnections <= MAX_IDLE,
+        "--idle must be from 0 to " + MAX_IDLE);
+  }
+
+  public static Job of(String subject, String engine, Workload workload, int size) {
+    int bytes = Math.max(1, size);
+    int depth =
+        switch (workload) {
+          case LATENCY, BLOCK, STREAM -> 1;
+          case READ, WRITE -> Math.clamp((1 << 20) / bytes, 1, 64);
+          case PIPELINE -> Math.clamp(MAX_SIZE / bytes, 1, 64);
+          case LOAD -> Math.clamp(MAX_SIZE / bytes, 1, 1024);
+        };
+    return new Job(subject, engine, workload, size, depth, 0, 0);
+  }
+
+  /** The same work for a peer. */
+  public Job forPeer(String peer) {
+    return new Job(peer, "", workload, size, depth, rate, 0);
+  }
+
+  public Job withDepth(int operations) {
+    return new Job(subject, engine, workload, size, operations, rate, idleConnections);
+  }
+
+  public Job withRate(long perSecond) {
+    return new Job(subject, engine, workload, size, depth, perSecond, idleConnections);
+  }
+
+  public Job withIdleConnections(int count) {
+    return new Job(subject, engine, workload, size, depth, rate, count);
+  }
+
+  /** Names the subject in reports. */
+  public String label() {
+    return subject
+        + (engine.isEmpty() ? "" : " " + engine)
+        + (idleConnections == 0 ? "" : " +" + idleConnections + " idle");
+  }
+
+  private static void require(boolean condition, String message) {
+    if (!condition) {
+      throw CommandFailure.usage(message);
+    }
+  }
+}

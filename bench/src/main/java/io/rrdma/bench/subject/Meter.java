@@ -1,0 +1,69 @@
+package io.rrdma.bench.subject;
+
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
+import org.HdrHistogram.Histogram;
+import org.HdrHistogram.SingleWriterRecorder;
+
+/**
+ * Counts what one working thread finishes, for another thread to sample. The working thread does
+ * the same during warm-up and measurement, so no branch is new to the compiler when it counts.
+ */
+public final class Meter {
+  private static final long LONGEST_NS = TimeUnit.HOURS.toNanos(1);
+
+  private final SingleWriterRecorder times = new SingleWriterRecorder(LONGEST_NS, 3);
+  private final AtomicLong operations = new AtomicLong();
+  private final CompletableFuture<Boolean> end = new CompletableFuture<>();
+  private volatile boolean running = true;
+  private volatile long scheduleStartNs = System.nanoTime();
+
+  public boolean running() {
+    return running;
+  }
+
+  public void count() {
+    operations.setOpaque(operations.getPlain() + 1);
+  }
+
+  /** Counts an operation that began at {@code startNs} and ends now. */
+  public void countSince(long startNs) {
+    times.recordValue(Math.min(System.nanoTime() - startNs, LONGEST_NS));
+    count();
+  }
+
+  public long operations() {
+    return operations.get();
+  }
+
+  /** The times since the last call. */
+  public Histogram takeTimes() {
+    return times.getIntervalHistogram();
+  }
+
+  /** Forgives a fixed load the requests that fell due while its process was cold or stopped. */
+  public void restartSchedule() {
+    scheduleStartNs = System.nanoTime();
+  }
+
+  long scheduleStartNs() {
+    return scheduleStartNs;
+  }
+
+  public void stop() {
+    end.complete(true);
+    running = false;
+  }
+
+  /** Stops with a failure, unless it has stopped already. */
+  public void fail(Throwable failure) {
+    end.completeExceptionally(failure);
+    running = false;
+  }
+
+  /** Waits until the meter stops, and throws its failure if it has one. */
+  public void awaitStop() {
+    end.join();
+  }
+}

@@ -1,0 +1,108 @@
+package io.rrdma.bench.subject;
+
+import java.util.Objects;
+import java.util.function.LongFunction;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+
+/** The client of every workload on {@link Calls}. */
+public final class ReactiveClient {
+  private ReactiveClient() {}
+
+  /** Makes requests until the meter stops. */
+  public static <T> void request(Job job, Calls<T> calls, Meter meter) {
+    if (job.workload() == Workload.BLOCK) {
+      for (long number = 0; meter.running(); number++) {
+        block(calls, number, meter);
+      }
+    } else {
+      // The first reply moves the work to the library's own thread, where all later calls start.
+      calls
+          .request(0)
+          .subscribe(
+              reply -> {
+                calls.check(reply, 0);
+                for (int lane = 0; lane < job.depth(); lane++) {
+                  new Lane<>(calls, meter, lane, job.depth()).next();
+                }
+              },
+              meter::fail);
+    }
+    meter.awaitStop();
+  }
+
+  /** Counts a stream's elements, which the caller has checked, until the meter stops. */
+  public static void stream(Flux<?> checked, Meter meter) {
+    var subscription = checked.subscribe(_ -> meter.count(), meter::fail);
+    meter.awaitStop();
+    subscription.dispose();
+  }
+
+  /** The endless source of a server's stream. */
+  public static <T> Flux<T> numbers(LongFunction<T> element) {
+    return Flux.generate(
+        () -> new long[1],
+        (next, sink) -> {
+          sink.next(element.apply(next[0]++));
+          return next;
+        });
+  }
+
+  private static <T> void block(Calls<T> calls, long number, Meter meter) {
+    long startNs = System.nanoTime();
+    calls.check(Objects.requireNonNull(calls.request(number).block()), number);
+    meter.countSince(startNs);
+  }
+
+  /**
+   * Keeps one request in flight. It subscribes again and again, so as to allocate nothing itself.
+   */
+  private static final class Lane<T> implements CoreSubscriber<T> {
+    private final Calls<T> calls;
+    private final Meter meter;
+    private final int stride;
+    private long number;
+    private long startNs;
+
+    Lane(Calls<T> calls, Meter meter, int first, int stride) {
+      this.calls = calls;
+      this.meter = meter;
+      this.number = first;
+      this.stride = stride;
+    }
+
+    void next() {
+      if (meter.running()) {
+        startNs = System.nanoTime();
+        calls.request(number).subscribe(this);
+      }
+    }
+
+    @Override
+    public void onSubscribe(Subscription subscription) {
+      subscription.request(Long.MAX_VALUE);
+    }
+
+    @Override
+    public void onNext(T reply) {
+      try {
+        calls.check(reply, number);
+      } catch (RuntimeException e) {
+        meter.fail(e);
+      }
+      meter.countSince(startNs);
+      number += stride;
+    }
+
+    @Override
+    public void onError(Throwable failure) {
+      meter.fail(failure);
+    }
+
+    @Override
+    public void onComplete() {
+      next();
+    }
+  }
+}

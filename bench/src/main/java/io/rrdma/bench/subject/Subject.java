@@ -1,0 +1,20 @@
+package io.rrdma.bench.subject;
+
+import java.util.Set;
+import java.util.function.Consumer;
+
+/** A library under measurement. Both methods work until the meter stops. */
+public interface Subject {
+  Set<Workload> workloads();
+
+  /**
+   * Runs the server.
+   *
+   * @param place an address to listen on for Reactor RDMA, and a scratch directory for a peer
+   * @param ready is told the address for the client
+   */
+  void serve(Job job, String place, Consumer<String> ready, Meter meter) throws Exception;
+
+  /** Runs the client, and reports each finished operation to the meter. */
+  void drive(Job job, String address, Meter meter) throws Exception;
+}

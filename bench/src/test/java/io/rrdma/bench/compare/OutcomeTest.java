@@ -1,0 +1,70 @@
+package io.rrdma.bench.compare;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.rrdma.bench.harness.Interval;
+import io.rrdma.bench.harness.Sample;
+import io.rrdma.bench.subject.Job;
+import java.util.List;
+import java.util.stream.IntStream;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+
+class OutcomeTest {
+  @Test
+  void theRatioIsTakenPairByPairSoThatAChangeOfModeCancelsOut() {
+    Outcome outcome = outcome("latency", new long[] {330, 1100, 1200}, new long[] {300, 1000, 300});
+    assertEquals(new Spread(1.1, 1.1, 4), outcome.ratio());
+    assertTrue(outcome.targetMet());
+  }
+
+  @Test
+  void aRateIsSetAgainstTheBestRival() {
+    Outcome outcome = outcome("stream", new long[] {30}, new long[] {10}, new long[] {40});
+    assertEquals(
+        "0.75 times the rate of aeron-ipc-pausing (0.75 to 0.75); target at least 1.20: MISSED",
+        outcome.verdict());
+  }
+
+  @Test
+  void theReportLoadsNothingAndKeepsTheMachinesTextAsText() {
+    var machine =
+        new Results.Machine("today", "<script>", 2, List.of(0, 1), "Linux", "25", List.of());
+    String page =
+        HtmlReport.of(
+            new Results(
+                machine, 1, 1, 500, List.of(outcome("latency", new long[] {3}, new long[] {4}))));
+    assertTrue(page.contains("&lt;script&gt;") && page.contains("1.33×"), page);
+    assertFalse(
+        page.contains("<script")
+            || page.contains("src=")
+            || page.contains("href=")
+            || page.contains("NaN"));
+  }
+
+  private static Outcome outcome(String name, long[]... figures) {
+    Comparison comparison =
+        Comparison.all().stream().filter(c -> c.name().equals(name)).findFirst().orElseThrow();
+    List<Job> jobs = comparison.jobs(false);
+    return Outcome.of(
+        comparison,
+        IntStream.range(0, jobs.size()).mapToObj(i -> entry(jobs.get(i), figures[i])).toList(),
+        null);
+  }
+
+  /** Each figure serves as a time and as a rate. */
+  private static Outcome.Entry entry(Job job, long[] figures) {
+    return Outcome.Entry.of(
+        job,
+        true,
+        LongStream.of(figures)
+            .mapToObj(
+                n ->
+                    new Interval(
+                        1_000_000_000, n, 0, 0, new Interval.Times(n, n, n, n, n, n, n, 0, 0)))
+            .map(interval -> Sample.of(job, interval, interval))
+            .toList());
+  }
+}

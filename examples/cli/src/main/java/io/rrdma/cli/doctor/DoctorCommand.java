@@ -1,0 +1,105 @@
+package io.rrdma.cli.doctor;
+
+import io.rrdma.cli.console.Report;
+import io.rrdma.cm.Address;
+import io.rrdma.transport.Connection;
+import io.rrdma.transport.ConnectionHandler;
+import io.rrdma.transport.Transport;
+import io.rrdma.verbs.Devices;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.Text;
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CompletableFuture;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Parameters;
+
+/** {@code rrdma doctor}. */
+@Command(name = "doctor", description = "Check this machine, and say how to mend what it lacks.")
+public final class DoctorCommand implements Callable<Integer> {
+  @Parameters(
+      paramLabel = "ADDRESS",
+      description = "Also connect to these servers, and show which engine each gets.")
+  private List<String> addresses = List.of();
+
+  @Mixin private Report report = new Report();
+
+  @Override
+  public Integer call() throws IOException {
+    List<Address> servers = addresses.stream().map(Address::parse).toList();
+    List<Finding> findings =
+        new ArrayList<>(
+            List.of(
+                HostChecks.jdk(),
+                HostChecks.exportsFlag(),
+                HostChecks.nativeAccessFlag(),
+                HostChecks.library(
+                    "libibverbs.so.1",
+                    "ibv_get_device_list",
+                    "rdma://",
+                    "libibverbs1 ibverbs-providers"),
+                HostChecks.library("librdmacm.so.1", "rdma_create_id", "rdma://", "librdmacm1"),
+                HostChecks.library(
+                    "libibumad.so.3", "umad_init", "'counters --group'", "libibumad3"),
+                HostChecks.lockedMemory(Path.of("/proc/self")),
+                HostChecks.sharedMemory(
+                    Path.of(System.getProperty("rrdma.transport.shmDirectory", "/dev/shm")))));
+    Devices.providers().forEach(provider -> findings.addAll(DeviceChecks.of(provider)));
+    servers.forEach(server -> findings.add(reach(server.toString())));
+    report.print(
+        findings,
+        out -> {
+          for (Finding finding : findings) {
+            out.printf(
+                "%-4s  %-22s  %s%n",
+                finding.status(),
+                Text.printable(finding.subject()),
+                Text.printable(finding.detail()));
+            if (finding.remedy() != null) {
+              out.printf("%-28s  %s%n", "", finding.remedy());
+            }
+          }
+        });
+    return findings.stream().anyMatch(Finding::failed) ? 1 : 0;
+  }
+
+  private static Finding reach(String address) {
+    try (Transport transport = Transport.builder().properties(System.getProperties()).build()) {
+      Probe probe = new Probe(address, new CompletableFuture<>());
+      transport.connect(address, probe);
+      return probe.finding().join();
+    } catch (RdmaException | IllegalArgumentException e) {
+      return Finding.fail(address, String.valueOf(e.getMessage()), null);
+    }
+  }
+
+  /** Connects, and sends nothing. */
+  private record Probe(String address, CompletableFuture<Finding> finding)
+      implements ConnectionHandler {
+    @Override
+    public void onConnected(Connection connection) {
+      finding.complete(
+          Finding.ok(
+              address, "reached over " + connection.engine() + ": " + connection.engineReason()));
+    }
+
+    @Override
+    public void onMessage(
+        Connection connection, int stream, DirectBuffer buffer, int offset, int length) {}
+
+    @Override
+    public void onClosed(Connection connection, @Nullable RdmaException cause) {
+      finding.complete(
+          Finding.fail(
+              address,
+              cause == null ? "closed at once" : String.valueOf(cause.getMessage()),
+              null));
+    }
+  }
+}
