@@ -5,10 +5,14 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rrdma.testing.TestEngine;
+import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import java.net.InetAddress;
+import java.util.function.Function;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.function.Executable;
@@ -44,6 +48,20 @@ abstract class Conformance {
 
   void assumeCapability(Capability capability) {
     assumeTrue(client.queuePair.supports(capability), engine + " lacks " + capability);
+  }
+
+  AddressVector way(Side from, Side to) {
+    InetAddress address = isSoftware() ? null : InetAddress.ofLiteral(engine.host());
+    return AddressVector.to(to.gid(address).gid(), from.gid(address).index());
+  }
+
+  /** Gives both sides new queue pairs, connected by hand. */
+  void connectByHand(Function<Side, QueuePairConfig> config) {
+    assumeCapability(Capability.MANUAL_CONNECTION);
+    client.create(config.apply(client));
+    server.create(config.apply(server));
+    Side.connect(client.queuePair::modify, way(client, server), server.queuePair.number());
+    Side.connect(server.queuePair::modify, way(server, client), client.queuePair.number());
   }
 
   boolean isSoftware() {

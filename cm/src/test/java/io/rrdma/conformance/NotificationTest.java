@@ -9,6 +9,9 @@ import io.rrdma.testing.Await;
 import io.rrdma.verbs.Capability;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 class NotificationTest extends Conformance {
@@ -69,5 +72,34 @@ class NotificationTest extends Conformance {
           return ids.size() == 5;
         });
     assertEquals(List.of(0L, 1L, 2L, 3L, 4L), ids);
+  }
+
+  @Test
+  void aSenderThatOutrunsItsLinkIsWokenWithoutBeingPolled() {
+    for (int i = 0; i < 10; i++) {
+      server.receive(i, 0, Side.BYTES);
+      client.completions.arm(false);
+      client.send(i, 0, Side.BYTES);
+      client.awaitNotification();
+      client.expect(i, SEND);
+      server.expect(i, RECEIVE);
+    }
+  }
+
+  @Test
+  @Tag("host")
+  void noWakeUpIsLostAroundTheMomentOfFallingAsleep() throws InterruptedException {
+    SplittableRandom random = new SplittableRandom(1);
+    for (int i = 0; i < 500; i++) {
+      server.receive(i, 0, 8);
+      server.completions.arm(false);
+      for (int spins = random.nextInt(1000); spins > 0; spins--) {
+        Thread.onSpinWait();
+      }
+      client.send(i, 0, 8);
+      assertTrue(server.notifications.tryAcquire(Await.PATIENCE.toSeconds(), TimeUnit.SECONDS));
+      server.expect(i, RECEIVE);
+      client.expect(i, SEND);
+    }
   }
 }

@@ -14,6 +14,7 @@ import io.rrdma.testing.TestEngine;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.driver.DriverThread;
 import io.rrdma.verbs.engine.EngineOptions;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -36,11 +37,17 @@ final class Rig implements AutoCloseable {
   CmId serverId;
   private final List<DriverThread> threads = new ArrayList<>();
   private final List<CmId> ids = new ArrayList<>();
+  private final Path directory;
   private final ConnectionManager clientManager;
   private final ConnectionManager serverManager;
   private final CmListener listener;
 
   Rig(TestEngine engine) {
+    this(engine, null);
+  }
+
+  Rig(TestEngine engine, Path directory) {
+    this.directory = directory;
     clientManager = manager(engine);
     serverManager = manager(engine);
     listener =
@@ -96,6 +103,6 @@ final class Rig implements AutoCloseable {
     DriverThread thread = new DriverThread("conformance");
     threads.add(thread);
     return ConnectionManager.open(
-        thread.driver(), new EngineOptions(false, engine.adapterTestMode(), null));
+        thread.driver(), new EngineOptions(false, engine.adapterTestMode(), directory));
   }
 }

@@ -6,20 +6,25 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.testing.Await;
 import io.rrdma.verbs.Access;
+import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.GidChoice;
+import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.Transition;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.net.InetAddress;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -28,6 +33,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Semaphore;
+import java.util.function.Consumer;
 
 /** One end of a test: a protection domain, a completion queue, registered memory, a queue pair. */
 final class Side implements AutoCloseable {
@@ -74,6 +80,24 @@ final class Side implements AutoCloseable {
   /** Registers the first page once more, with only these rights. */
   MemoryRegion page(Access... access) {
     return own(domain.register(memory.asSlice(0, 4096), Set.of(access)));
+  }
+
+  /** The entry of port 1 that has this address, or for a software device its only one. */
+  GidEntry gid(InetAddress address) {
+    return new GidChoice(address, null, null).among(device.gids(1)).orElseThrow();
+  }
+
+  /** Makes a queue pair without a connection manager, which becomes this side's own. */
+  QueuePair create(QueuePairConfig config) {
+    queuePair = own(domain.createQueuePair(config));
+    return queuePair;
+  }
+
+  /** Takes a queue pair or an XRC receiver from {@code RESET} to {@code READY_TO_SEND}. */
+  static void connect(Consumer<Transition> modify, AddressVector way, int peer) {
+    modify.accept(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
+    modify.accept(new Transition.ToReadyToReceive(way, peer, 1024, 0, 4, 12));
+    modify.accept(new Transition.ToReadyToSend(0, 14, 7, 0, 4));
   }
 
   long address(long offset) {

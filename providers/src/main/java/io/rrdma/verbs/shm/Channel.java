@@ -2,6 +2,7 @@ package io.rrdma.verbs.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Inbound;
 import io.rrdma.verbs.soft.Link;
@@ -15,10 +16,20 @@ final class Channel implements Link {
   /** The scope of a queue pair that was connected by hand, which is never exchanged. */
   static final int UNKNOWN_SCOPE = 0;
 
-  /** Told when the queue pair stops, in place of the peer. */
+  /** Whoever ends a channel that was not connected by hand. */
   interface Owner {
+    /** Called when the queue pair stops, in place of telling the peer. */
     void onStopped(@Nullable Fault fault);
+
+    default void onPeerGone(Channel channel) {}
   }
+
+  /**
+   * The two ends' numbers, and what is known of the peer.
+   *
+   * @param rnrTimer the code of how long a send may wait here for a receive, for each retry
+   */
+  record Ends(int local, int remote, int remoteScope, int rnrTimer) {}
 
   final Peer peer;
   final SoftQueuePair queuePair;
@@ -31,26 +42,24 @@ final class Channel implements Link {
   private final @Nullable Owner owner;
   private @Nullable Backlog backlog;
   private long writtenTo;
+  private final boolean unreliable;
+  private final Runnable onRoom = this::onRoom;
+  private boolean dropping = true;
   private boolean paused;
   private boolean waiting;
   private boolean stopped;
 
-  Channel(
-      Peer peer,
-      SoftQueuePair queuePair,
-      int remote,
-      int remoteScope,
-      int rnrTimer,
-      @Nullable Owner owner) {
+  Channel(Peer peer, SoftQueuePair queuePair, Ends ends, @Nullable Owner owner) {
     this.peer = peer;
     this.queuePair = queuePair;
-    this.remote = remote;
-    this.remoteScope = remoteScope;
-    this.rnrTimer = rnrTimer;
+    remote = ends.remote;
+    remoteScope = ends.remoteScope;
+    rnrTimer = ends.rnrTimer;
     this.owner = owner;
     writer = peer.writer;
     inbound = queuePair.inbound();
-    local = queuePair.number();
+    local = ends.local;
+    unreliable = queuePair.config().type() == QueuePair.Type.UC;
   }
 
   @Override
@@ -70,8 +79,10 @@ final class Channel implements Link {
   @Override
   public boolean send(Outbound message) {
     if (peer.isClosed()) {
-      queuePair.fail(Fault.NO_ANSWER);
-      return false;
+      if (!unreliable) {
+        queuePair.fail(Fault.NO_ANSWER);
+      }
+      return unreliable;
     } else if (paused) {
       return false;
     } else if (!peer.congested && Records.write(writer, message, retries(), remote, local)) {
@@ -82,7 +93,7 @@ final class Channel implements Link {
     }
     if (!waiting) {
       waiting = true;
-      peer.await(this);
+      peer.await(onRoom);
     }
     return false;
   }
@@ -130,7 +141,9 @@ final class Channel implements Link {
   }
 
   void receive(Peer carrier, MemorySegment lane, long at, int word) {
-    if (Layout.type(word) >= Layout.FAULT) {
+    if (unreliable) {
+      receiveUnreliably(lane, at, word);
+    } else if (Layout.type(word) >= Layout.FAULT) {
       onNotice(lane, at, word);
     } else if (backlog != null) {
       backlog.add(lane, at, word);
@@ -146,12 +159,10 @@ final class Channel implements Link {
     return !inbound.hasReceive() && Records.needsReceive(word);
   }
 
-  void deliver(MemorySegment lane, long at, int word) {
-    if (Layout.type(word) == Layout.PLAIN_SEND) {
-      inbound.send(lane, at + Layout.HEADER, Layout.length(word), Layout.flags(word), 0);
-    } else {
-      Records.deliver(inbound, lane, at, word);
-    }
+  boolean deliver(MemorySegment lane, long at, int word) {
+    return Layout.type(word) == Layout.PLAIN_SEND
+        ? inbound.send(lane, at + Layout.HEADER, Layout.length(word), Layout.flags(word), 0)
+        : Records.deliver(inbound, lane, at, word);
   }
 
   void deliverBacklog() {
@@ -164,7 +175,7 @@ final class Channel implements Link {
     backlog = null;
   }
 
-  void onRoom() {
+  private void onRoom() {
     waiting = false;
     if (!stopped) {
       queuePair.resume();
@@ -173,13 +184,23 @@ final class Channel implements Link {
 
   /** As on an adapter, an idle queue pair notices nothing until it sends. */
   void onPeerGone() {
-    if (!stopped && queuePair.hasUnfinishedRequests()) {
+    if (owner != null) {
+      owner.onPeerGone(this);
+    } else if (!stopped && !unreliable && queuePair.hasUnfinishedRequests()) {
       queuePair.fail(Fault.NO_ANSWER);
     }
   }
 
   void tell(int type, byte... payload) {
     peer.notify(type, remote, local, payload);
+  }
+
+  /** Drops the rest of a message of which a part was lost or refused, and tells nobody. */
+  private void receiveUnreliably(MemorySegment lane, long at, int word) {
+    if (Layout.type(word) < Layout.FAULT
+        && (!dropping || (Layout.flags(word) & Layout.CONTINUED) == 0)) {
+      dropping = !deliver(lane, at, word);
+    }
   }
 
   private void onNotice(MemorySegment lane, long at, int word) {

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.io.IOException;
@@ -21,6 +22,7 @@ import org.jspecify.annotations.Nullable;
 record Directory(Path root) {
   static final String PROCESS_PREFIX = "p-";
   static final String NAME_PREFIX = "name-";
+  static final String GROUP_PREFIX = "group-";
   static final String LOCK = "lock";
 
   /** Linux takes 107 bytes for a socket's path, and the part below the root needs up to 30. */
@@ -90,6 +92,19 @@ record Directory(Path root) {
 
   Path name(String name) {
     return root.resolve(NAME_PREFIX + name);
+  }
+
+  Path group(Gid group) {
+    return root.resolve(GROUP_PREFIX + group.toString().replace(":", ""));
+  }
+
+  /** The files of every process whose names start so. Sweep first to leave out the dead. */
+  List<Path> findInProcesses(String prefix) {
+    return list(root).stream()
+        .filter(home -> home.getFileName().toString().startsWith(PROCESS_PREFIX))
+        .flatMap(home -> list(home).stream())
+        .filter(file -> file.getFileName().toString().startsWith(prefix))
+        .toList();
   }
 
   Path socket(PortAddress port) {

@@ -13,7 +13,7 @@ package io.rrdma.verbs.shm;
  * A record starts on a cache line, and its length counts the payload alone.
  */
 final class Layout {
-  /** Covers this layout, the key table's, the greeting and the order of {@code Fault}. */
+  /** Covers this layout, the key table's, the greeting and the order of the enums that cross. */
   static final int VERSION = 1;
 
   static final int LINE = 64;
@@ -56,9 +56,17 @@ final class Layout {
   static final int PAUSE = 9;
   static final int RESUME = 10;
   static final int SET_UP = 11;
+  static final int DATAGRAM = 12;
+  static final int XRC_OPEN = 13;
 
   // Flags 1, 2 and 4 are those of Outbound. The next three bits are the sender's RNR retries.
   static final int RETRIES_SHIFT = 3;
+
+  /** A flag of each record of a message but the first. */
+  static final int CONTINUED = 1 << 6;
+
+  /** Numbers from here on name XRC queues and receivers, and are unique in the directory. */
+  static final int FIRST_XRC_NUMBER = 0x80_0000;
 
   private Layout() {}
 

@@ -47,7 +47,7 @@ final class Peer extends Carrier {
   private final @Nullable Path ownFile;
   private final ByteBuffer signals = ByteBuffer.allocateDirect(64);
   private final Queue<Notice> notices = new ArrayDeque<>(0);
-  private final Queue<Channel> waiting = new ArrayDeque<>();
+  private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;
   private boolean closed;
 
@@ -90,9 +90,9 @@ final class Peer extends Carrier {
     }
   }
 
-  /** Resumes a channel when the ring has room, after those that waited before it. */
-  void await(Channel channel) {
-    waiting.add(channel);
+  /** Resumes a sender when the ring has room, after those that waited before it. */
+  void await(Runnable onRoom) {
+    waiting.add(onRoom);
     congested = true;
   }
 
@@ -148,7 +148,7 @@ final class Peer extends Carrier {
     }
     congested = !writeNotices();
     for (int turns = waiting.size(); turns > 0 && !congested; turns--) {
-      waiting.remove().onRoom();
+      waiting.remove().run();
     }
     congested |= !waiting.isEmpty();
     flush();
@@ -231,6 +231,9 @@ final class Peer extends Carrier {
     Doorway.hangUp(socket);
     port.onClosed(this, cause);
     List.copyOf(channels).forEach(Channel::onPeerGone);
+    while (!waiting.isEmpty()) {
+      waiting.remove().run();
+    }
     memory.close();
     rings.close();
     if (ownFile != null) {

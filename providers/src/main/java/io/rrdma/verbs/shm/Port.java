@@ -4,9 +4,11 @@ import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
+import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.ErrorLog;
@@ -17,7 +19,7 @@ import io.rrdma.verbs.soft.SoftDevice;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
-import java.util.EnumSet;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -39,6 +41,8 @@ final class Port implements Fabric {
   final SoftDevice device;
   final Router router = new Router(this);
   final Endpoints endpoints = new Endpoints(this);
+  final Groups groups = new Groups(this);
+  final XrcTargets xrc = new XrcTargets(this);
   private final Doorway doorway;
   private final Set<Peer> peers = new HashSet<>();
   private final Map<PortAddress, Peer> routes = new HashMap<>();
@@ -108,6 +112,7 @@ final class Port implements Fabric {
     }
     closed = true;
     device.locked(endpoints::close);
+    xrc.close();
     device.destroy();
     device.locked(
         () -> {
@@ -138,14 +143,13 @@ final class Port implements Fabric {
 
   @Override
   public boolean supports(Capability capability) {
-    return EnumSet.range(Capability.IMMEDIATE_DATA, Capability.SOLICITED_EVENTS)
-        .contains(capability);
+    return true;
   }
 
   @Override
   public PortAttributes port() {
     return new PortAttributes(
-        1, PortAttributes.State.ACTIVE, PortAttributes.LinkLayer.SHARED_MEMORY, 4096, 0);
+        1, PortAttributes.State.ACTIVE, PortAttributes.LinkLayer.SHARED_MEMORY, SoftDevice.MTU, 0);
   }
 
   @Override
@@ -155,17 +159,31 @@ final class Port implements Fabric {
 
   @Override
   public Link connect(SoftQueuePair queuePair, Transition.ToReadyToReceive path) {
-    Gid gid = path.peer().gid();
-    if (gid == null) {
-      throw new RdmaException(
-          Reason.INVALID_ARGUMENT, "An shm port has no LID: give the peer's GID");
+    if (queuePair.config().type() == QueuePair.Type.XRC_SEND) {
+      return new XrcLink(this, queuePair, path.peerQueuePair());
     }
-    Peer peer = peer(PortAddress.of(gid));
-    Channel channel =
-        new Channel(
-            peer, queuePair, path.peerQueuePair(), Channel.UNKNOWN_SCOPE, path.minRnrTimer(), null);
+    Peer peer = peer(PortAddress.of(path.peer()));
+    var ends =
+        new Channel.Ends(
+            queuePair.number(), path.peerQueuePair(), Channel.UNKNOWN_SCOPE, path.minRnrTimer());
+    Channel channel = new Channel(peer, queuePair, ends, null);
     peer.channels.add(channel);
     return channel;
+  }
+
+  @Override
+  public Link datagrams(SoftQueuePair queuePair) {
+    return new DatagramLink(this, queuePair);
+  }
+
+  @Override
+  public void setMember(Gid group, SoftQueuePair queuePair, boolean member) {
+    groups.setMember(group, queuePair, member);
+  }
+
+  @Override
+  public XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
+    return ShmXrcDomain.open(this, file, mode);
   }
 
   @Override

@@ -20,6 +20,7 @@ final class Records {
       int rest = bare ? 0 : message.remaining();
       int length = Math.min(rest, Layout.MAX_PAYLOAD);
       int own = flags | message.flags() | (length == rest ? Outbound.LAST : 0);
+      own |= message.offset() > 0 ? Layout.CONTINUED : 0;
       int word = Layout.word(plain ? Layout.PLAIN_SEND : operation, own, length);
       if (!writer.hasRoom(Layout.recordBytes(word))) {
         return false;
@@ -47,8 +48,8 @@ final class Records {
     };
   }
 
-  /** Delivers a record that is not a plain send. */
-  static void deliver(Inbound inbound, MemorySegment lane, long at, int word) {
+  /** Delivers a record that is not a plain send, and tells whether it was taken. */
+  static boolean deliver(Inbound inbound, MemorySegment lane, long at, int word) {
     int flags = Layout.flags(word);
     int length = Layout.length(word);
     long payload = at + Layout.EXTENDED_HEADER;
@@ -60,7 +61,7 @@ final class Records {
     long operand = lane.get(JAVA_LONG_UNALIGNED, at + Layout.OPERAND);
     long second = lane.get(JAVA_LONG_UNALIGNED, at + Layout.SECOND_OPERAND);
     int type = Layout.type(word);
-    switch (type) {
+    return switch (type) {
       case Outbound.SEND -> inbound.send(lane, payload, length, flags, immediate);
       case Outbound.WRITE ->
           inbound.write(key, address, span, lane, payload, length, flags, immediate);
@@ -69,7 +70,7 @@ final class Records {
           inbound.readResponse(key, address, lane, payload, length, flags);
       case Outbound.ATOMIC_RESPONSE -> inbound.atomicResponse(tag, operand);
       default -> inbound.atomic(type, key, address, operand, second, tag);
-    }
+    };
   }
 
   private static void writeExtension(MemorySegment lane, long at, Outbound message) {

@@ -7,8 +7,9 @@ import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Outbound;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
-/** Hands each inbound record to the queue pair or the endpoint that it names. */
+/** Hands each inbound record to the queue pair, the group or the endpoint that it names. */
 final class Router {
   private final Port port;
 
@@ -19,23 +20,47 @@ final class Router {
   void route(Peer peer, MemorySegment lane, long at, int word) {
     int target = lane.get(JAVA_INT_UNALIGNED, at + Layout.TARGET);
     int source = lane.get(JAVA_INT_UNALIGNED, at + Layout.SOURCE);
-    int type = Layout.type(word);
-    if (type == Layout.SET_UP) {
-      MemorySegment payload = lane.asSlice(at + Layout.EXTENDED_HEADER, Layout.length(word));
-      port.endpoints.onSetUp(peer, target, source, SetUp.decode(payload.toArray(JAVA_BYTE)));
-      return;
-    }
     SoftQueuePair queuePair = port.device.queuePair(target);
-    if (queuePair != null
+    if (Layout.type(word) < Layout.SET_UP
+        && queuePair != null
         && queuePair.link() instanceof Channel channel
         && channel.comesFrom(peer, source)) {
       channel.receive(peer, lane, at, word);
-    } else if (type < Layout.FAULT && (Layout.flags(word) & Outbound.LAST) != 0) {
-      peer.notify(
-          Layout.FAULT,
-          /* target= */ source,
-          /* source= */ target,
-          new byte[] {SetUp.code(Fault.NO_ANSWER)});
+    } else {
+      routeOther(peer, lane, at, word, target, source);
     }
+  }
+
+  private void routeOther(
+      Peer peer, MemorySegment lane, long at, int word, int target, int source) {
+    switch (Layout.type(word)) {
+      case Layout.SET_UP ->
+          port.endpoints.onSetUp(peer, target, source, SetUp.decode(payload(lane, at, word)));
+      case Layout.XRC_OPEN -> port.xrc.open(peer, target, source, payload(lane, at, word));
+      case Layout.DATAGRAM -> DatagramLink.receive(port, lane, at, word, target, source);
+      default -> {
+        Channel channel = xrcChannel(peer, target, source);
+        if (channel != null) {
+          channel.receive(peer, lane, at, word);
+        } else if (Layout.type(word) < Layout.FAULT && (Layout.flags(word) & Outbound.LAST) != 0) {
+          byte[] cause = {SetUp.code(Fault.NO_ANSWER)};
+          peer.notify(Layout.FAULT, /* target= */ source, /* source= */ target, cause);
+        }
+      }
+    }
+  }
+
+  private @Nullable Channel xrcChannel(Peer peer, int target, int source) {
+    if (target >= Layout.FIRST_XRC_NUMBER) {
+      return port.xrc.channel(peer, target, source);
+    }
+    SoftQueuePair queuePair = port.device.queuePair(target);
+    return queuePair != null && queuePair.link() instanceof XrcLink link
+        ? link.channel(source)
+        : null;
+  }
+
+  private static byte[] payload(MemorySegment lane, long at, int word) {
+    return lane.asSlice(at + Layout.EXTENDED_HEADER, Layout.length(word)).toArray(JAVA_BYTE);
   }
 }

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceProvider;
 import io.rrdma.verbs.RdmaException;
@@ -7,6 +8,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.DriverThread;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.soft.SoftDevice;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -27,13 +29,20 @@ public final class ShmDeviceProvider implements DeviceProvider {
 
   @Override
   public Device open(String name) {
+    return open(name, new ContextPool(0, 0, 0));
+  }
+
+  @Override
+  public Device open(String name, ContextPool pool) {
     if (!name.equals(Port.NAME)) {
       throw new RdmaException(Reason.ENVIRONMENT, "The shm engine has one device: open 'shm'");
     }
-    return open(EngineOptions.DEFAULTS);
+    SoftDevice device = open(EngineOptions.DEFAULTS);
+    device.usePool(pool);
+    return device;
   }
 
-  static Device open(EngineOptions options) {
+  static SoftDevice open(EngineOptions options) {
     DriverThread thread = new DriverThread("rrdma-shm");
     Driver driver = thread.driver();
     try {

@@ -257,7 +257,12 @@ final class ShmEndpoint implements Endpoint, Channel.Owner {
   private boolean establish(SetUp theirs) {
     SoftQueuePair pair = Objects.requireNonNull(queuePair);
     Peer carrier = Objects.requireNonNull(peer);
-    Channel channel = new Channel(carrier, pair, theirs.queuePair(), theirs.detail(), 0, this);
+    Channel channel =
+        new Channel(
+            carrier,
+            pair,
+            new Channel.Ends(pair.number(), theirs.queuePair(), theirs.detail(), 0),
+            this);
     int depth = Math.min(own.initiatorDepth(), theirs.handshake().initiatorDepth());
     try {
       pair.establish(channel, depth, own.responderResources(), theirs.handshake().rnrRetries());

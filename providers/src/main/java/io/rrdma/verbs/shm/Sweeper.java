@@ -43,7 +43,8 @@ final class Sweeper {
       }
     }
     for (Path entry : entries) {
-      if (entry.getFileName().toString().startsWith(Directory.NAME_PREFIX)
+      String name = entry.getFileName().toString();
+      if ((name.startsWith(Directory.NAME_PREFIX) || name.startsWith(Directory.GROUP_PREFIX))
           && Files.isDirectory(entry, LinkOption.NOFOLLOW_LINKS)) {
         for (Path claim : Directory.list(entry)) {
           PortAddress owner = PortAddress.parse(claim.getFileName().toString());

@@ -8,9 +8,11 @@ import io.rrdma.verbs.Completion.Status;
 final class CompletionView implements Completion {
   static final int WORDS = 4;
 
-  // The low 16 bits of the last word. An outcome of 0 is a successful send.
+  // The low 16 bits of the last word, whose high half is a datagram's source.
+  // An outcome of 0 is a successful send.
   static final int WITH_IMMEDIATE = 1 << 8;
   static final int SOLICITED = 1 << 9;
+  static final int DATAGRAM = 1 << 10;
   static final int RECEIVED = Kind.RECEIVE.ordinal();
   static final int STATUS_BITS = 0xf0;
 
@@ -72,6 +74,16 @@ final class CompletionView implements Completion {
   @Override
   public int immediate() {
     return (int) lengthAndImmediate;
+  }
+
+  @Override
+  public int sourceQueuePair() {
+    return high(slotsAndOutcome);
+  }
+
+  @Override
+  public boolean hasRoutingHeader() {
+    return (slotsAndOutcome & DATAGRAM) != 0;
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.QueuePair;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.lang.invoke.VarHandle;
@@ -10,13 +11,16 @@ import org.jspecify.annotations.Nullable;
  * keys, addresses and lengths are checked before a byte is placed.
  *
  * <p>Each method returns whether the queue pair took the segment. If not, it is no longer
- * connected, and {@link Link#stop} has been called with the fault. {@code flags} are {@link
- * Outbound#LAST}, and on a last segment {@link Outbound#SOLICITED} and {@link Outbound#IMMEDIATE}.
+ * connected, and {@link Link#stop} has been called with the fault; or it is unreliable, and the
+ * rest of that message is to be dropped. {@code flags} are {@link Outbound#LAST}, and on a last
+ * segment {@link Outbound#SOLICITED} and {@link Outbound#IMMEDIATE}.
  */
 public final class Inbound {
   private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
   int rights;
+  int queueKey;
+  private final boolean unreliable;
   private final SoftQueuePair owner;
   private final Regions regions;
   private final Receiver receiver;
@@ -29,6 +33,8 @@ public final class Inbound {
     this.receiver = receiver;
     this.responses = responses;
     regions = owner.device.regions;
+    QueuePair.Type type = owner.config().type();
+    unreliable = type == QueuePair.Type.UC || type == QueuePair.Type.UD;
   }
 
   /** Whether a send would find a receive. */
@@ -39,6 +45,21 @@ public final class Inbound {
   /** The next segment of a send. */
   public boolean send(MemorySegment source, long offset, int length, int flags, int immediate) {
     return owner.isConnected() && passed(receiver.place(source, offset, length, flags, immediate));
+  }
+
+  /** A whole datagram, with its routing header in front. */
+  public boolean datagram(
+      int key,
+      int sender,
+      MemorySegment source,
+      long offset,
+      int length,
+      int flags,
+      int immediate) {
+    return owner.isConnected()
+        && owner.config().type() == QueuePair.Type.UD
+        && key == queueKey
+        && passed(receiver.placeDatagram(sender, source, offset, length, flags, immediate));
   }
 
   /**
@@ -142,12 +163,12 @@ public final class Inbound {
 
   private @Nullable SoftRegion reach(int key, long address, int length, int right) {
     if ((rights & right) == 0) {
-      owner.abort(Fault.NO_RIGHTS, true);
+      refuse(Fault.NO_RIGHTS);
       return null;
     }
     SoftRegion region = regions.find(owner.domain, key, address, length, right);
     if (region == null) {
-      owner.abort(regions.refusal(owner.domain, key, right), true);
+      refuse(regions.refusal(owner.domain, key, right));
     }
     return region;
   }
@@ -159,8 +180,16 @@ public final class Inbound {
 
   private boolean passed(@Nullable Fault fault) {
     if (fault != null) {
-      owner.abort(fault, true);
+      refuse(fault);
     }
     return fault == null;
+  }
+
+  private void refuse(Fault fault) {
+    writing = 0;
+    // An unreliable queue pair fails only with one of its receives.
+    if (!unreliable || fault == Fault.TOO_LONG || fault == Fault.LOCAL_BUFFER) {
+      owner.abort(fault, true);
+    }
   }
 }

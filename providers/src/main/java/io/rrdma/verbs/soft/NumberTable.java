@@ -20,10 +20,10 @@ public final class NumberTable<T> {
     this.candidates = candidates;
   }
 
-  /** A table of 24-bit numbers that are not soon used again. */
+  /** A table of 23-bit numbers that are not soon used again. */
   public static <T> NumberTable<T> counting() {
     int[] next = {0x10};
-    return new NumberTable<>(() -> ++next[0] % 0xff_ffff);
+    return new NumberTable<>(() -> ++next[0] & 0x7f_ffff);
   }
 
   /** Picks a number, which stays free until the next {@link #put}. */

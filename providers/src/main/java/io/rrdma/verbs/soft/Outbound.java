@@ -1,5 +1,6 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 
 /** A message on its way to a link: a flyweight that is valid during {@link Link#send}. */
@@ -27,6 +28,7 @@ public final class Outbound {
   int key;
   long address;
   int tag;
+  int remoteQueue;
   long sinkAddress;
   long operand;
   long swap;
@@ -94,6 +96,16 @@ public final class Outbound {
 
   public long swap() {
     return swap;
+  }
+
+  /** A datagram's queue pair, or an XRC request's shared queue. */
+  public int remoteQueue() {
+    return remoteQueue;
+  }
+
+  /** Where a datagram goes. Its Q_Key is {@link #key}. */
+  public Gid destination() {
+    return new Gid(operand, swap);
   }
 
   /** Copies the next {@code bytes}, at most {@link #remaining}. */

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
@@ -12,7 +13,10 @@ final class ReceiveQueue extends WorkQueue {
   final int maxSegments;
   private final int stride;
   private final int mask;
-  private final long[] slots;
+  private long[] slots = {};
+  private int base;
+  private int limit;
+  private int limitOwner;
   private int head;
   private int tail;
 
@@ -22,8 +26,24 @@ final class ReceiveQueue extends WorkQueue {
     this.maxSegments = maxSegments;
     stride = 2 + 2 * maxSegments;
     mask = ringSize(depth) - 1;
-    slots = new long[stride * (mask + 1)];
+
     head = tail = device.firstIndex;
+  }
+
+  /** How many words of memory the queue needs. */
+  int words() {
+    return depth == 0 ? 0 : stride * (mask + 1);
+  }
+
+  void moveTo(long[] memory, int first) {
+    slots = memory;
+    base = first;
+  }
+
+  /** Asks for one event in the name of a shared queue, when fewer receives are left. */
+  void armLimit(int receives, int sharedQueue) {
+    limit = receives;
+    limitOwner = sharedQueue;
   }
 
   void post(ReceiveRequest first) {
@@ -33,7 +53,10 @@ final class ReceiveQueue extends WorkQueue {
       if (held == depth || segments > maxSegments) {
         throw refusal(segments, posted);
       }
-      int at = stride * (tail & mask);
+      if (loan != null) {
+        loan.borrow(posted);
+      }
+      int at = base + stride * (tail & mask);
       slots[at] = request.id();
       slots[at + 1] = segments;
       if (segments == 1) {
@@ -55,7 +78,7 @@ final class ReceiveQueue extends WorkQueue {
 
   /** Fills the oldest receive, if there is one and a single valid segment of it is enough. */
   boolean tryPlace(MemorySegment source, long offset, int length) {
-    int at = stride * (head & mask);
+    int at = base + stride * (head & mask);
     if (head == tail || slots[at + 1] != 1) {
       return false;
     }
@@ -72,7 +95,7 @@ final class ReceiveQueue extends WorkQueue {
 
   /** Lists the segments of the oldest receive. */
   void describe(Segments segments) {
-    int at = stride * (head & mask);
+    int at = base + stride * (head & mask);
     segments.clear();
     for (int i = 0; i < slots[at + 1]; i++) {
       long lengthAndKey = slots[at + 3 + 2 * i];
@@ -82,12 +105,16 @@ final class ReceiveQueue extends WorkQueue {
 
   /** Removes the oldest receive, and returns its id. */
   long take() {
-    return slots[stride * (head++ & mask)];
+    if (tail - head <= limit) {
+      limit = 0;
+      device.events.raise(new DeviceEvent(DeviceEvent.Type.SRQ_LIMIT_REACHED, 0, 0, limitOwner));
+    }
+    return slots[base + stride * (head++ & mask)];
   }
 
   void clear() {
     head = tail;
-    held = 0;
+    release(held);
   }
 
   private void store(int at, ReceiveRequest request, int segment) {

@@ -10,13 +10,19 @@ import org.jspecify.annotations.Nullable;
 final class Receiver {
   final ReceiveQueue queue;
   final SoftCompletionQueue completions;
-  private final int queuePair;
+  final boolean shared;
+
+  /** The number that completions show. */
+  int queuePair;
+
+  private long origin;
   private final Segments segments;
   private boolean filling;
   private long id;
   private int filled;
 
-  Receiver(int queuePair, ReceiveQueue queue, SoftCompletionQueue completions) {
+  Receiver(int queuePair, ReceiveQueue queue, SoftCompletionQueue completions, boolean shared) {
+    this.shared = shared;
     this.queuePair = queuePair;
     this.queue = queue;
     this.completions = completions;
@@ -35,6 +41,13 @@ final class Receiver {
     return placePart(source, offset, length, flags, immediate);
   }
 
+  /** Places a datagram, whose first bytes are its routing header. */
+  @Nullable Fault placeDatagram(
+      int sender, MemorySegment source, long offset, int length, int flags, int immediate) {
+    origin = CompletionView.pair(sender, CompletionView.DATAGRAM);
+    return place(source, offset, length, flags, immediate);
+  }
+
   /** Spends a receive on the immediate data of a write. */
   @Nullable Fault announceWrite(int length, int flags, int immediate) {
     if (filling) {
@@ -51,15 +64,20 @@ final class Receiver {
     if (filling) {
       fail(Status.FLUSHED);
     }
-    while (!queue.isEmpty()) {
+    while (!shared && !queue.isEmpty()) {
       id = queue.take();
       fail(Status.FLUSHED);
     }
   }
 
   void clear() {
+    if (!shared) {
+      queue.clear();
+    } else if (filling) {
+      queue.release(1);
+    }
     filling = false;
-    queue.clear();
+    origin = 0;
   }
 
   private @Nullable Fault placePart(
@@ -97,6 +115,6 @@ final class Receiver {
   private void complete(long id, int outcome, int length, int flags, int immediate) {
     outcome |= (flags & Outbound.SOLICITED) == 0 ? 0 : CompletionView.SOLICITED;
     outcome |= (flags & Outbound.IMMEDIATE) == 0 ? 0 : CompletionView.WITH_IMMEDIATE;
-    completions.add(id, outcome, length, immediate, queuePair, queue, 1);
+    completions.add(id, origin | outcome, length, immediate, queuePair, queue, 1);
   }
 }

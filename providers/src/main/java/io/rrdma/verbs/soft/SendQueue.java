@@ -24,6 +24,8 @@ final class SendQueue extends WorkQueue {
   private int answeredBytes;
   private int awaited;
   private int unsignalled;
+  private int staged;
+  private int lastRemoteQueue;
 
   SendQueue(SoftQueuePair owner, SoftCompletionQueue completions, SendSlots slots) {
     super(owner.device, owner.config().sendDepth());
@@ -58,6 +60,12 @@ final class SendQueue extends WorkQueue {
 
   /** Queues a request, of which {@code position} came before it in its chain. */
   void enqueue(SendRequest request, int position) {
+    stage(request, position);
+    commit();
+  }
+
+  /** Writes a request into its slot, where nothing looks at it before {@link #commit}. */
+  void stage(SendRequest request, int position) {
     int length = SendRules.check(owner, request, device.sink, position);
     if (held == depth) {
       throw new PostException(
@@ -65,8 +73,21 @@ final class SendQueue extends WorkQueue {
           "All " + depth + " slots of the send queue are held: poll completions first",
           position);
     }
-    slots.store(posted++, request, length, device.sink);
+    if (loan != null) {
+      loan.borrow(position);
+    }
+    slots.store(posted + staged++, request, length, device.sink);
     held++;
+  }
+
+  void commit() {
+    posted += staged;
+    staged = 0;
+  }
+
+  void rollBack() {
+    release(staged);
+    staged = 0;
   }
 
   boolean hasUnsent() {
@@ -88,6 +109,10 @@ final class SendQueue extends WorkQueue {
     Outbound message = device.outbound;
     slots.load(sent, message);
     message.offset = sentBytes;
+    if (awaited > 0 && message.remoteQueue != lastRemoteQueue) {
+      return Transmitter.Step.NOTHING; // Two XRC queues would answer in no fixed order.
+    }
+    lastRemoteQueue = message.remoteQueue;
     if (!message.segments.allowed(owner.domain, answered ? SoftRegion.LOCAL_WRITE : 0)) {
       if (completed == sent || sentBytes > 0) {
         failAt(sent, Status.LOCAL_PROTECTION_ERROR);
@@ -178,7 +203,8 @@ final class SendQueue extends WorkQueue {
   /** Forgets every request. */
   void clear() {
     completed = sent = posted;
-    sentBytes = answeredBytes = awaited = unsignalled = held = 0;
+    sentBytes = answeredBytes = awaited = unsignalled = staged = 0;
+    release(held);
   }
 
   private void failAt(int index, Status status) {

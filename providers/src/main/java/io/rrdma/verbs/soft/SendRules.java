@@ -29,6 +29,7 @@ final class SendRules {
           "A request of " + length + " bytes exceeds maxMessageBytes: split it", position);
     }
     Operation operation = request.operation();
+    checkType(owner, request, length, position);
     if (operation == Operation.SEND || operation == Operation.WRITE) {
       if (request.hasImmediate()) {
         require(owner, Capability.IMMEDIATE_DATA, position);
@@ -54,6 +55,35 @@ final class SendRules {
       throw invalid("Reads and atomics need an initiator depth of at least 1", position);
     }
     return (int) length;
+  }
+
+  private static void checkType(
+      SoftQueuePair owner, SendRequest request, long length, int position) {
+    Operation operation = request.operation();
+    switch (owner.config().type()) {
+      case RC -> {}
+      case UC -> {
+        if (operation != Operation.SEND && operation != Operation.WRITE) {
+          throw invalid("A UC queue pair has only sends and writes: use RC", position);
+        }
+      }
+      case UD -> {
+        if (operation != Operation.SEND || length > SoftDevice.MTU) {
+          throw invalid(
+              "A UD queue pair has only sends of up to " + SoftDevice.MTU + " bytes", position);
+        } else if (!(request.destination() instanceof SoftAddressHandle handle
+            && handle.serves(owner.domain))) {
+          throw invalid(
+              "A datagram needs an open address handle of its protection domain", position);
+        }
+      }
+      case XRC_SEND -> {
+        if (request.remoteQueue() == 0) {
+          throw invalid(
+              "An XRC request needs a shared queue's number: call toSharedQueue", position);
+        }
+      }
+    }
   }
 
   private static void require(SoftQueuePair owner, Capability capability, int position) {

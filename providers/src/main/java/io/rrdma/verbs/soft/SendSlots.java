@@ -5,7 +5,6 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.SendRequest;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 
 /** The memory of a send queue: the requests that could not go straight to the link. */
@@ -29,18 +28,26 @@ final class SendSlots {
   private static final int IMMEDIATE = KEY + 4;
   private static final int LENGTH = IMMEDIATE + 4;
   private static final int COUNT = LENGTH + 4;
-  private static final int BODY = COUNT + 4;
+  private static final int REMOTE_QUEUE = COUNT + 4;
+  private static final int BODY = REMOTE_QUEUE + 4;
   private static final int SEGMENT_BYTES = 16;
 
   private final int mask;
   private final long stride;
-  private final MemorySegment memory;
+  private MemorySegment memory = MemorySegment.NULL;
 
   SendSlots(QueuePairConfig config) {
     mask = WorkQueue.ringSize(config.sendDepth()) - 1;
     long body = Math.max(SEGMENT_BYTES * config.maxSegments(), config.maxInlineBytes());
     stride = (BODY + body + 7) & ~7;
-    memory = Arena.ofAuto().allocate(stride * (mask + 1), 8);
+  }
+
+  long bytes() {
+    return stride * (mask + 1);
+  }
+
+  void moveTo(MemorySegment segment) {
+    memory = segment;
   }
 
   /** Copies a request. The bytes of an inline one come from {@code inlineSource}. */
@@ -63,6 +70,12 @@ final class SendSlots {
     putInt(at + KEY, request.remoteKey());
     putInt(at + IMMEDIATE, request.immediateData());
     putInt(at + LENGTH, length);
+    putInt(at + REMOTE_QUEUE, request.remoteQueue());
+    if (request.destination() instanceof SoftAddressHandle handle && operation == Outbound.SEND) {
+      putLong(at + OPERAND, handle.gid.high());
+      putLong(at + SWAP, handle.gid.low());
+      putInt(at + KEY, request.queueKey());
+    }
     int count = inline ? 0 : request.segments();
     putInt(at + COUNT, count);
     if (inline) {
@@ -83,6 +96,7 @@ final class SendSlots {
     message.flags = flags & (Outbound.SOLICITED | Outbound.IMMEDIATE);
     message.immediate = getInt(at + IMMEDIATE);
     message.length = length(index);
+    message.remoteQueue = getInt(at + REMOTE_QUEUE);
     message.key = getInt(at + KEY);
     message.address = getLong(at + ADDRESS);
     message.operand = getLong(at + OPERAND);

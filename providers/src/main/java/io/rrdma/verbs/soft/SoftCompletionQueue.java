@@ -51,7 +51,7 @@ final class SoftCompletionQueue implements CompletionQueue {
 
   /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
   void add(
-      long id, int outcome, int length, int immediate, int queuePair, WorkQueue queue, int slots) {
+      long id, long outcome, int length, int immediate, int queuePair, WorkQueue queue, int slots) {
     if (tail - head == capacity) {
       overrun();
       return;
@@ -60,12 +60,12 @@ final class SoftCompletionQueue implements CompletionQueue {
     entries[at] = id;
     entries[at + 1] = CompletionView.pair(length, immediate);
     entries[at + 2] = CompletionView.pair(queuePair, queue.handle);
-    entries[at + 3] = (long) slots << 16 | outcome;
+    entries[at + 3] = ((long) slots << 16) | outcome;
     AdapterLiberties liberties = device.liberties;
     if (liberties == null) {
       visible = ++tail;
       if (armed != DISARMED) {
-        notifyOf(outcome);
+        notifyOf((int) outcome);
       }
     } else if (visible == tail++) {
       liberties.defer(reveal);
@@ -176,7 +176,7 @@ final class SoftCompletionQueue implements CompletionQueue {
   private void release(long queuePairAndQueue, long slotsAndOutcome) {
     WorkQueue queue = device.workQueues.get((int) queuePairAndQueue);
     if (queue != null) {
-      queue.held -= CompletionView.slots(slotsAndOutcome);
+      queue.release(CompletionView.slots(slotsAndOutcome));
     }
   }
 

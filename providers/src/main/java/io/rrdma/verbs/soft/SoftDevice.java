@@ -3,16 +3,24 @@ package io.rrdma.verbs.soft;
 import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceAttributes;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.QueueStatistics;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
+import java.nio.file.Path;
+import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.function.Consumer;
@@ -23,6 +31,9 @@ import org.jspecify.annotations.Nullable;
 public final class SoftDevice implements Device, Driver.Source {
   /** The most reads and atomics that a queue pair issues or serves at once. */
   public static final int MAX_READS = 128;
+
+  /** The longest datagram. */
+  public static final int MTU = 4096;
 
   static final int MAX_QUEUE_PAIRS = 1 << 20;
   static final int MAX_DEPTH = 1 << 15;
@@ -45,6 +56,11 @@ public final class SoftDevice implements Device, Driver.Source {
   final int firstIndex;
 
   int users;
+  long directPosts;
+  long doorbells;
+  long queueBytes;
+  @Nullable QueuePool pool;
+  private final BitSet shortNumbers = new BitSet();
   private final Driver driver;
   private final @Nullable DeviceLock lock;
   private @Nullable Runnable closer;
@@ -66,6 +82,11 @@ public final class SoftDevice implements Device, Driver.Source {
   /** Lets the application close the device, which then runs {@code action} without the lock. */
   public void closeWith(Runnable action) {
     closer = action;
+  }
+
+  /** Gives the device a pool, before it has queue pairs. */
+  public void usePool(ContextPool settings) {
+    locked(() -> pool = settings.unitBytes() == 0 ? null : new QueuePool(settings));
   }
 
   /** Takes the device's lock, if it has one. The lock is reentrant. */
@@ -130,6 +151,8 @@ public final class SoftDevice implements Device, Driver.Source {
   public SoftQueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
     Checks.argument(
         equals(domain.device()), "The protection domain is not of the connection's device");
+    Checks.argument(
+        config.type() == QueuePair.Type.RC, "A connection manager's queue pair is of type RC");
     SoftQueuePair created = ((SoftDomain) domain).createQueuePair(config);
     created.modify(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
     return created;
@@ -140,12 +163,12 @@ public final class SoftDevice implements Device, Driver.Source {
     if (!closed) {
       locked(
           () -> {
-            queuePairs.values().forEach(SoftQueuePair::close);
+            queuePairs.values().forEach(SoftQueuePair::destroy);
             regions.table.values().forEach(SoftRegion::close);
             closed = true;
           });
       driver.remove(this);
-      events.close();
+      events.listeners.close();
     }
   }
 
@@ -195,7 +218,15 @@ public final class SoftDevice implements Device, Driver.Source {
 
   @Override
   public boolean supports(Capability capability) {
-    return fabric.supports(capability);
+    return switch (capability) {
+      case SHARED_RECEIVE_QUEUES,
+          SEND_BATCHES,
+          QUEUE_STATISTICS,
+          PARENT_DOMAINS,
+          SHORT_DOMAIN_NUMBERS ->
+          true;
+      default -> fabric.supports(capability);
+    };
   }
 
   @Override
@@ -216,7 +247,40 @@ public final class SoftDevice implements Device, Driver.Source {
         () -> {
           Checks.open("device", closed);
           users++;
-          return new SoftDomain(this, ++domains);
+          return new SoftDomain(this, ++domains, -1);
+        });
+  }
+
+  @Override
+  public ProtectionDomain allocateShortProtectionDomain() {
+    require(Capability.SHORT_DOMAIN_NUMBERS);
+    return lockedGet(
+        () -> {
+          Checks.open("device", closed);
+          int number = shortNumbers.nextClearBit(0);
+          if (number > 0xffff) {
+            throw new RdmaException(
+                Reason.LIMIT_REACHED, "Every short number is taken: close a protection domain");
+          }
+          shortNumbers.set(number);
+          users++;
+          return new SoftDomain(this, ++domains, number);
+        });
+  }
+
+  @Override
+  public XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
+    Checks.open("device", closed);
+    return fabric.openXrcDomain(file, mode);
+  }
+
+  @Override
+  public QueueStatistics queueStatistics() {
+    require(Capability.QUEUE_STATISTICS);
+    return lockedGet(
+        () -> {
+          long pooled = pool == null ? 0 : pool.bytes();
+          return new QueueStatistics(directPosts, doorbells, queueBytes + pooled, pooled);
         });
   }
 
@@ -233,8 +297,7 @@ public final class SoftDevice implements Device, Driver.Source {
 
   @Override
   public Registration onEvent(Consumer<DeviceEvent> listener) {
-    Checks.open("device", closed);
-    return events.add(listener);
+    return events.listeners.add(listener);
   }
 
   @Override
@@ -267,6 +330,13 @@ public final class SoftDevice implements Device, Driver.Source {
       } finally {
         lock.unlock();
       }
+    }
+  }
+
+  void onDomainClosed(int shortNumber) {
+    users--;
+    if (shortNumber >= 0) {
+      shortNumbers.clear(shortNumber);
     }
   }
 

@@ -1,13 +1,20 @@
 package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Access;
+import io.rrdma.verbs.AddressHandle;
+import io.rrdma.verbs.AddressVector;
+import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueueAllocator;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.SharedReceiveQueue;
 import java.lang.foreign.MemorySegment;
+import java.util.OptionalInt;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /** A protection domain. */
 final class SoftDomain implements ProtectionDomain {
@@ -17,12 +24,27 @@ final class SoftDomain implements ProtectionDomain {
   final int scope;
 
   int users;
+  final @Nullable QueueAllocator allocator;
+  private final @Nullable SoftDomain base;
+  private final int shortNumber;
   private final SoftDevice device;
   private boolean closed;
 
-  SoftDomain(SoftDevice device, int scope) {
+  /** {@code shortNumber} is negative if there is none. */
+  SoftDomain(SoftDevice device, int scope, int shortNumber) {
     this.device = device;
     this.scope = scope;
+    this.shortNumber = shortNumber;
+    base = null;
+    allocator = null;
+  }
+
+  private SoftDomain(SoftDomain base, QueueAllocator allocator) {
+    this.base = base;
+    this.allocator = allocator;
+    device = base.device;
+    scope = base.scope;
+    shortNumber = base.shortNumber;
   }
 
   @Override
@@ -38,7 +60,7 @@ final class SoftDomain implements ProtectionDomain {
     Checks.argument(memory.byteSize() > 0, "An empty segment cannot be registered");
     Checks.argument(memory.scope().isAlive(), "The segment's arena is closed");
     Checks.argument(
-        device.isForOneThread() || memory.isAccessibleBy(STRANGER),
+        canReach(memory),
         "A software device reaches memory from its own thread: use Arena.ofShared, not ofConfined");
     Checks.argument(
         writable || (rights & (SoftRegion.REMOTE_WRITE | SoftRegion.REMOTE_ATOMIC)) == 0,
@@ -61,6 +83,7 @@ final class SoftDomain implements ProtectionDomain {
 
   @Override
   public SoftQueuePair createQueuePair(QueuePairConfig config) {
+    config.requireOf(device);
     return device.lockedGet(
         () -> {
           checkOpen();
@@ -80,15 +103,53 @@ final class SoftDomain implements ProtectionDomain {
   }
 
   @Override
+  public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSegments) {
+    device.require(Capability.SHARED_RECEIVE_QUEUES);
+    return device.lockedGet(() -> new SoftSharedQueue(this, depth, maxSegments, null));
+  }
+
+  @Override
+  public AddressHandle createAddressHandle(AddressVector destination) {
+    device.require(Capability.DATAGRAMS);
+    return device.lockedGet(() -> new SoftAddressHandle(this, destination));
+  }
+
+  @Override
+  public ProtectionDomain withAllocator(QueueAllocator allocator) {
+    device.require(Capability.PARENT_DOMAINS);
+    return device.lockedGet(
+        () -> {
+          checkOpen();
+          users++;
+          return new SoftDomain(this, allocator);
+        });
+  }
+
+  @Override
+  public OptionalInt shortNumber() {
+    return shortNumber < 0 ? OptionalInt.empty() : OptionalInt.of(shortNumber);
+  }
+
+  @Override
   public void close() {
     device.locked(
         () -> {
           if (!closed && !device.isClosed()) {
-            Checks.unused("protection domain", users, "regions and queues");
+            Checks.unused(
+                "protection domain", users, "regions, queues, address handles and parent domains");
             closed = true;
-            device.users--;
+            if (base != null) {
+              base.users--;
+            } else {
+              device.onDomainClosed(shortNumber);
+            }
           }
         });
+  }
+
+  /** Whether every thread that moves the device's traffic may touch the memory. */
+  boolean canReach(MemorySegment memory) {
+    return device.isForOneThread() || memory.isAccessibleBy(STRANGER);
   }
 
   void checkOpen() {

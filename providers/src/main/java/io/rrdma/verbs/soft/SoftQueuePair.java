@@ -2,15 +2,17 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
-import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SendBatch;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
-import io.rrdma.verbs.UnsupportedCapabilityException;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair and its states. The methods that only links use need the device's lock. */
@@ -26,6 +28,10 @@ public final class SoftQueuePair implements QueuePair {
   private final Receiver receiver;
   private final Responses responses;
   private final Inbound inbound;
+  private final QueueMemory memory;
+  private final SoftBatch batch;
+  private final @Nullable SoftSharedQueue shared;
+  private final List<Gid> groups = new ArrayList<>(0);
   private State state = State.RESET;
   private int rnrRetries;
   private boolean flushWithheld;
@@ -35,27 +41,40 @@ public final class SoftQueuePair implements QueuePair {
     this.domain = domain;
     this.number = number;
     device = domain.device();
-    config = asked.withMaxSegments(Math.max(1, asked.maxSegments()));
+    boolean ownReceives = asked.sharedReceives() == null && asked.type() != Type.XRC_SEND;
+    config =
+        asked
+            .withMaxSegments(Math.max(1, asked.maxSegments()))
+            .withDepths(asked.sendDepth(), ownReceives ? asked.receiveDepth() : 0);
     maxInlineBytes = config.maxInlineBytes();
     var sendCompletions = SoftCompletionQueue.of(device, config.sendCompletions());
     var receiveCompletions = SoftCompletionQueue.of(device, config.receiveCompletions());
-    sends = new SendQueue(this, sendCompletions, new SendSlots(config));
-    device.workQueues.put(sends.handle, sends);
+    shared = SoftSharedQueue.of(device, config);
+    SendSlots slots = new SendSlots(config);
+    sends = new SendQueue(this, sendCompletions, slots);
     ReceiveQueue receives = new ReceiveQueue(domain, config.receiveDepth(), config.maxSegments());
-    device.workQueues.put(receives.handle, receives);
-    receiver = new Receiver(number, receives, receiveCompletions);
+    memory = new QueueMemory(domain, config, sends, slots, receives);
+    receiver =
+        new Receiver(
+            number, shared == null ? receives : shared.queue, receiveCompletions, shared != null);
     responses = new Responses(this);
     transmitter = new Transmitter(this, sends, responses);
     inbound = new Inbound(this, receiver, responses);
-    sendCompletions.users++;
-    receiveCompletions.users++;
+    batch = new SoftBatch(this);
+    countUse(1);
   }
 
   /** Connects a connection manager's queue pair, from {@code INIT} to {@code READY_TO_SEND}. */
   public void establish(Link link, int initiatorDepth, int responderResources, int rnrRetries) {
-    expect(State.INIT, State.READY_TO_SEND);
-    attach(link, Math.clamp(responderResources, 0, SoftDevice.MAX_READS));
+    Checks.open("queue pair", closed);
+    Transitions.expect(state, State.INIT, State.READY_TO_SEND);
+    begin(link, Math.clamp(responderResources, 0, SoftDevice.MAX_READS));
     startSending(Math.clamp(initiatorDepth, 0, SoftDevice.MAX_READS), rnrRetries);
+  }
+
+  /** The Q_Key of a {@code UD} queue pair. */
+  public int queueKey() {
+    return inbound.queueKey;
   }
 
   public Inbound inbound() {
@@ -137,9 +156,10 @@ public final class SoftQueuePair implements QueuePair {
     device.lock();
     try {
       Link current = link;
-      if (state == State.READY_TO_SEND && current != null) {
+      if (state == State.READY_TO_SEND && current != null && !batch.isOpen) {
         transmitter.post(first, current);
       } else {
+        checkPost(!batch.isOpen, "end its batch first");
         checkPost(state == State.ERROR, "sends need READY_TO_SEND");
         int position = 0;
         for (@Nullable SendRequest request = first; request != null; request = request.next()) {
@@ -157,6 +177,10 @@ public final class SoftQueuePair implements QueuePair {
     device.lock();
     try {
       checkPost(state != State.RESET, "receives need INIT or a later state");
+      if (config.receiveDepth() == 0) {
+        throw new PostException(
+            Reason.INVALID_ARGUMENT, "The queue pair has no receive queue of its own", 0);
+      }
       receiver.queue.post(first);
     } finally {
       flushLatePosts();
@@ -165,20 +189,59 @@ public final class SoftQueuePair implements QueuePair {
   }
 
   @Override
+  public SendBatch startBatch() {
+    Checks.argument(
+        config.features().contains(QueuePairConfig.Feature.BATCHES),
+        "Create the queue pair with the feature BATCHES");
+    return device.lockedGet(
+        () -> {
+          checkPost(!batch.isOpen, "end its batch first");
+          return batch.start();
+        });
+  }
+
+  @Override
+  public void attach(Gid group, int lid) {
+    device.locked(() -> setMember(group, true));
+  }
+
+  @Override
+  public void detach(Gid group, int lid) {
+    device.locked(() -> setMember(group, false));
+  }
+
+  @Override
   public void close() {
     device.locked(
         () -> {
-          if (!closed) {
-            reset();
-            closed = true;
-            sends.completions.users--;
-            receiver.completions.users--;
-            domain.users--;
-            device.workQueues.remove(sends.handle);
-            device.workQueues.remove(receiver.queue.handle);
-            device.queuePairs.remove(number);
-          }
+          Checks.unused("queue pair", groups.size(), "multicast attachments");
+          destroy();
         });
+  }
+
+  void destroy() {
+    if (!closed) {
+      List.copyOf(groups).forEach(group -> setMember(group, false));
+      reset();
+      closed = true;
+      countUse(-1);
+      domain.users--;
+      device.queuePairs.remove(number);
+      memory.free();
+    }
+  }
+
+  /** Posts the requests that a batch has staged. */
+  void commit() {
+    checkPost(state == State.READY_TO_SEND || state == State.ERROR, "sends need READY_TO_SEND");
+    sends.commit();
+    transmitter.ring(false);
+    flushLatePosts();
+  }
+
+  /** Has receives complete in the name of an XRC receiver. */
+  void reportAs(int receiverNumber) {
+    receiver.queuePair = receiverNumber;
   }
 
   boolean isConnected() {
@@ -188,7 +251,7 @@ public final class SoftQueuePair implements QueuePair {
   /** Fails the queue pair for a fault that this end found. */
   void abort(Fault fault, boolean raiseEvent) {
     if (raiseEvent) {
-      device.events.raise(fault.event(), number);
+      device.events.raise(fault.event(), receiver.queuePair);
     }
     enterError(fault);
   }
@@ -199,58 +262,50 @@ public final class SoftQueuePair implements QueuePair {
     }
   }
 
+  private void countUse(int change) {
+    sends.completions.users += change;
+    receiver.completions.users += change;
+    if (shared != null) {
+      shared.users += change;
+    }
+  }
+
+  private void setMember(Gid group, boolean member) {
+    device.require(Capability.MULTICAST);
+    Checks.open("queue pair", closed);
+    Checks.argument(
+        config.type() == Type.UD && group.isMulticast(),
+        "Multicast needs a UD queue pair and a group's GID");
+    Checks.argument(member || groups.contains(group), "The queue pair is not in that group");
+    if (member != groups.contains(group)) {
+      device.fabric.setMember(group, this, member);
+      var _ = member ? groups.add(group) : groups.remove(group);
+    }
+  }
+
   private void apply(Transition transition) {
     Checks.open("queue pair", closed);
+    Transitions.check(config.type(), state, transition);
     switch (transition) {
       case Transition.ToInit init -> {
-        expect(state == State.INIT ? State.INIT : State.RESET, State.INIT);
-        Checks.range("The port", init.port(), 1, 1);
         inbound.rights = SoftRegion.rights(init.access());
         state = State.INIT;
       }
-      case Transition.ToReadyToReceive path -> {
-        expect(State.INIT, State.READY_TO_RECEIVE);
-        Checks.range("responderResources", path.responderResources(), 0, SoftDevice.MAX_READS);
-        Checks.range("minRnrTimer", path.minRnrTimer(), 0, 31);
-        Checks.argument(
-            Integer.bitCount(path.mtu()) == 1 && path.mtu() >= 256 && path.mtu() <= 4096,
-            "The MTU must be 256, 512, 1024, 2048 or 4096");
-        attach(device.fabric.connect(this, path), path.responderResources());
+      case Transition.ToReadyToReceive path ->
+          begin(device.fabric.connect(this, path), path.responderResources());
+      case Transition.ToReadyToSend start ->
+          startSending(start.initiatorDepth(), config.type() == Type.UC ? 0 : start.rnrRetries());
+      case Transition.ToDatagrams start -> {
+        begin(device.fabric.datagrams(this), 0);
+        inbound.queueKey = start.queueKey();
+        startSending(0, 0);
       }
-      case Transition.ToReadyToSend start -> {
-        expect(State.READY_TO_RECEIVE, State.READY_TO_SEND);
-        Checks.range("initiatorDepth", start.initiatorDepth(), 0, SoftDevice.MAX_READS);
-        Checks.range("timeout", start.timeout(), 0, 31);
-        Checks.range("retries", start.retries(), 0, 7);
-        Checks.range("rnrRetries", start.rnrRetries(), 0, 7);
-        startSending(start.initiatorDepth(), start.rnrRetries());
-      }
-      case Transition.ToDatagrams _ ->
-          throw new UnsupportedCapabilityException(device.name(), Capability.DATAGRAMS);
-      case Transition.ToError _ -> {
-        expect(state == State.RESET ? State.INIT : state, State.ERROR);
-        fail(null);
-      }
+      case Transition.ToError _ -> fail(null);
       case Transition.ToReset _ -> reset();
     }
   }
 
-  private void expect(State from, State to) {
-    Checks.open("queue pair", closed);
-    if (state != from) {
-      throw new RdmaException(
-          Reason.INVALID_STATE,
-          "A queue pair cannot go from "
-              + state
-              + " to "
-              + to
-              + ": bring it to "
-              + from
-              + " first");
-    }
-  }
-
-  private void attach(Link link, int responderResources) {
+  private void begin(Link link, int responderResources) {
     this.link = link;
     responses.reset(responderResources);
     transmitter.reset();
@@ -290,7 +345,10 @@ public final class SoftQueuePair implements QueuePair {
       flushWithheld = true;
       device.later(AdapterLiberties.FLUSH_DELAY_NS, this::flushIfWithheld);
     }
-    detach(fault);
+    if (shared != null && receiver.queuePair == number) {
+      device.events.raise(DeviceEvent.Type.QP_LAST_WQE_REACHED, number);
+    }
+    dropLink(fault);
   }
 
   private void flushIfWithheld() {
@@ -308,14 +366,15 @@ public final class SoftQueuePair implements QueuePair {
   private void reset() {
     state = State.RESET;
     flushWithheld = false;
-    detach(null);
+    dropLink(null);
     sends.completions.purge(number);
     receiver.completions.purge(number);
+    batch.isOpen = false;
     sends.clear();
     receiver.clear();
   }
 
-  private void detach(@Nullable Fault fault) {
+  private void dropLink(@Nullable Fault fault) {
     Link last = link;
     if (last != null) {
       link = null;

@@ -30,6 +30,7 @@ final class Transmitter {
     boolean direct = !blocked && owner.device.liberties == null;
     if (direct && first.next() == null && requests.trySend(first, link)) {
       flush();
+      owner.device.directPosts++;
     } else {
       postChain(first, link, direct);
     }
@@ -45,14 +46,25 @@ final class Transmitter {
         position++;
       }
     } finally {
-      AdapterLiberties liberties = owner.device.liberties;
-      if (liberties == null) {
-        transmit();
-        flush();
-      } else if (!deferred) {
-        deferred = true;
-        liberties.defer(this::sendDeferred);
-      }
+      ring(direct && first.next() == null);
+    }
+  }
+
+  /** Ends a post. A single request counts as direct if the link takes it at once. */
+  void ring(boolean single) {
+    AdapterLiberties liberties = owner.device.liberties;
+    boolean queued = requests.hasUnsent();
+    if (liberties == null) {
+      transmit();
+      flush();
+    } else if (!deferred) {
+      deferred = true;
+      liberties.defer(this::sendDeferred);
+    }
+    if (single && queued && !requests.hasUnsent()) {
+      owner.device.directPosts++;
+    } else {
+      owner.device.doorbells++;
     }
   }
 

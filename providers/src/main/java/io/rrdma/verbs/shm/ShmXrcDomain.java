@@ -1,0 +1,172 @@
+package io.rrdma.verbs.shm;
+
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.SharedReceiveQueue;
+import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.soft.SoftSharedQueue;
+import java.io.IOException;
+import java.nio.channels.FileChannel;
+import java.nio.channels.FileLock;
+import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/** One reference to an XRC domain, which is known by its file's device and inode. Any thread. */
+final class ShmXrcDomain implements XrcDomain {
+  /** File locks keep processes apart, but not threads. */
+  private static final Object FILE_LOCKS = new Object();
+
+  final Port port;
+  final String id;
+  final Set<AutoCloseable> members = ConcurrentHashMap.newKeySet();
+  private final Path reference;
+  private final @Nullable FileChannel inodePin;
+  private volatile boolean closed;
+
+  private ShmXrcDomain(Port port, String id, @Nullable FileChannel inodePin) throws IOException {
+    this.port = port;
+    this.id = id;
+    this.inodePin = inodePin;
+    reference =
+        Files.createFile(
+            XrcFiles.own(port, XrcFiles.DOMAIN + id + "_" + port.workspace.nextNumber()));
+    port.xrc.domains.add(this);
+  }
+
+  static XrcDomain open(Port port, @Nullable Path file, Mode mode) {
+    if (file == null && mode != Mode.CREATE) {
+      throw new RdmaException(
+          Reason.INVALID_ARGUMENT, "A domain with no file needs the mode CREATE");
+    }
+    try {
+      if (file == null) {
+        return new ShmXrcDomain(port, port.address + "-" + port.workspace.nextNumber(), null);
+      }
+      synchronized (FILE_LOCKS) {
+        return openShared(port, file, mode);
+      }
+    } catch (IOException e) {
+      throw XrcFiles.failure(e);
+    }
+  }
+
+  private static XrcDomain openShared(Port port, Path file, Mode mode) throws IOException {
+    FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE);
+    try (FileLock _ = channel.lock()) {
+      String id = Files.getAttribute(file, "unix:dev") + "." + Files.getAttribute(file, "unix:ino");
+      boolean exists = !XrcFiles.find(port.directory, XrcFiles.DOMAIN + id + "_").isEmpty();
+      if (exists && mode == Mode.CREATE_NEW) {
+        throw new RdmaException(Reason.IN_USE, file + " has an XRC domain already: use OPEN");
+      } else if (!exists && mode == Mode.OPEN) {
+        throw new RdmaException(Reason.INVALID_ARGUMENT, file + " has no XRC domain: use CREATE");
+      }
+      return new ShmXrcDomain(port, id, channel);
+    } catch (IOException | RuntimeException e) {
+      channel.close();
+      throw e;
+    }
+  }
+
+  @Override
+  public SharedReceiveQueue createSharedReceiveQueue(
+      ProtectionDomain domain, CompletionQueue completions, int depth, int maxSegments) {
+    Path file = createNumbered(XrcFiles.QUEUE, port.address.toString());
+    int number = Integer.parseInt(XrcFiles.field(file, 1));
+    Runnable onClose =
+        () -> {
+          Directory.remove(file);
+          members.remove(port.xrc.remove(number));
+        };
+    port.device.lock();
+    try {
+      var xrc = new SoftSharedQueue.Xrc(number, completions, onClose);
+      SoftSharedQueue queue = SoftSharedQueue.forXrc(port.device, domain, depth, maxSegments, xrc);
+      port.xrc.add(queue);
+      members.add(queue);
+      return queue;
+    } catch (RuntimeException e) {
+      Directory.remove(file);
+      throw e;
+    } finally {
+      port.device.unlock();
+    }
+  }
+
+  @Override
+  public Receiver createReceiver() {
+    return XrcReceiver.create(this, createNumbered(XrcFiles.RECEIVER, "0"));
+  }
+
+  @Override
+  public Receiver openReceiver(int number) {
+    checkOpen();
+    String prefix = XrcFiles.RECEIVER + number + "_" + id + "_";
+    for (Path other : XrcFiles.find(port.directory, prefix)) {
+      try {
+        return new XrcReceiver(
+            this,
+            Files.createLink(XrcFiles.own(port, prefix + port.workspace.nextNumber()), other));
+      } catch (NoSuchFileException e) {
+        // That reference has just been closed, and another may remain.
+      } catch (IOException e) {
+        throw XrcFiles.failure(e);
+      }
+    }
+    throw new RdmaException(
+        Reason.INVALID_ARGUMENT, "The XRC domain has no receiver " + number + ": check the number");
+  }
+
+  @Override
+  public void close() {
+    if (!members.isEmpty()) {
+      throw new RdmaException(
+          Reason.IN_USE, "The XRC domain is still in use: close its queues and receivers first");
+    }
+    closed = true;
+    port.xrc.domains.remove(this);
+    Directory.remove(reference);
+    synchronized (FILE_LOCKS) {
+      try {
+        if (inodePin != null) {
+          inodePin.close();
+        }
+      } catch (IOException e) {
+        throw XrcFiles.failure(e);
+      }
+    }
+  }
+
+  /** Closes the domain with what was left open in it. */
+  void destroy() {
+    for (AutoCloseable member : members) {
+      if (member instanceof Receiver receiver) {
+        receiver.close();
+      } else {
+        ((SharedReceiveQueue) member).close();
+      }
+    }
+    close();
+  }
+
+  private Path createNumbered(String kind, String suffix) {
+    checkOpen();
+    try {
+      return XrcFiles.createNumbered(port, kind, id + "_" + suffix);
+    } catch (IOException e) {
+      throw XrcFiles.failure(e);
+    }
+  }
+
+  private void checkOpen() {
+    if (closed) {
+      throw new RdmaException(Reason.CLOSED, "The XRC domain is closed");
+    }
+  }
+}

@@ -1,0 +1,136 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.QueueAllocator;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/** The memory of a queue pair's two queues: its own, its parent domain's, or the pool's. */
+final class QueueMemory {
+  /** The only resource that a parent domain's allocator is asked for. */
+  private static final long SEND_QUEUE = 1;
+
+  private static final long ALIGNMENT = 64;
+  private static final long[] NO_WORDS = {};
+
+  private final SoftDomain domain;
+  private final SendQueue sends;
+  private final SendSlots slots;
+  private final ReceiveQueue receives;
+  private final long bytes;
+  private final @Nullable QueuePool pool;
+  private QueuePool.@Nullable Block borrowed;
+  private @Nullable MemorySegment supplied;
+
+  QueueMemory(
+      SoftDomain domain,
+      QueuePairConfig config,
+      SendQueue sends,
+      SendSlots slots,
+      ReceiveQueue receives) {
+    this.domain = domain;
+    this.sends = sends;
+    this.slots = slots;
+    this.receives = receives;
+    bytes = slots.bytes() + (long) Long.BYTES * receives.words();
+    boolean reliable =
+        config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.XRC_SEND;
+    pool =
+        reliable && config.features().contains(QueuePairConfig.Feature.POOLED)
+            ? domain.device().pool
+            : null;
+    if (pool == null) {
+      slots.moveTo(allocate());
+      receives.moveTo(new long[receives.words()], 0);
+      domain.device().queueBytes += bytes;
+    } else {
+      Checks.argument(
+          pool.canEverLend(bytes), "The queues need " + bytes + " bytes: raise the pool's maximum");
+      sends.loan = this;
+      receives.loan = this;
+    }
+    sends.enlist();
+    receives.enlist();
+  }
+
+  /** Makes sure of pooled memory for a request, of which {@code position} came before it. */
+  void borrow(int position) {
+    if (borrowed == null && pool != null) {
+      QueuePool.Block block = pool.lend(bytes);
+      if (block == null) {
+        throw new PostException(
+            Reason.LIMIT_REACHED,
+            "The context pool is at its maximum: poll completions and post again, or raise it",
+            position);
+      }
+      borrowed = block;
+      receives.moveTo(block.words(), block.firstWord());
+      long start = (long) Long.BYTES * (block.firstWord() + receives.words());
+      slots.moveTo(MemorySegment.ofArray(block.words()).asSlice(start, slots.bytes()));
+    }
+  }
+
+  void returnIfIdle() {
+    if (borrowed != null && pool != null && sends.held == 0 && receives.held == 0) {
+      pool.takeBack(borrowed);
+      borrowed = null;
+      receives.moveTo(NO_WORDS, 0);
+      slots.moveTo(MemorySegment.NULL);
+    }
+  }
+
+  /** Gives everything back, once the queues are empty. */
+  void free() {
+    sends.delist();
+    receives.delist();
+    domain.device().queueBytes -= pool == null ? bytes : 0;
+    if (supplied != null && domain.allocator != null) {
+      domain.allocator.free(supplied, SEND_QUEUE);
+    }
+  }
+
+  private MemorySegment allocate() {
+    QueueAllocator allocator = domain.allocator;
+    if (allocator == null) {
+      return allocateByDefault();
+    }
+    return switch (allocator.allocate(slots.bytes(), ALIGNMENT, SEND_QUEUE)) {
+      case QueueAllocator.Memory(MemorySegment segment) -> {
+        if (segment.byteSize() < slots.bytes()
+            || segment.isReadOnly()
+            || !domain.canReach(segment)) {
+          allocator.free(segment, SEND_QUEUE);
+          throw new RdmaException(
+              Reason.INVALID_ARGUMENT,
+              "The allocator must answer with "
+                  + slots.bytes()
+                  + " writable bytes of a shared arena");
+        }
+        supplied = segment;
+        yield segment;
+      }
+      case QueueAllocator.UseDefault _ -> allocateByDefault();
+      case QueueAllocator.Failure _ ->
+          throw new RdmaException(
+              Reason.LIMIT_REACHED, "The parent domain's allocator refused a send queue's memory");
+    };
+  }
+
+  private MemorySegment allocateByDefault() {
+    try {
+      return Arena.ofAuto().allocate(slots.bytes(), ALIGNMENT);
+    } catch (OutOfMemoryError e) {
+      throw new RdmaException(
+          Reason.LIMIT_REACHED,
+          "There is no memory for a send queue of "
+              + slots.bytes()
+              + " bytes: raise -XX:MaxDirectMemorySize",
+          e);
+    }
+  }
+}

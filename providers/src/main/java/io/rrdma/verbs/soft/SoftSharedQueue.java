@@ -1,0 +1,138 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.Access;
+import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SharedReceiveQueue;
+import io.rrdma.verbs.Transition;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A shared receive queue, of the basic kind or of an XRC domain. */
+public final class SoftSharedQueue implements SharedReceiveQueue {
+  /**
+   * What an XRC queue has besides.
+   *
+   * @param onClose closes the queue's targets, and withdraws its number
+   */
+  public record Xrc(int number, CompletionQueue completions, Runnable onClose) {}
+
+  final ReceiveQueue queue;
+  int users;
+  private final SoftDevice device;
+  private final @Nullable Xrc xrc;
+  private boolean closed;
+
+  SoftSharedQueue(SoftDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
+    domain.checkOpen();
+    Checks.range("The depth", depth, 1, SoftDevice.MAX_DEPTH);
+    Checks.range("maxSegments", maxSegments, 1, SoftDevice.MAX_SEGMENTS);
+    this.xrc = xrc;
+    device = domain.device();
+    if (xrc != null) {
+      SoftCompletionQueue.of(device, xrc.completions).users++;
+    }
+    queue = new ReceiveQueue(domain, depth, maxSegments);
+    queue.moveTo(new long[queue.words()], 0);
+    queue.enlist();
+    device.queueBytes += (long) Long.BYTES * queue.words();
+    domain.users++;
+  }
+
+  /** Creates a queue of an XRC domain. Needs the lock. */
+  public static SoftSharedQueue forXrc(
+      SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, Xrc xrc) {
+    Checks.argument(device.equals(domain.device()), "The protection domain is of another device");
+    return new SoftSharedQueue((SoftDomain) domain, depth, maxSegments, xrc);
+  }
+
+  /** The shared queue that a new queue pair asks for, if it may have it. */
+  static @Nullable SoftSharedQueue of(SoftDevice device, QueuePairConfig config) {
+    if (config.sharedReceives() == null) {
+      return null;
+    }
+    Checks.argument(
+        config.sharedReceives() instanceof SoftSharedQueue own && own.device.equals(device),
+        "The shared receive queue is of another device");
+    Checks.argument(
+        config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.UD,
+        "Only RC and UD queue pairs can share a receive queue");
+    SoftSharedQueue shared = (SoftSharedQueue) config.sharedReceives();
+    Checks.open("shared receive queue", shared.closed);
+    return shared;
+  }
+
+  /**
+   * Creates, in state {@code INIT}, the queue pair that serves one XRC sender at this queue. Its
+   * receives complete in the name of the sender's receiver. Needs the lock.
+   */
+  public SoftQueuePair createTarget(int receiver, Set<Access> access) {
+    CompletionQueue completions = Objects.requireNonNull(xrc).completions;
+    SoftQueuePair target =
+        queue.domain.createQueuePair(
+            QueuePairConfig.of(completions, 0, 0).withSharedReceives(this));
+    target.reportAs(receiver);
+    target.modify(new Transition.ToInit(1, access));
+    return target;
+  }
+
+  @Override
+  public int number() {
+    return xrc != null ? xrc.number : queue.handle;
+  }
+
+  @Override
+  public int depth() {
+    return queue.depth;
+  }
+
+  @Override
+  public void post(ReceiveRequest first) {
+    device.lock();
+    try {
+      if (closed || device.isClosed()) {
+        throw new PostException(Reason.CLOSED, "The shared receive queue is closed", 0);
+      }
+      queue.post(first);
+    } finally {
+      device.unlock();
+    }
+  }
+
+  @Override
+  public void armLimit(int limit) {
+    Checks.range("The limit", limit, 0, queue.depth);
+    device.locked(
+        () -> {
+          Checks.open("shared receive queue", closed);
+          queue.armLimit(limit, number());
+        });
+  }
+
+  @Override
+  public void close() {
+    device.locked(
+        () -> {
+          if (closed) {
+            return;
+          }
+          if (xrc != null) {
+            xrc.onClose.run();
+          }
+          Checks.unused("shared receive queue", users, "queue pairs");
+          if (xrc != null) {
+            SoftCompletionQueue.of(device, xrc.completions).users--;
+          }
+          closed = true;
+          queue.delist();
+          queue.domain.users--;
+          device.queueBytes -= (long) Long.BYTES * queue.words();
+        });
+  }
+}

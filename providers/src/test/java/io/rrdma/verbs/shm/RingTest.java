@@ -1,0 +1,59 @@
+package io.rrdma.verbs.shm;
+
+import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.util.SplittableRandom;
+import org.junit.jupiter.api.Test;
+
+class RingTest {
+  private final MemorySegment lane = Arena.ofAuto().allocate(Layout.LANE_BYTES, 4096);
+  private final RingWriter writer = new RingWriter(lane);
+  private final RingReader reader = new RingReader(lane);
+
+  @Test
+  void payloadOfAnEarlierLapNeverPassesForAStamp() {
+    SplittableRandom random = new SplittableRandom(1);
+    while (writer.position() < Layout.FIRST_POSITION + 4L * Layout.RING_BYTES) {
+      int word = Layout.word(Layout.PLAIN_SEND, 0, random.nextInt(1000));
+      assertTrue(writer.hasRoom(Layout.recordBytes(word)));
+      for (int line = Layout.LINE; line < Layout.recordBytes(word); line += Layout.LINE) {
+        lane.set(
+            JAVA_INT,
+            writer.next() + line,
+            Layout.stamp(writer.position() + line + Layout.RING_BYTES));
+      }
+      writer.publish(word, 0, 0);
+
+      assertTrue(reader.hasRecord());
+      reader.skip(Layout.recordBytes(word));
+      reader.release();
+      assertFalse(reader.hasRecord());
+    }
+  }
+
+  @Test
+  void aWriterThatWaitsIsWokenBeforeTheRingIsEmpty() {
+    int word = Layout.word(Layout.PLAIN_SEND, 0, 100);
+    while (writer.hasRoom(Layout.recordBytes(word))) {
+      writer.publish(word, 0, 0);
+    }
+    writer.setFlag(Layout.WRITER_WAITING, true);
+    do {
+      assertTrue(reader.hasRecord());
+      reader.skip(Layout.recordBytes(word));
+    } while (!reader.release());
+    assertTrue(writer.hasRoom(Layout.MAX_RECORD));
+  }
+
+  @Test
+  void aSleepingReaderIsWokenOnce() {
+    assertFalse(writer.mustWakeReader());
+    reader.setAsleep(true);
+    assertTrue(writer.mustWakeReader());
+    assertFalse(writer.mustWakeReader());
+  }
+}
