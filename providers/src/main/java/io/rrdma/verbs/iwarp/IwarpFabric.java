@@ -28,7 +28,9 @@ final class IwarpFabric implements Fabric {
 
   @Override
   public boolean supports(Capability capability) {
-    return capability != Capability.MANUAL_CONNECTION;
+    return capability == Capability.IMMEDIATE_DATA
+        || capability == Capability.ATOMICS
+        || capability == Capability.SOLICITED_EVENTS;
   }
 
   @Override

@@ -101,7 +101,7 @@ final class Sender implements Link {
 
   @Override
   public boolean supports(Capability capability) {
-    return kin || capability == Capability.SOLICITED_EVENTS;
+    return kin || (capability != Capability.IMMEDIATE_DATA && capability != Capability.ATOMICS);
   }
 
   @Override
