@@ -31,6 +31,7 @@ final class Regions {
     this.options = options;
   }
 
+  @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
   Region allocate(long bytes) {
     if (bytes <= 0) {
       throw new IllegalArgumentException("A region needs at least one byte, not " + bytes);
@@ -38,12 +39,12 @@ final class Regions {
     for (Engine engine : Engine.all()) {
       Allocation shared = engine.allocate(bytes, options);
       if (shared != null) {
-        return add(shared.memory().asSlice(0, bytes), shared::close);
+        return add(shared.memory().asSlice(0, bytes), shared);
       }
     }
     Arena arena = Arena.ofShared();
     try {
-      return add(arena.allocate(bytes, PAGE_BYTES), arena::close);
+      return add(arena.allocate(bytes, PAGE_BYTES), arena);
     } catch (OutOfMemoryError e) {
       arena.close();
       throw new RdmaException(
@@ -51,14 +52,14 @@ final class Regions {
     }
   }
 
+  @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
   Region map(Path file) {
     Arena arena = Arena.ofShared();
     try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
       if (channel.size() == 0) {
         throw new IOException("it is empty, so give it its size first");
       }
-      return add(
-          channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena), arena::close);
+      return add(channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena), arena);
     } catch (IOException e) {
       arena.close();
       throw new RdmaException(

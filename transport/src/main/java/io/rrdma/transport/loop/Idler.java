@@ -1,13 +1,25 @@
 package io.rrdma.transport.loop;
 
-/** Decides how a polling thread spends a quiet spell: it spins, then yields, then sleeps. */
+/**
+ * Decides how a polling thread spends a quiet spell: it spins, then yields, then sleeps.
+ *
+ * <p>A yield is cheap on a free core, and hands a shared one to the peer. Beside a thread that
+ * computes, it gives away a whole time slice, whereas a sleeper is woken at once. So after a slow
+ * yield the thread goes from spinning straight to sleep for a while.
+ */
 final class Idler {
-  /** Longer than a round trip over a socket, and short enough to share a core with the peer. */
-  private static final long MAX_SPIN_NS = 50_000;
+  private static final long MAX_SPIN_NS = 10_000;
+  private static final long SLOW_YIELD_NS = 500_000;
+
+  /** How many times its own length a slow yield bans the next, which bounds the time lost. */
+  private static final long BAN_FACTOR = 16;
+
+  private static final long MAX_BAN_NS = 200_000_000;
 
   private final long sleepAfterNs;
   private final long yieldAfterNs;
   private long quietSinceNs;
+  private long yieldsBannedUntilNs = System.nanoTime();
   private boolean worked = true;
 
   /** With {@code Long.MAX_VALUE} the thread only ever spins. */
@@ -28,11 +40,16 @@ final class Idler {
       quietSinceNs = nowNs;
     }
     long quietNs = nowNs - quietSinceNs;
-    if (quietNs >= sleepAfterNs) {
+    if (quietNs < yieldAfterNs) {
+      return false;
+    }
+    if (quietNs >= sleepAfterNs || nowNs - yieldsBannedUntilNs < 0) {
       return true;
     }
-    if (quietNs >= yieldAfterNs) {
-      Thread.yield();
+    Thread.yield();
+    long tookNs = System.nanoTime() - nowNs;
+    if (tookNs > SLOW_YIELD_NS) {
+      yieldsBannedUntilNs = nowNs + Math.min(MAX_BAN_NS, BAN_FACTOR * tookNs);
     }
     return false;
   }
