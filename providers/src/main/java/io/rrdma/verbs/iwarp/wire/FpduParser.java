@@ -112,7 +112,9 @@ public final class FpduParser {
       case Fpdu.READ_REQUEST -> {
         require(length == Fpdu.READ_REQUEST_BYTES, Terminate.MALFORMED_MESSAGE);
         long size = Integer.toUnsignedLong(in.getInt(at + 12));
-        require(!wraps(in.getLong(at + 20), size) && !wraps(in.getLong(at + 4), size), Terminate.SOURCE_ADDRESS_WRAPS);
+        require(
+            !wraps(in.getLong(at + 20), size) && !wraps(in.getLong(at + 4), size),
+            Terminate.SOURCE_ADDRESS_WRAPS);
         to.onReadRequest(
             in.getInt(at), in.getLong(at + 4), size, in.getInt(at + 16), in.getLong(at + 20));
       }
