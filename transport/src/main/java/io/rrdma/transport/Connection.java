@@ -71,6 +71,16 @@ public interface Connection extends AutoCloseable {
    */
   boolean execute(Runnable task);
 
+  /**
+   * Makes a trigger, for work that must not be refused. Running the trigger, on any thread, has the
+   * task run later on the connection's loop, unless the transport closes first. Several calls may
+   * lead to one run, which sees all that was stored before them.
+   */
+  Runnable trigger(Runnable task);
+
+  /** Whether the caller is the loop's thread, and so may send. */
+  boolean inLoop();
+
   /** Whether the connection is established and not closing. */
   boolean isOpen();
 

@@ -3,6 +3,7 @@ package io.rrdma.transport;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopBound;
+import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
@@ -113,6 +114,24 @@ final class LoopConnection implements Connection, LoopBound {
   @Override
   public boolean execute(Runnable task) {
     return worker.loop.tryExecute(Objects.requireNonNull(task, "task"));
+  }
+
+  @Override
+  public Runnable trigger(Runnable task) {
+    Objects.requireNonNull(task, "task");
+    ReadyTask ready =
+        new ReadyTask() {
+          @Override
+          protected void onReady() {
+            task.run();
+          }
+        };
+    return () -> worker.loop.schedule(ready);
+  }
+
+  @Override
+  public boolean inLoop() {
+    return worker.loop.inLoop();
   }
 
   @Override

@@ -32,6 +32,24 @@ class LoopsTest extends RigTest {
   }
 
   @Test
+  void aTriggerRunsItsTaskOnTheLoopEvenIfTheCommandRingIsFull() {
+    Listener listener = rig.transport(b -> b).listen(rig.newAddress(), (_, _, _, _, _) -> {});
+    Connection connection =
+        rig.transport(b -> b.commandSlots(2)).connect(listener.address().toString(), new Probe());
+    Await.until("it is open", connection::isOpen);
+    CompletableFuture<Boolean> held = new CompletableFuture<>();
+    CompletableFuture<Boolean> freed = new CompletableFuture<>();
+    CompletableFuture<Boolean> ranInLoop = new CompletableFuture<>();
+    connection.trigger(() -> assertTrue(held.complete(true) && freed.join())).run();
+    held.join();
+    Await.until("the ring is full", () -> !connection.execute(() -> {}));
+    connection.trigger(() -> ranInLoop.complete(connection.inLoop())).run();
+    freed.complete(true);
+    assertTrue(ranInLoop.join());
+    assertFalse(connection.inLoop());
+  }
+
+  @Test
   void connectionsAreSpreadOverTheLoops() {
     Set<Thread> serving = ConcurrentHashMap.newKeySet();
     Listener listener =
