@@ -121,10 +121,7 @@ final class Channel implements Flushable {
       return false;
     }
     return switch (kind) {
-      case WorkId.RECEIVE -> {
-        onReceived(WorkId.slot(id), length);
-        yield length > Frames.SEND_HEADER_BYTES;
-      }
+      case WorkId.RECEIVE -> onReceived(WorkId.slot(id), length);
       case WorkId.SEND -> {
         sends.onSendCompleted();
         if (blocked || !fragmenter.isEmpty() || connection.phase != Phase.OPEN) {
@@ -223,7 +220,7 @@ final class Channel implements Flushable {
     }
   }
 
-  private void onReceived(int slot, int length) {
+  private boolean onReceived(int slot, int length) {
     int offset = receives.onCompleted(slot);
     heartbeats.onHeard();
     flushLater();
@@ -235,6 +232,7 @@ final class Channel implements Flushable {
     } catch (RdmaException violation) {
       connection.closing.onViolation(violation);
     }
+    return Frames.hasContent(receives.bytes(), offset, length);
   }
 
   private void onError(int kind, int slot, Completion.Status status) {

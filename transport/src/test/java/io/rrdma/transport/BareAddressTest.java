@@ -13,9 +13,16 @@ import io.rrdma.testing.TestEngine;
 import io.rrdma.transport.frame.Directions;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.Connector;
+import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.engine.EngineOptions;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
@@ -42,6 +49,10 @@ class BareAddressTest {
     return TestEngine.all().stream()
         .filter(engine -> !engine.scheme().equals("shm") && !engine.adapterTestMode())
         .toList();
+  }
+
+  static List<TestEngine> adapters() {
+    return networks().stream().filter(engine -> engine.scheme().equals("rdma")).toList();
   }
 
   @AfterEach
@@ -72,6 +83,16 @@ class BareAddressTest {
         reason);
   }
 
+  @ParameterizedTest(allowZeroInvocations = true)
+  @MethodSource("adapters")
+  void endsThatDemandRdmaGetItEvenOnOneHostAndTakeNothingElse(TestEngine adapter) {
+    Transport demanding = on("a", builder -> builder.requireRdma(true));
+    Address address = demanding.listen(adapter.host() + ":0", server).address();
+    assertReaches(demanding, address, "rdma");
+    String refusal = failureOf(demanding, BareAddress.on("iwarp", address)).getMessage();
+    assertTrue(refusal.contains("requireRdma"), refusal);
+  }
+
   @Tag("host")
   @Test
   void aLocalServerWithTheSamePortNumberIsNotMistakenForIt() {
@@ -96,6 +117,41 @@ class BareAddressTest {
     assertTrue(fellBack.isDone());
     assertEquals(1, impostor.count(Counter.CONNECTIONS_REJECTED));
     assertFalse(server.connected.isDone());
+  }
+
+  @Tag("host")
+  @Test
+  void anRdmaPathThatDropsEverythingLeavesTimeForIwarp() throws IOException {
+    CompletableFuture<byte[]> fellBack = new CompletableFuture<>();
+    Engine iwarp =
+        Engine.all().stream().filter(e -> e.scheme().equals("iwarp")).findAny().orElseThrow();
+    Engine standIn =
+        new Engine() {
+          @Override
+          public String scheme() {
+            return "rdma";
+          }
+
+          @Override
+          public Connector open(Driver driver, EngineOptions options) {
+            return iwarp.open(driver, options);
+          }
+        };
+    Transport client =
+        on(
+            "a",
+            builder ->
+                builder
+                    .engines(() -> List.of(iwarp, standIn))
+                    .connectTimeout(Duration.ofSeconds(3)));
+    try (ServerSocket silent = new ServerSocket(0, 1, InetAddress.getLoopbackAddress());
+        ConnectionManager manager = ConnectionManager.open()) {
+      Directions directions = new Directions(UUID.randomUUID(), false, silent.getLocalPort());
+      Address address = directing(manager, directions.encode(), fellBack);
+      assertEquals(Reason.REJECTED, failureOf(client, address).reason());
+      assertTrue(fellBack.isDone());
+    }
+    Rig.awaitEmpty(client);
   }
 
   @Tag("host")

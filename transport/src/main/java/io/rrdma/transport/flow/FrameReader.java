@@ -63,6 +63,9 @@ public final class FrameReader {
   }
 
   private void readOther(int type, int stream, UnsafeBuffer buffer, int body, int length) {
+    if (type == Frames.PADDING) {
+      return;
+    }
     if (finished && type != Frames.FINISHED && type != Frames.FAULT) {
       throw violation("it sent a frame of type " + type + " after it had finished");
     }

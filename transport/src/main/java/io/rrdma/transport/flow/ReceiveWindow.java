@@ -18,7 +18,7 @@ public final class ReceiveWindow {
   public static final int CREDIT_SLOTS = 4;
 
   private static final int RESULT_BYTES = OPERATION_SLOTS * Long.BYTES;
-  private static final int TAIL_BYTES = RESULT_BYTES + CREDIT_SLOTS * Frames.SEND_HEADER_BYTES;
+  private static final int TAIL_BYTES = RESULT_BYTES + CREDIT_SLOTS * Frames.MIN_SEND_BYTES;
 
   private final Slab slab;
   private final QueuePair queuePair;
@@ -68,7 +68,7 @@ public final class ReceiveWindow {
   }
 
   int creditsOffset(int slot) {
-    return slab.bytes.capacity() - TAIL_BYTES + RESULT_BYTES + slot * Frames.SEND_HEADER_BYTES;
+    return slab.bytes.capacity() - TAIL_BYTES + RESULT_BYTES + slot * Frames.MIN_SEND_BYTES;
   }
 
   /** Notes that a receive has completed, and returns the offset of its buffer. */

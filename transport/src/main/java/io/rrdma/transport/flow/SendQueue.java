@@ -134,7 +134,8 @@ public final class SendQueue {
       int slot = posted++ & mask;
       SendPool.Buffer buffer = pool.get(numbers[slot]);
       Frames.putCredits(buffer.bytes(), 0, credits.spend());
-      describe(requests[count], WorkId.SEND, buffer.address(), lengths[slot], buffer.key());
+      int length = Frames.pad(buffer.bytes(), 0, lengths[slot]);
+      describe(requests[count], WorkId.SEND, buffer.address(), length, buffer.key());
       if (count > 0) {
         requests[count - 1].next(requests[count]);
       }
@@ -149,7 +150,9 @@ public final class SendQueue {
     return count;
   }
 
-  /** Posts a send with no frames, which may pass the buffers. Returns false if it cannot go now. */
+  /**
+   * Posts a send of credits alone, which may pass the buffers. Returns false if it cannot go now.
+   */
   public boolean postCredits() {
     if (!credits.canSend()
         || creditSendsPosted - creditSendsCompleted == ReceiveWindow.CREDIT_SLOTS) {
@@ -158,8 +161,8 @@ public final class SendQueue {
     Slab slab = receives.slab();
     int offset = receives.creditsOffset(creditSendsPosted++ & (ReceiveWindow.CREDIT_SLOTS - 1));
     Frames.putCredits(slab.bytes, offset, credits.spend());
-    describe(
-        requests[0], WorkId.CREDITS, slab.address + offset, Frames.SEND_HEADER_BYTES, slab.key);
+    int length = Frames.pad(slab.bytes, offset, Frames.SEND_HEADER_BYTES);
+    describe(requests[0], WorkId.CREDITS, slab.address + offset, length, slab.key);
     queuePair.post(requests[0]);
     return true;
   }

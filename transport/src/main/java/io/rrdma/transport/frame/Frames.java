@@ -5,7 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * The layout of a send: a header, then frames with no padding. Numbers are little-endian.
+ * The layout of a send: a header, then frames with no gaps. Numbers are little-endian.
  *
  * <pre>
  *   send    0        4
@@ -40,6 +40,12 @@ public final class Frames {
   /** The sender gives the connection up. The body is a {@link Fault}. */
   public static final int FAULT = 7;
 
+  /** Says nothing, and brings a send up to {@link #MIN_SEND_BYTES}. */
+  public static final int PADDING = 8;
+
+  /** Wireshark takes a shorter send for a malformed RPC. A receiver accepts one all the same. */
+  public static final int MIN_SEND_BYTES = 16;
+
   public static final int BEGIN_BYTES = Integer.BYTES;
 
   /** How many large messages one direction may have under way. */
@@ -57,6 +63,23 @@ public final class Frames {
 
   public static void putHeader(UnsafeBuffer buffer, int offset, int type, int stream, int length) {
     buffer.putLong(offset, (long) stream << 32 | (long) length << 8 | type, LITTLE_ENDIAN);
+  }
+
+  /** Pads a send that is too short, and returns its length. */
+  public static int pad(UnsafeBuffer buffer, int sendOffset, int length) {
+    if (length >= MIN_SEND_BYTES) {
+      return length;
+    }
+    putHeader(buffer, sendOffset + length, PADDING, 0, Integer.BYTES);
+    buffer.putInt(sendOffset + length + HEADER_BYTES, 0);
+    return length + HEADER_BYTES + Integer.BYTES;
+  }
+
+  /** Whether a send holds more than credits and padding. */
+  public static boolean hasContent(UnsafeBuffer buffer, int sendOffset, int length) {
+    return length > MIN_SEND_BYTES
+        || (length > SEND_HEADER_BYTES
+            && buffer.getByte(sendOffset + SEND_HEADER_BYTES) != PADDING);
   }
 
   public static long header(UnsafeBuffer buffer, int offset) {
