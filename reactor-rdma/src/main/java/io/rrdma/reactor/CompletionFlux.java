@@ -102,21 +102,23 @@ final class CompletionFlux extends Flux<Completion> {
             deliver();
             busyNs = System.nanoTime();
             armed = false;
-          } else if (limit > 0 && System.nanoTime() - busyNs < SPIN_NS) {
-            Thread.onSpinWait();
-          } else if (limit > 0 && !armed) {
+          } else if (limit == 0 || armed) {
+            nap();
+            armed = false;
+          } else if (System.nanoTime() - busyNs >= SPIN_NS) {
             queue.arm(false);
             armed = true;
-          } else {
-            Thread.interrupted(); // A set flag would turn the nap into a spin.
-            LockSupport.parkNanos(this, NAP_NS);
-            armed = false;
           }
         }
         return null;
       } catch (RuntimeException e) {
         return e;
       }
+    }
+
+    private void nap() {
+      Thread.interrupted(); // A set flag would turn the nap into a spin.
+      LockSupport.parkNanos(this, NAP_NS);
     }
 
     /** A poller that was cancelled and replaced must not take it from its successor. */

@@ -45,6 +45,9 @@ final class Errors {
   }
 
   static RdmaException codecFailed(String verb, Throwable error) {
+    if (error instanceof OutOfMemoryError full) {
+      return noHeap(full);
+    }
     return new RdmaException(
         Reason.CODEC_FAILED,
         "A codec could not "
@@ -52,6 +55,13 @@ final class Errors {
             + " a message ("
             + Text.printable(error.toString())
             + "): check the message, and that both ends give the route the same codecs",
+        error);
+  }
+
+  static RdmaException noHeap(OutOfMemoryError error) {
+    return new RdmaException(
+        Reason.LIMIT_REACHED,
+        "The heap has no room for a message: raise -Xmx, or send less",
         error);
   }
 

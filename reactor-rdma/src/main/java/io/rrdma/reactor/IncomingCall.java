@@ -44,7 +44,7 @@ final class IncomingCall extends Exchange.OfCall implements Call {
     }
     Object input;
     if (found.kind() == Frames.DUPLEX) {
-      requests = new RequestFlux(this, found.route().input);
+      requests = new RequestFlux(this, session().loop, found.route().input);
       input = requests;
     } else {
       try {

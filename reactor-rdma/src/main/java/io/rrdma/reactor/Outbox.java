@@ -72,12 +72,7 @@ final class Outbox extends ReadyTask {
     ExpandableArrayBuffer frame = scratch.borrow();
     int length = encode(codec, message, frame, Frames.putType(frame, START, type)) - START;
     if (!trySend(exchange, frame, length)) {
-      RdmaException refusal = budget.refusal();
-      if (refusal != null) {
-        scratch.giveBack(frame);
-        throw refusal;
-      }
-      hold(exchange, frame, length);
+      holdMessage(exchange, frame, length);
     }
     return length;
   }
@@ -185,14 +180,32 @@ final class Outbox extends ReadyTask {
   }
 
   private boolean offer(Exchange exchange, DirectBuffer buffer, int offset, int length) {
-    if (connection.offer(exchange.id, buffer, offset, length) == OfferResult.ACCEPTED) {
-      exchange.sentLarge = length > maxClaimBytes;
-      return true;
+    try {
+      if (connection.offer(exchange.id, buffer, offset, length) == OfferResult.ACCEPTED) {
+        exchange.sentLarge = length > maxClaimBytes;
+        return true;
+      }
+    } catch (RdmaException noHeap) {
+      session.execute(() -> giveUp(exchange, noHeap));
+      return false;
     }
     // A large message, or one behind it, may have to wait while the others can go on.
     boolean large = length > maxClaimBytes || exchange.sentLarge;
     full = !large || !takes(Frames.CONTROL_STREAM);
     return false;
+  }
+
+  private void giveUp(Exchange exchange, RdmaException cause) {
+    if (exchange.backlog == null) {
+      return;
+    }
+    if (exchange instanceof Exchange.OfCall call) {
+      drop(call);
+      call.ended = false; // Whatever end it had decided on has gone with the backlog.
+      call.onMessageFailed(cause);
+    } else {
+      session.abort(cause);
+    }
   }
 
   private boolean takes(int stream) {
@@ -201,6 +214,20 @@ final class Outbox extends ReadyTask {
     }
     probe.abort();
     return true;
+  }
+
+  private void holdMessage(Exchange exchange, ExpandableArrayBuffer frame, int length) {
+    RdmaException refusal = budget.refusal();
+    if (refusal == null) {
+      try {
+        hold(exchange, frame, length);
+        return;
+      } catch (OutOfMemoryError e) {
+        refusal = Errors.noHeap(e);
+      }
+    }
+    scratch.giveBack(frame);
+    throw refusal;
   }
 
   private void hold(Exchange exchange, ExpandableArrayBuffer frame, int length) {

@@ -1,10 +1,10 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.buffer.Handoff;
 import io.rrdma.reactor.frame.Frames;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.RdmaException;
-import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -12,7 +12,6 @@ import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.Fuseable;
 import reactor.core.publisher.Operators;
-import reactor.util.concurrent.Queues;
 import reactor.util.context.Context;
 
 /**
@@ -49,8 +48,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private boolean done;
 
   private volatile @Nullable Subscription lateSubscription;
-  private volatile @Nullable Queue<T> arrived;
-  private volatile @Nullable Object terminal;
+  private volatile @Nullable Handoff<T> handoff;
 
   /** A {@code single} source is a {@code Mono}, whose value ends it. */
   Outflow(Exchange.OfCall call, Codec<T> codec, Context context, boolean single, long demand) {
@@ -146,12 +144,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       accept(message);
       return;
     }
-    Queue<T> queue = arrived;
-    if (queue == null) {
-      queue = Queues.<T>get(single ? 1 : MAX_BATCH).get();
-      arrived = queue;
-    }
-    if (!queue.offer(message)) {
+    if (!handoff().offer(message)) {
       Operators.onDiscard(message, context);
       onError(overflow());
     }
@@ -179,13 +172,8 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
         subscription = late;
       }
     }
-    Object signal = terminal;
-    Queue<T> queue = arrived;
-    if (queue != null) {
-      for (T message = queue.poll(); message != null; message = queue.poll()) {
-        accept(message);
-      }
-    }
+    Handoff<T> arrived = handoff;
+    Object signal = arrived == null ? null : arrived.drain(this::accept);
     if (signal == null) {
       pump();
     } else {
@@ -194,15 +182,25 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   }
 
   private boolean isInOrderOnLoop() {
-    Queue<T> queue = arrived;
-    return loop.inLoop() && (queue == null || queue.isEmpty());
+    Handoff<T> arrived = handoff;
+    return loop.inLoop() && (arrived == null || arrived.isEmpty());
+  }
+
+  /** Signals come one after another, so only one thread at a time gets here. */
+  private Handoff<T> handoff() {
+    Handoff<T> arrived = handoff;
+    if (arrived == null) {
+      arrived = new Handoff<>(single ? 1 : MAX_BATCH);
+      handoff = arrived;
+    }
+    return arrived;
   }
 
   private void onTerminal(Object signal) {
     if (isInOrderOnLoop()) {
       end(signal);
-    } else if (terminal == null) {
-      terminal = signal;
+    } else {
+      handoff().end(signal);
       loop.schedule(this);
     }
   }
@@ -305,7 +303,10 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   }
 
   private void discardArrived() {
-    Operators.onDiscardQueueWithClear(arrived, context, null);
+    Handoff<T> arrived = handoff;
+    if (arrived != null) {
+      arrived.drain(message -> Operators.onDiscard(message, context));
+    }
     if (polledEarly != null) {
       Operators.onDiscard(polledEarly, context);
       polledEarly = null;

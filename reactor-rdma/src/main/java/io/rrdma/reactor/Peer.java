@@ -11,8 +11,10 @@ import reactor.core.publisher.Mono;
  * The other end of one connection. Any thread may call. Once the connection has ended, calls fail:
  * a peer does not reconnect.
  *
- * <p>A read or write that is cancelled may still be under way. Until it ends, its region refuses to
- * close and its range may still change.
+ * <p>An operation fails with a {@link CallException}, or with {@link IndexOutOfBoundsException} or
+ * {@link IllegalArgumentException} if its range makes no sense. A read or write that is cancelled
+ * may still be under way. Until it ends, its region refuses to close and its range may still
+ * change.
  */
 public interface Peer extends Caller {
   Address address();
@@ -37,6 +39,9 @@ public interface Peer extends Caller {
 
   /** Copies a local range to the peer. A call made afterwards arrives after the data. */
   Mono<Void> write(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);
+
+  /** Whether the device and the peer can do the next two. */
+  boolean supportsAtomics();
 
   /** Replaces an aligned 64-bit word if it has the expected value, and gives the old value. */
   Mono<Long> compareAndSwap(

@@ -18,7 +18,8 @@ import reactor.core.publisher.Operators;
 final class RequestFlux extends Flux<Object> {
   private record End(@Nullable Throwable error) {}
 
-  private final IncomingCall call;
+  private final Exchange.OfCall call;
+  private final Loop loop;
   private final Codec<Object> codec;
   private final AtomicBoolean taken = new AtomicBoolean();
 
@@ -28,7 +29,8 @@ final class RequestFlux extends Flux<Object> {
   private @Nullable Inflow<Object> inflow;
   private boolean finished;
 
-  RequestFlux(IncomingCall call, Codec<Object> codec) {
+  RequestFlux(Exchange.OfCall call, Loop loop, Codec<Object> codec) {
+    this.loop = loop;
     this.call = call;
     this.codec = codec;
   }
@@ -42,7 +44,6 @@ final class RequestFlux extends Flux<Object> {
               "A call's requests take one subscriber: use publish() for more"));
       return;
     }
-    Loop loop = call.session().loop;
     Inflow<Object> fresh = new Inflow<>(call, loop, subscriber);
     fresh.greet();
     if (first.compareAndExchange(null, fresh) instanceof End end) {

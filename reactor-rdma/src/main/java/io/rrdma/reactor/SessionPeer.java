@@ -107,6 +107,11 @@ final class SessionPeer extends Calls implements Peer {
   }
 
   @Override
+  public boolean supportsAtomics() {
+    return session.connection.supportsAtomics();
+  }
+
+  @Override
   public Mono<Long> compareAndSwap(
       RemoteRegion remote, long remoteOffset, long expected, long replacement) {
     return session.memory.operate(

@@ -11,6 +11,7 @@ abstract class RigTest {
 
   static {
     HANDLER_LOG.setLevel(Level.OFF);
+    BlockingWatch.install();
   }
 
   final Rig rig;
@@ -22,5 +23,6 @@ abstract class RigTest {
   @AfterEach
   final void closeRig() {
     rig.close();
+    BlockingWatch.assertNone();
   }
 }

@@ -1,4 +1,4 @@
-/** The heap buffers in which frames are written, and wait until the transport takes them. */
+/** Where messages and frames wait on their way to the transport. */
 @NullMarked
 package io.rrdma.reactor.buffer;
 

@@ -1,0 +1,41 @@
+package io.rrdma.reactor.buffer;
+
+import java.util.Queue;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+import reactor.util.concurrent.Queues;
+
+/** Carries a publisher's messages, and then its end, from one thread at a time to the loop. */
+public final class Handoff<T> {
+  private final Queue<T> queue;
+  private volatile @Nullable Object end;
+
+  public Handoff(int capacity) {
+    queue = Queues.<T>get(capacity).get();
+  }
+
+  /** Returns false if there is no room. */
+  public boolean offer(T message) {
+    return queue.offer(message);
+  }
+
+  /** Only the first end counts. */
+  public void end(Object signal) {
+    if (end == null) {
+      end = signal;
+    }
+  }
+
+  public boolean isEmpty() {
+    return queue.isEmpty();
+  }
+
+  /** Passes on the messages, and returns the end if none can follow. */
+  public @Nullable Object drain(Consumer<T> consumer) {
+    Object signal = end; // Read first: a message that precedes it is then certain to be seen.
+    for (T message = queue.poll(); message != null; message = queue.poll()) {
+      consumer.accept(message);
+    }
+    return signal;
+  }
+}
