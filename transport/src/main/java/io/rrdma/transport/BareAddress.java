@@ -62,7 +62,7 @@ final class BareAddress {
 
   private boolean listenOnShm(UUID serverId) {
     try {
-      bind.apply(Address.parse(Directions.shmAddress(serverId)));
+      var _ = bind.apply(Address.parse(Directions.shmAddress(serverId)));
       engines.add(SHM);
       return true;
     } catch (RdmaException e) {

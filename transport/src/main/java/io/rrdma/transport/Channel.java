@@ -10,12 +10,14 @@ import io.rrdma.transport.flow.WorkId;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.loop.Flushable;
+import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 
 /** The data path of a connection whose two ends have agreed: completions in, work requests out. */
 final class Channel implements Flushable {
+  final long owner;
   final DeviceContext device;
   final QueuePair queuePair;
   final ReceiveWindow receives;
@@ -28,6 +30,7 @@ final class Channel implements Flushable {
   final Heartbeats heartbeats;
 
   private final LoopConnection connection;
+  private final Loop loop;
   private final Credits credits;
   private boolean listed;
   private boolean blocked;
@@ -48,6 +51,8 @@ final class Channel implements Flushable {
     this.queuePair = queuePair;
     this.receives = receives;
     Worker worker = connection.worker;
+    owner = connection.owner;
+    loop = worker.loop;
     credits = new Credits(own.window(), peer.window());
     sends =
         new SendQueue(
@@ -98,7 +103,7 @@ final class Channel implements Flushable {
   void flushLater() {
     if (!listed) {
       listed = true;
-      connection.worker.loop.flushLater(this);
+      loop.flushLater(this);
     }
   }
 
@@ -193,7 +198,11 @@ final class Channel implements Flushable {
   private boolean post() {
     boolean traffic = operations.post();
     boolean spoke = sends.post() > 0;
-    credits.onReposted(receives.repost());
+    int received = receives.repost();
+    if (received > 0) {
+      credits.onReposted(received);
+      heartbeats.onHeard();
+    }
     spoke |= sends.hasUnposted() && sends.post() > 0;
     traffic |= spoke;
     if (credits.mustReturn() || (mustSpeak && !spoke)) {
@@ -211,7 +220,7 @@ final class Channel implements Flushable {
 
   private void toggleStall() {
     stalled = !stalled;
-    long nowNs = connection.worker.loop.driver().nowNs();
+    long nowNs = loop.driver().nowNs();
     if (stalled) {
       connection.worker.tally.creditStalls++;
       stalledSinceNs = nowNs;
@@ -222,8 +231,6 @@ final class Channel implements Flushable {
 
   private boolean onReceived(int slot, int length) {
     int offset = receives.onCompleted(slot);
-    heartbeats.onHeard();
-    flushLater();
     if (connection.phase == Phase.OPENING) {
       connection.onEstablished();
     }
@@ -232,6 +239,7 @@ final class Channel implements Flushable {
     } catch (RdmaException violation) {
       connection.closing.onViolation(violation);
     }
+    flushLater();
     return Frames.hasContent(receives.bytes(), offset, length);
   }
 

@@ -6,10 +6,11 @@ import java.util.BitSet;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A loop's connections, found by a work request's id. */
+/** A loop's connections, and the channels that wait for completions, by a work request's id. */
 final class ConnectionTable {
   private final BitSet used = new BitSet();
   private @Nullable LoopConnection[] slots = new LoopConnection[16];
+  private @Nullable Channel[] channels = new Channel[16];
   private int generation;
   private int size;
 
@@ -18,6 +19,7 @@ final class ConnectionTable {
     int index = used.nextClearBit(0);
     if (index == slots.length) {
       slots = Arrays.copyOf(slots, 2 * index);
+      channels = Arrays.copyOf(channels, 2 * index);
     }
     used.set(index);
     slots[index] = connection;
@@ -32,12 +34,15 @@ final class ConnectionTable {
     size--;
   }
 
+  /** Sets who takes a connection's completions. With null they are ignored. */
+  void route(long owner, @Nullable Channel channel) {
+    channels[WorkId.index(owner)] = channel;
+  }
+
   /** The channel that waits for this completion, or null if that has gone. */
   @Nullable Channel find(long id) {
-    LoopConnection connection = slots[WorkId.index(id)];
-    return connection != null && connection.owner == WorkId.ownerOf(id)
-        ? connection.listening
-        : null;
+    Channel channel = channels[WorkId.index(id)];
+    return channel != null && channel.owner == WorkId.ownerOf(id) ? channel : null;
   }
 
   int size() {

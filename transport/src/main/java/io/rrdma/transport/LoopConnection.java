@@ -7,6 +7,7 @@ import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.driver.Driver;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -26,9 +27,7 @@ final class LoopConnection implements Connection, LoopBound {
 
   Phase phase = Phase.OPENING;
 
-  /** Takes the completions, from the two ends' agreement until the queue pair is released. */
-  @Nullable Channel listening;
-
+  private final Driver driver;
   private @Nullable Channel channel;
   private @Nullable Object attachment;
   private boolean established;
@@ -41,6 +40,7 @@ final class LoopConnection implements Connection, LoopBound {
       "NullAway") // The parts only keep this reference and read the fields above them.
   LoopConnection(Worker worker, Address remote, boolean accepted, ConnectionHandler handler) {
     this.worker = worker;
+    driver = worker.loop.driver();
     this.remote = remote;
     this.accepted = accepted;
     callbacks = new Callbacks(this, handler);
@@ -209,7 +209,7 @@ final class LoopConnection implements Connection, LoopBound {
   }
 
   void requireLoop() {
-    if (!worker.loop.inLoop() && !worker.threads.adoptCaller()) {
+    if (!driver.inThread() && !worker.threads.adoptCaller()) {
       throw new IllegalStateException(
           "Only the connection's loop may do this, not "
               + Thread.currentThread().getName()
@@ -229,9 +229,13 @@ final class LoopConnection implements Connection, LoopBound {
     engineReason = reason;
   }
 
+  boolean hasAgreed() {
+    return channel != null;
+  }
+
   void agree(Channel agreed) {
     channel = agreed;
-    listening = agreed;
+    worker.connections.route(owner, agreed);
   }
 
   void enter(Phase next) {
@@ -262,9 +266,9 @@ final class LoopConnection implements Connection, LoopBound {
       return;
     }
     enter(Phase.RELEASING);
-    listening = null;
     closing.cancel();
     if (channel != null) {
+      worker.connections.route(owner, null);
       channel.heartbeats.stop();
       channel.reader.stop();
       channel.outbound.endClaim();

@@ -276,7 +276,7 @@ final class Opening {
   /** Ends the set-up, unless a bare address has another engine to try. */
   private void fail(RdmaException cause) {
     EngineChoice engines = choice;
-    if (engines == null || connection.phase != Phase.OPENING || connection.listening != null) {
+    if (engines == null || connection.phase != Phase.OPENING || connection.hasAgreed()) {
       connection.release(cause);
     } else if (engines.passOver(cause)) {
       startOver(engines::tryNext);

@@ -26,6 +26,9 @@ public final class Fragmenter {
   private final List<LargeMessage> messages = new ArrayList<>(0);
   private int turn;
 
+  /** The size of the list, which every small message asks for. */
+  private int count;
+
   public Fragmenter(SendQueue queue, LargeMessagePool pool, int peerBudget) {
     this.queue = queue;
     this.pool = pool;
@@ -33,12 +36,12 @@ public final class Fragmenter {
   }
 
   public boolean isEmpty() {
-    return messages.isEmpty();
+    return count == 0;
   }
 
   /** Whether the stream has a message under way, which nothing of that stream may pass. */
   public boolean holds(int stream) {
-    return !messages.isEmpty() && indexOf(stream) >= 0;
+    return count > 0 && indexOf(stream) >= 0;
   }
 
   /** Starts a message on a stream that holds none, and keeps what does not fit the buffers now. */
@@ -64,6 +67,7 @@ public final class Fragmenter {
     } else {
       message.bytes.putBytes(sent, source, offset + sent, length - sent);
       messages.add(message);
+      count++;
     }
     return true;
   }
@@ -89,6 +93,7 @@ public final class Fragmenter {
       }
       if (message.position == message.length) {
         pool.release(messages.remove(turn));
+        count--;
       } else {
         turn++;
       }
@@ -98,6 +103,7 @@ public final class Fragmenter {
   public void clear() {
     messages.forEach(pool::release);
     messages.clear();
+    count = 0;
   }
 
   @Override

@@ -62,7 +62,7 @@ public final class Reassembler {
     if (length < 0 || length > maxMessageBytes) {
       throw violation("it sent a message of " + length + " bytes, over the agreed limit");
     }
-    if (!messages.isEmpty() && indexOf(stream) >= 0) {
+    if (announcedBytes > 0 && indexOf(stream) >= 0) {
       throw violation("it started a message on stream " + stream + " inside another");
     }
   }

@@ -19,6 +19,7 @@ public final class SendQueue {
   private final QueuePair queuePair;
   private final ReceiveWindow receives;
   private final SendRequest[] requests;
+  private final SendRequest single;
   private final Runnable poolWaiter;
   private final long owner;
   private final int window;
@@ -38,6 +39,12 @@ public final class SendQueue {
 
   /** The bytes left in the last buffer, or 0 once that is posted. */
   private int room;
+
+  /** The last buffer's bytes, and how many writes must be posted before it. */
+  private UnsafeBuffer last = new UnsafeBuffer(new byte[0]);
+
+  private long lastBarrier;
+  private boolean lastIsOpen;
 
   private long writesAccepted;
   private long writesPosted;
@@ -66,6 +73,7 @@ public final class SendQueue {
     this.queuePair = queuePair;
     this.receives = receives;
     this.requests = requests;
+    single = requests[0];
     this.owner = owner;
     this.window = window;
     this.capacity = capacity;
@@ -98,7 +106,7 @@ public final class SendQueue {
 
   /** After {@link #reserve}, the buffer of the next frame. */
   public UnsafeBuffer buffer() {
-    return pool.get(numbers[(taken - 1) & mask]).bytes();
+    return last;
   }
 
   /** After {@link #reserve}, where the next frame's body starts. */
@@ -108,14 +116,15 @@ public final class SendQueue {
 
   /** Ends the reserved frame, whose body is in place. */
   public void commit(int type, int stream, int length) {
-    commit(buffer(), type, stream, length);
+    Frames.putHeader(last, capacity - room, type, stream, length);
+    room -= Frames.HEADER_BYTES + length;
+    lastBarrier = writesAccepted;
   }
 
   /** Fills and ends the reserved frame. */
   public void put(int type, int stream, DirectBuffer source, int offset, int length) {
-    UnsafeBuffer buffer = buffer();
-    buffer.putBytes(bodyOffset(), source, offset, length);
-    commit(buffer, type, stream, length);
+    last.putBytes(bodyOffset(), source, offset, length);
+    commit(type, stream, length);
   }
 
   /** Holds back every later frame until {@link #onWritePosted} has been called as often. */
@@ -129,25 +138,56 @@ public final class SendQueue {
 
   /** Posts the buffers that have a credit, in one chain, and returns how many. */
   public int post() {
+    if (posted == taken || !credits.canSend()) {
+      return 0;
+    }
+    if (taken - posted == 1 && lastIsOpen && lastBarrier <= writesPosted) {
+      int length = capacity - room;
+      closeLast();
+      describeNext(single, length);
+      queuePair.post(single);
+      return 1;
+    }
+    return postChain();
+  }
+
+  private int postChain() {
+    noteLast();
     int count = 0;
-    while (posted != taken && credits.canSend() && barriers[posted & mask] <= writesPosted) {
-      int slot = posted++ & mask;
-      SendPool.Buffer buffer = pool.get(numbers[slot]);
-      Frames.putCredits(buffer.bytes(), 0, credits.spend());
-      int length = Frames.pad(buffer.bytes(), 0, lengths[slot]);
-      describe(requests[count], WorkId.SEND, buffer.address(), length, buffer.key());
+    for (;
+        posted != taken && credits.canSend() && barriers[posted & mask] <= writesPosted;
+        count++) {
+      describeNext(requests[count], lengths[posted & mask]);
       if (count > 0) {
         requests[count - 1].next(requests[count]);
       }
-      count++;
     }
     if (count > 0) {
       if (posted == taken) {
-        room = 0;
+        closeLast();
       }
       queuePair.post(requests[0]);
     }
     return count;
+  }
+
+  private void describeNext(SendRequest request, int length) {
+    SendPool.Buffer buffer = pool.get(numbers[posted++ & mask]);
+    Frames.putCredits(buffer.bytes(), 0, credits.spend());
+    describe(
+        request,
+        WorkId.SEND,
+        buffer.address(),
+        Frames.pad(buffer.bytes(), 0, length),
+        buffer.key());
+  }
+
+  /** Copies what is known of the last buffer into the arrays, unless that is posted or dropped. */
+  private void noteLast() {
+    if (lastIsOpen) {
+      lengths[(taken - 1) & mask] = capacity - room;
+      barriers[(taken - 1) & mask] = lastBarrier;
+    }
   }
 
   /**
@@ -185,9 +225,10 @@ public final class SendQueue {
 
   /** Drops the frames that are not posted yet, if any of them waits for a write. */
   public void dropBehindWrites() {
+    noteLast();
     while (taken != posted && barriers[(taken - 1) & mask] > writesPosted) {
       pool.release(numbers[--taken & mask]);
-      room = 0;
+      closeLast();
     }
     writesAccepted = writesPosted;
   }
@@ -198,20 +239,12 @@ public final class SendQueue {
       onSendCompleted();
     }
     posted = taken;
-    room = 0;
+    closeLast();
   }
 
   @Override
   public String toString() {
     return "sending=" + (posted - completed) + " queued=" + (taken - posted);
-  }
-
-  private void commit(UnsafeBuffer buffer, int type, int stream, int length) {
-    int slot = (taken - 1) & mask;
-    Frames.putHeader(buffer, capacity - room, type, stream, length);
-    room -= Frames.HEADER_BYTES + length;
-    lengths[slot] = capacity - room;
-    barriers[slot] = writesAccepted;
   }
 
   private void describe(SendRequest request, int kind, long address, int length, int key) {
@@ -221,6 +254,12 @@ public final class SendQueue {
     }
   }
 
+  private void closeLast() {
+    lastIsOpen = false;
+    room = 0;
+  }
+
+  @SuppressWarnings("ReferenceEquality")
   private boolean takeBuffer() {
     if (taken - completed == window || awaitsPool) {
       return false;
@@ -231,10 +270,14 @@ public final class SendQueue {
       pool.await(poolWaiter);
       return false;
     }
-    int slot = taken++ & mask;
-    numbers[slot] = number;
-    lengths[slot] = Frames.SEND_HEADER_BYTES;
-    barriers[slot] = 0;
+    noteLast();
+    numbers[taken++ & mask] = number;
+    UnsafeBuffer bytes = pool.get(number).bytes();
+    if (last != bytes) { // It rarely differs, and storing a reference costs a collector barrier.
+      last = bytes;
+    }
+    lastIsOpen = true;
+    lastBarrier = 0;
     room = capacity - Frames.SEND_HEADER_BYTES;
     return true;
   }

@@ -4,6 +4,7 @@ import com.lmax.disruptor.BusySpinWaitStrategy;
 import com.lmax.disruptor.EventPoller;
 import com.lmax.disruptor.InsufficientCapacityException;
 import com.lmax.disruptor.RingBuffer;
+import com.lmax.disruptor.Sequence;
 import io.rrdma.verbs.driver.ErrorLog;
 import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
@@ -20,6 +21,7 @@ public final class CommandRing {
   private final RingBuffer<Slot> ring;
   private final EventPoller<Slot> poller;
   private final EventPoller.Handler<Slot> runner = (slot, _, _) -> run(slot);
+  private final Sequence ran;
   private volatile boolean closed;
   private int drained;
 
@@ -29,7 +31,8 @@ public final class CommandRing {
         RingBuffer.createMultiProducer(
             Slot::new, BitUtil.findNextPositivePowerOfTwo(slots), new BusySpinWaitStrategy());
     poller = ring.newPoller();
-    ring.addGatingSequences(poller.getSequence());
+    ran = poller.getSequence();
+    ring.addGatingSequences(ran);
   }
 
   /** Returns false if the ring is full or closed. */
@@ -48,14 +51,11 @@ public final class CommandRing {
   }
 
   public boolean isEmpty() {
-    return ring.getCursor() == poller.getSequence().get();
+    return ring.getCursor() == ran.get();
   }
 
   /** Runs a batch of tasks, and returns how many. */
   public int drain() {
-    if (isEmpty()) {
-      return 0;
-    }
     drained = 0;
     try {
       poller.poll(runner);
@@ -68,7 +68,7 @@ public final class CommandRing {
   /** Refuses further tasks, and runs those that were accepted. */
   public void close() {
     closed = true;
-    for (long last = ring.getCursor(); poller.getSequence().get() < last; ) {
+    for (long last = ring.getCursor(); ran.get() < last; ) {
       if (drain() == 0) {
         Thread.yield();
       }

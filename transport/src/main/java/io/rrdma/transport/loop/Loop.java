@@ -2,9 +2,7 @@ package io.rrdma.transport.loop;
 
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.Timer;
-import java.util.ArrayDeque;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
@@ -17,22 +15,21 @@ import org.jspecify.annotations.Nullable;
  * they produced. Only the loop's thread may call a method that does not say otherwise.
  */
 public final class Loop {
-  /** An empty turn costs less than a look at the clock, so most turns go without one. */
-  private static final int CLOCK_TURNS = 8;
-
-  private static final ErrorLog ERRORS = new ErrorLog(Loop.class);
+  /** A short turn costs less than a look at the clock, so most turns go without one. */
+  private static final int CLOCK_TURNS = 16;
 
   private final Driver driver = new Driver();
   private final CommandRing commands;
   private final CompletionRing completions;
   private final ReadyList ready = new ReadyList();
-  private final ArrayDeque<Flushable> unflushed = new ArrayDeque<>();
+  private final FlushList unflushed = new FlushList();
   private final Set<Runnable> finishers = ConcurrentHashMap.newKeySet();
   private final BooleanSupplier lastLook = this::lastLook;
   private final long sleepAfterNs;
   private final Idler idler;
   private @Nullable PollerThread poller;
-  private int emptyTurns;
+  private int turnsSinceClock;
+  private int served;
   private int turnsPerClock = CLOCK_TURNS;
   private boolean stopping;
   private volatile boolean closed;
@@ -163,18 +160,24 @@ public final class Loop {
 
   /** Takes one turn for a caller, who may have offered since the last. Returns the work done. */
   public int poll() {
-    int work = (unflushed.isEmpty() ? 0 : flush()) + turn();
+    long handled = completions.drained();
+    int work = (unflushed.isEmpty() ? 0 : unflushed.flush()) + turn();
     if (work > 0) {
       idler.onWork();
+      return work;
     }
-    return work;
+    return (int) (completions.drained() - handled);
   }
 
   /** Polls through a quiet spell and then sleeps, until there is work or the time is over. */
   public int await(long timeoutNs) {
     long startNs = System.nanoTime();
-    for (long leftNs = timeoutNs; leftNs > 0; leftNs = timeoutNs - (driver.nowNs() - startNs)) {
-      int work = step(leftNs);
+    long handled = completions.drained();
+    served = 0;
+    for (long spentNs = 0; spentNs < timeoutNs; spentNs = Math.max(0, driver.nowNs() - startNs)) {
+      int work = step(timeoutNs - spentNs);
+      // What is no reason to spin may still have run a handler, for which the caller waits.
+      work = work > 0 ? work : served + (int) (completions.drained() - handled);
       if (work > 0 || stopping || Thread.currentThread().isInterrupted()) {
         return work;
       }
@@ -184,7 +187,7 @@ public final class Loop {
 
   private int step(long maxSleepNs) {
     int work = turn();
-    if (work == 0 && emptyTurns == 0 && !stopping && idler.idle(driver.nowNs())) {
+    if (work == 0 && turnsSinceClock == 0 && !stopping && idler.idle(driver.nowNs())) {
       work = sleep(maxSleepNs);
     }
     if (work > 0) {
@@ -195,7 +198,7 @@ public final class Loop {
 
   private int sleep(long maxNs) {
     pulse.setOpaque(pulse.getPlain() + 1);
-    int served = driver.sleep(maxNs, lastLook);
+    served = driver.sleep(maxNs, lastLook);
     pulse.setOpaque(pulse.getPlain() + 1);
     if (poller == null) {
       completions.fill();
@@ -229,43 +232,29 @@ public final class Loop {
 
   private int turn() {
     int work = 0;
-    if (poller == null) {
-      completions.fill();
-    }
-    if (!completions.isEmpty()) {
+    if (poller == null ? completions.fill() : !completions.isEmpty()) {
       work += completions.drain();
     }
-    work += commands.drain();
+    if (!commands.isEmpty()) {
+      work += commands.drain();
+    }
     if (!ready.isEmpty()) {
       work += ready.run();
     }
     if (!unflushed.isEmpty()) {
-      work += flush();
+      work += unflushed.flush();
     }
-    return work > 0 || ++emptyTurns >= turnsPerClock ? work + keepTime() : 0;
+    turnsSinceClock += 1 + work;
+    return turnsSinceClock >= turnsPerClock ? work + keepTime() : work;
   }
 
   private int keepTime() {
     long nowNs = System.nanoTime();
     // A caller who pauses between polls must not wait that many pauses for sockets and timers.
     turnsPerClock = nowNs - driver.nowNs() < Driver.SELECT_INTERVAL_NS / 2 ? CLOCK_TURNS : 1;
-    emptyTurns = 0;
+    turnsSinceClock = 0;
     pulse.setOpaque(pulse.getPlain() + 2);
     return driver.poll(nowNs);
-  }
-
-  private int flush() {
-    int traffic = 0;
-    for (int count = unflushed.size(); count > 0; count--) {
-      try {
-        if (unflushed.remove().flush()) {
-          traffic++;
-        }
-      } catch (RuntimeException | Error e) {
-        ERRORS.report("Flushing a connection failed", e);
-      }
-    }
-    return traffic;
   }
 
   private boolean lastLook() {

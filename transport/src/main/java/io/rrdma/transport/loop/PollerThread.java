@@ -45,8 +45,7 @@ final class PollerThread {
   private void run() {
     try {
       while (!stopping) {
-        if (ring.fill() > 0) {
-          drainer.wakeup();
+        if (move()) {
           idler.onWork();
         } else if (idler.idle(System.nanoTime())) {
           sleep();
@@ -57,6 +56,16 @@ final class PollerThread {
     }
   }
 
+  private boolean move() {
+    long before = ring.filled();
+    ring.fill();
+    if (ring.filled() == before) {
+      return false;
+    }
+    drainer.wakeup();
+    return true;
+  }
+
   private void sleep() {
     Thread.interrupted();
     if (ring.isFull()) {
@@ -65,8 +74,7 @@ final class PollerThread {
     }
     notified = false;
     ring.arm();
-    if (ring.fill() > 0) {
-      drainer.wakeup();
+    if (move()) {
       return;
     }
     // A device's lock can use up the thread's permit, so the flag decides.
