@@ -1,7 +1,8 @@
 package io.rrdma.transport;
 
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
 import java.time.Duration;
@@ -79,7 +80,7 @@ final class Rig implements AutoCloseable {
   }
 
   @Override
-  public void close() throws InterruptedException {
+  public void close() {
     closing = true;
     pollers.forEach(CompletableFuture::join);
     for (Transport transport : transports) {
@@ -88,8 +89,7 @@ final class Rig implements AutoCloseable {
       assertEquals(0, transport.count(Counter.REASSEMBLY_BYTES));
     }
     for (Thread thread : threads) {
-      thread.join(Await.PATIENCE);
-      assertFalse(thread.isAlive(), thread.getName());
+      assertTrue(assertDoesNotThrow(() -> thread.join(Await.PATIENCE)), thread.getName());
     }
   }
 
