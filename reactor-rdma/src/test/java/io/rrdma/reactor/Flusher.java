@@ -1,6 +1,5 @@
 package io.rrdma.reactor;
 
-
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.ProtectionDomain;
