@@ -26,6 +26,7 @@
     <module>reactor-rdma</module>
     <module>examples</module>
     <module>bench</module>
+    <module>lab</module>
   </modules>
 
   <properties>

@@ -39,6 +39,19 @@
       </plugin>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
+        <executions>
+          <execution>
+            <!-- The lab's tests run commands too. -->
+            <goals>
+              <goal>test-jar</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>io/rrdma/cli/Background*</include>
+              </includes>
+            </configuration>
+          </execution>
+        </executions>
         <configuration>
           <!-- The launcher takes this jar's age for that of the whole build. -->
           <forceCreation>true</forceCreation>

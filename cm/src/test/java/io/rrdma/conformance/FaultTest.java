@@ -5,6 +5,7 @@ import static io.rrdma.verbs.Access.REMOTE_READ;
 import static io.rrdma.verbs.Access.REMOTE_WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
 
@@ -12,6 +13,7 @@ import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.SendRequest;
 import java.util.HashMap;
@@ -78,7 +80,11 @@ class FaultTest extends Conformance {
   void aMisalignedAtomicFails() {
     assumeCapability(Capability.ATOMICS);
     SendRequest add = new SendRequest().fetchAndAdd(1, server.address(4), server.key(), 1);
-    assertNotEquals(Status.SUCCESS, assertFails(add.segment(client.region, 0, 8)));
+    try {
+      assertNotEquals(Status.SUCCESS, assertFails(add.segment(client.region, 0, 8)));
+    } catch (PostException e) {
+      assertFalse(isSoftware(), "Only some adapters see it while posting");
+    }
   }
 
   @Test

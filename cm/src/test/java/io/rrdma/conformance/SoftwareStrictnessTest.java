@@ -24,12 +24,14 @@ import java.util.List;
 import java.util.Set;
 import java.util.concurrent.BlockingQueue;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * Rules that only some adapters enforce, and the software core always. Its indices start three
  * short of 2^32, and in the adapter test mode of 2^31, so each case here crosses a wrap.
  */
+@Tag("host")
 class SoftwareStrictnessTest extends Conformance {
   @BeforeEach
   void onlyInSoftware() {

@@ -8,6 +8,7 @@ import io.rrdma.cm.rdmacm.Layouts.Param;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ffi.Interruptible;
 import io.rrdma.verbs.ffi.Result;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
@@ -32,6 +33,7 @@ final class KernelId implements AutoCloseable {
 
   final EventChannel channel;
   final Handle handle;
+  private final Interruptible connecting = new Interruptible();
   volatile Owner owner = new Owner() {};
 
   KernelId(EventChannel channel, Handle handle) {
@@ -76,12 +78,14 @@ final class KernelId implements AutoCloseable {
 
   Result connect(Handshake handshake, int queuePair) {
     try (Arena arena = Arena.ofConfined()) {
-      return call("rdma_connect", write(handshake, queuePair, arena));
+      return connecting.call(() -> call("rdma_connect", write(handshake, queuePair, arena)));
     }
   }
 
-  /** Ends a {@link #connect} that is waiting. */
-  void interrupt() {}
+  /** Ends a {@link #connect}. While one waits, neither the id nor its queue pair can be freed. */
+  void interrupt() {
+    connecting.interrupt();
+  }
 
   Result accept(Handshake handshake, int queuePair) {
     try (Arena arena = Arena.ofConfined()) {

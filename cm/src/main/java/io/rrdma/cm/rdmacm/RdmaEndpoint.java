@@ -121,6 +121,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
     ManagedQueuePair created =
         new ManagedQueuePair(
             requireNonNull(path).device, domain, config, id::fillQueuePairAttributes);
+    created.beforeClose(id::interrupt);
     queuePair = created;
     return created.queuePair();
   }

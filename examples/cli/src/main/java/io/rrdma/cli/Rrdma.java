@@ -8,7 +8,10 @@ import io.rrdma.cli.echo.DemoCommand;
 import io.rrdma.cli.echo.PingCommand;
 import io.rrdma.cli.echo.PipeCommand;
 import io.rrdma.cli.echo.ServeCommand;
+import io.rrdma.cli.pingpong.Pingpong;
 import io.rrdma.cli.topo.TopoCommand;
+import io.rrdma.cli.verbs.DevicesCommand;
+import io.rrdma.cli.verbs.EventsCommand;
 import io.rrdma.cli.verbs.Rping;
 import picocli.CommandLine.Command;
 
@@ -28,11 +31,14 @@ import picocli.CommandLine.Command;
 
       // Verbs
       Rping.class,
+      Pingpong.class,
 
       // Inspection
       CountersCommand.class,
       DoctorCommand.class,
       TopoCommand.class,
+      DevicesCommand.class,
+      EventsCommand.class,
       picocli.CommandLine.HelpCommand.class,
     })
 public final class Rrdma {

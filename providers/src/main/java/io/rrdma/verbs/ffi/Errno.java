@@ -17,13 +17,14 @@ public final class Errno {
   public static final int EACCES = constant("EACCES", 13);
   public static final int EFAULT = constant("EFAULT", 14);
   public static final int EBUSY = constant("EBUSY", 16);
-  public static final int EEXIST = constant("EEXIST", 17);
+
   public static final int ENODEV = constant("ENODEV", 19);
   public static final int EINVAL = constant("EINVAL", 22);
   public static final int EMFILE = constant("EMFILE", 24);
   public static final int ENOSPC = constant("ENOSPC", 28);
   public static final int ENOSYS = constant("ENOSYS", 38);
   public static final int ENODATA = constant("ENODATA", 61);
+  public static final int EPROTONOSUPPORT = constant("EPROTONOSUPPORT", 93);
   public static final int EOPNOTSUPP = constant("EOPNOTSUPP", 95);
   public static final int EADDRINUSE = constant("EADDRINUSE", 98);
   public static final int EADDRNOTAVAIL = constant("EADDRNOTAVAIL", 99);
@@ -60,6 +61,7 @@ public final class Errno {
           Map.entry(EMFILE, new Meaning(Reason.LIMIT_REACHED, "Raise `ulimit -n`")),
           Map.entry(EBUSY, new Meaning(Reason.IN_USE, "Close or detach what uses it first")),
           Map.entry(ENOSYS, LACKING),
+          Map.entry(EPROTONOSUPPORT, LACKING),
           Map.entry(EOPNOTSUPP, LACKING),
           Map.entry(ENETUNREACH, NO_PATH),
           Map.entry(EHOSTUNREACH, NO_PATH),

@@ -73,6 +73,10 @@ public record Field(int offset, int size) {
     return MEMORY.asSlice(address, count).toArray(JAVA_BYTE);
   }
 
+  public static void copy(long from, long to, int count) {
+    MemorySegment.copy(MEMORY, from, MEMORY, to, count);
+  }
+
   public static String textAt(long address) {
     return MEMORY.getString(address);
   }

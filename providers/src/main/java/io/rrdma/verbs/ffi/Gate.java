@@ -44,6 +44,13 @@ public final class Gate {
     STATE.setRelease(this, OPEN);
   }
 
+  /** Waits for whoever is inside. One who enters later sees what the caller wrote before. */
+  public void awaitLeaving() {
+    while (state == BUSY) {
+      Thread.yield();
+    }
+  }
+
   /** Follows {@link #enter}, in place of {@link #leave}. */
   void shut() {
     state = SHUT;

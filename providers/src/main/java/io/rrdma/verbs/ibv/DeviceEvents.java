@@ -94,6 +94,8 @@ final class DeviceEvents {
           PATH_MIGRATION_ERROR,
           QP_LAST_WQE_REACHED ->
           new DeviceEvent(type, 0, Queue.QP_NUMBER.getInt(AsyncEvent.OBJECT.get(raw)));
+      case SRQ_ERROR, SRQ_LIMIT_REACHED ->
+          new DeviceEvent(type, 0, 0, (int) Queue.SRQ_CONTEXT.get(AsyncEvent.OBJECT.get(raw)));
       case CQ_ERROR -> {
         IbvCompletionQueue queue = queues.get(AsyncEvent.OBJECT.get(raw));
         if (queue != null) {

@@ -25,6 +25,7 @@ final class DeviceLayouts {
     static final Field DEVICE = STRUCT.field("device", 0, 8);
     static final Field POLL_CQ = STRUCT.field("ops.poll_cq", 96, 8);
     static final Field REQ_NOTIFY_CQ = STRUCT.field("ops.req_notify_cq", 104, 8);
+    static final Field POST_SRQ_RECV = STRUCT.field("ops.post_srq_recv", 168, 8);
     static final Field POST_SEND = STRUCT.field("ops.post_send", 208, 8);
     static final Field POST_RECV = STRUCT.field("ops.post_recv", 216, 8);
     static final Field ASYNC_FD = STRUCT.field("async_fd", 268, 4);
@@ -42,12 +43,17 @@ final class DeviceLayouts {
     static final Field PART = STRUCT.field("vendor_part_id", 100, 4);
     static final Field MAX_QP = STRUCT.field("max_qp", 108, 4);
     static final Field MAX_QP_WR = STRUCT.field("max_qp_wr", 112, 4);
+    static final Field FLAGS = STRUCT.field("device_cap_flags", 116, 4);
     static final Field MAX_SGE = STRUCT.field("max_sge", 120, 4);
     static final Field MAX_CQE = STRUCT.field("max_cqe", 132, 4);
     static final Field MAX_RD_ATOM = STRUCT.field("max_qp_rd_atom", 144, 4);
     static final Field MAX_INIT_RD_ATOM = STRUCT.field("max_qp_init_rd_atom", 156, 4);
     static final Field ATOMIC_CAP = STRUCT.field("atomic_cap", 164, 4);
+    static final Field MAX_GROUPS = STRUCT.field("max_mcast_grp", 188, 4);
+    static final Field MAX_AH = STRUCT.field("max_ah", 200, 4);
+    static final Field MAX_SRQ = STRUCT.field("max_srq", 212, 4);
     static final Field PORTS = STRUCT.field("phys_port_cnt", 227, 1);
+    static final int XRC = constant("IBV_DEVICE_XRC", 1 << 20);
     static final int ATOMIC_NONE = constant("IBV_ATOMIC_NONE", 0);
 
     private DeviceAttr() {}

@@ -53,7 +53,7 @@ final class DeviceQueries {
               DeviceAttr.MAX_CQE.getInt(raw),
               DeviceAttr.MAX_INIT_RD_ATOM.getInt(raw),
               DeviceAttr.MAX_RD_ATOM.getInt(raw));
-      return new Description(attributes, capabilities(raw, iwarp));
+      return new Description(attributes, capabilities(context, raw, iwarp));
     }
   }
 
@@ -96,7 +96,7 @@ final class DeviceQueries {
     return List.copyOf(entries);
   }
 
-  private static Set<Capability> capabilities(long raw, boolean iwarp) {
+  private static Set<Capability> capabilities(long context, long raw, boolean iwarp) {
     Set<Capability> found = EnumSet.noneOf(Capability.class);
     if (!iwarp) {
       found.add(Capability.IMMEDIATE_DATA);
@@ -105,6 +105,22 @@ final class DeviceQueries {
     }
     if (DeviceAttr.ATOMIC_CAP.getInt(raw) != DeviceAttr.ATOMIC_NONE) {
       found.add(Capability.ATOMICS);
+    }
+    if (!iwarp && DeviceAttr.MAX_AH.getInt(raw) > 0) {
+      found.add(Capability.DATAGRAMS);
+      if (DeviceAttr.MAX_GROUPS.getInt(raw) > 0) {
+        found.add(Capability.MULTICAST);
+      }
+    }
+    if (DeviceAttr.MAX_SRQ.getInt(raw) > 0) {
+      found.add(Capability.SHARED_RECEIVE_QUEUES);
+    }
+    if ((DeviceAttr.FLAGS.getInt(raw) & DeviceAttr.XRC) != 0
+        && ExtendedCall.OPEN_XRCD.isIn(context)) {
+      found.add(Capability.XRC);
+    }
+    if (Hns.hasPool(Context.DEVICE.get(context))) {
+      found.add(Capability.CONTEXT_POOL);
     }
     return found;
   }

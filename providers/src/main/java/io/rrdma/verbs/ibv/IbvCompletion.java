@@ -13,6 +13,8 @@ final class IbvCompletion implements Completion {
   private int flags;
   private int immediate;
   private int vendorError;
+  private int sourceQueuePair;
+  private int sourceLid;
 
   void load(long raw) {
     id = Wc.ID.get(raw);
@@ -23,6 +25,8 @@ final class IbvCompletion implements Completion {
     flags = Wc.FLAGS.getInt(raw);
     immediate = hasImmediate() ? (int) Wc.IMMEDIATE.getBigEndian(raw) : 0;
     vendorError = Wc.VENDOR_ERROR.getInt(raw);
+    sourceQueuePair = Wc.SOURCE_QUEUE_PAIR.getInt(raw);
+    sourceLid = Wc.SOURCE_LID.getInt(raw);
   }
 
   @Override
@@ -63,5 +67,20 @@ final class IbvCompletion implements Completion {
   @Override
   public int vendorError() {
     return vendorError;
+  }
+
+  @Override
+  public int sourceQueuePair() {
+    return sourceQueuePair;
+  }
+
+  @Override
+  public int sourceLid() {
+    return sourceLid;
+  }
+
+  @Override
+  public boolean hasRoutingHeader() {
+    return (flags & Wc.WITH_HEADER) != 0;
   }
 }

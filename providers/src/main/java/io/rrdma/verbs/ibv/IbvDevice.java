@@ -2,18 +2,25 @@ package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceAttributes;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.UnsupportedCapabilityException;
+import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ibv.DeviceLayouts.Context;
 import io.rrdma.verbs.ibv.DeviceLayouts.Listed;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** An open context of libibverbs. Nobody else uses the context, so we alone read its events. */
 public final class IbvDevice implements Device {
@@ -36,22 +43,34 @@ public final class IbvDevice implements Device {
 
   final Handle handle;
   final DeviceEvents events;
+  final boolean hasPool;
+
+  /** The send gates of the UD queue pairs, inside which address handles are used. */
+  final Set<Gate> datagramGates = ConcurrentHashMap.newKeySet();
+
   private final String name;
   private final boolean managed;
   private final DeviceAttributes attributes;
-  private final Set<Capability> capabilities;
+  private final Set<Capability> declared;
+  private final Capabilities capabilities;
 
-  IbvDevice(long device, boolean managed) {
+  IbvDevice(long device, @Nullable ContextPool pool, boolean managed) {
     this.managed = managed;
     String listed = Listed.NAME.getText(device);
     name = listed;
+    hasPool = pool != null;
+    if (hasPool && !Hns.hasPool(device)) {
+      throw new UnsupportedCapabilityException(listed, Capability.CONTEXT_POOL);
+    }
     DeviceEvents reader = new DeviceEvents();
     events = reader;
     handle =
         Handle.create(
             "device " + listed,
             List.of(),
-            () -> Verbs.call("ibv_open_device", device).pointer("open the device " + listed),
+            () ->
+                (pool == null ? Verbs.call("ibv_open_device", device) : Hns.open(device, pool))
+                    .pointer("open the device " + listed),
             context -> {
               reader.stop();
               return Verbs.call("ibv_close_device", context);
@@ -60,17 +79,18 @@ public final class IbvDevice implements Device {
       long context = handle.address();
       DeviceQueries.Description description = DeviceQueries.describe(context, name);
       attributes = description.attributes();
-      capabilities = description.capabilities();
+      declared = description.capabilities();
       reader.start(context);
     } catch (RuntimeException e) {
       handle.close();
       throw e;
     }
+    capabilities = new Capabilities(this, declared);
   }
 
   /** Opens a context of our own on the device behind librdmacm's. End it with {@link #destroy}. */
   public static IbvDevice openBeside(long context) {
-    return new IbvDevice(Context.DEVICE.get(context), true);
+    return new IbvDevice(Context.DEVICE.get(context), null, true);
   }
 
   @Override
@@ -85,7 +105,7 @@ public final class IbvDevice implements Device {
 
   @Override
   public boolean supports(Capability capability) {
-    return capabilities.contains(capability);
+    return capabilities.has(capability);
   }
 
   @Override
@@ -100,7 +120,19 @@ public final class IbvDevice implements Device {
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    return new IbvProtectionDomain(this);
+    return IbvProtectionDomain.allocate(this);
+  }
+
+  @Override
+  public ProtectionDomain allocateShortProtectionDomain() {
+    require(Capability.SHORT_DOMAIN_NUMBERS);
+    return Mana.allocateShortDomain(this);
+  }
+
+  @Override
+  public XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
+    require(Capability.XRC);
+    return new IbvXrcDomain(this, file, mode);
   }
 
   @Override
@@ -130,6 +162,11 @@ public final class IbvDevice implements Device {
   @Override
   public String toString() {
     return name;
+  }
+
+  /** Whether the attributes promise a capability. Unlike {@link #supports}, this tries nothing. */
+  boolean declares(Capability capability) {
+    return declared.contains(capability);
   }
 
   int checkPort(int number) {

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.ibv;
 
+import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceProvider;
 import io.rrdma.verbs.RdmaException;
@@ -14,6 +15,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 
 /** The devices that libibverbs finds. */
 public final class IbvProvider implements DeviceProvider {
@@ -36,6 +38,24 @@ public final class IbvProvider implements DeviceProvider {
 
   @Override
   public Device open(String name) {
+    return openListed(name, null);
+  }
+
+  @Override
+  public Device open(String name, ContextPool pool) {
+    return openListed(name, pool);
+  }
+
+  @Override
+  public Optional<String> library() {
+    try {
+      return Optional.of(Verbs.LIBRARY.fileOf("ibv_open_device").getFileName().toString());
+    } catch (IOException | RdmaException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Device openListed(String name, @Nullable ContextPool pool) {
     return withDevices(
         devices -> {
           Long device = devices.get(name);
@@ -47,17 +67,8 @@ public final class IbvProvider implements DeviceProvider {
                         Text.printable(name),
                         devices.isEmpty() ? ADD_A_DEVICE : "Choose one of " + devices.keySet()));
           }
-          return new IbvDevice(device, false);
+          return new IbvDevice(device, pool, false);
         });
-  }
-
-  @Override
-  public Optional<String> library() {
-    try {
-      return Optional.of(Verbs.LIBRARY.fileOf("ibv_open_device").getFileName().toString());
-    } catch (IOException | RdmaException e) {
-      return Optional.empty();
-    }
   }
 
   /** The pointers are good until {@code use} returns. */

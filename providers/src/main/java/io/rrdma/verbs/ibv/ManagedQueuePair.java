@@ -26,10 +26,11 @@ public final class ManagedQueuePair {
   /** Creates the queue pair, in state {@code INIT}. */
   public ManagedQueuePair(
       IbvDevice device, ProtectionDomain domain, QueuePairConfig config, Attributes source) {
-    if (!(domain instanceof IbvProtectionDomain own) || !own.device.equals(device)) {
-      throw Arguments.foreign("protection domain", device);
+    if (config.type() != QueuePair.Type.RC) {
+      throw Arguments.invalid("A connection manager connects only RC queue pairs");
     }
-    this.queuePair = new IbvQueuePair(own, config);
+    config.requireOf(device);
+    this.queuePair = new IbvQueuePair(IbvProtectionDomain.on(device, domain), config);
     this.source = source;
     try {
       move(State.INIT, 0);
@@ -41,6 +42,11 @@ public final class ManagedQueuePair {
 
   public QueuePair queuePair() {
     return queuePair;
+  }
+
+  /** Sets what runs when the application closes the queue pair, before it is destroyed. */
+  public void beforeClose(Runnable action) {
+    queuePair.beforeClose = action;
   }
 
   /** Makes the queue pair ready to send, with the depths that the connection manager agreed. */
@@ -56,7 +62,7 @@ public final class ManagedQueuePair {
 
   /** Notes that the kernel has made the queue pair ready to send, as it does on iWARP. */
   public void activated() {
-    queuePair.apply(State.READY_TO_SEND, 0, 0);
+    queuePair.control.apply(State.READY_TO_SEND, 0, 0);
   }
 
   /** Flushes the queue pair, unless it is closed. */
@@ -80,7 +86,7 @@ public final class ManagedQueuePair {
       if (depth >= 0 && target != State.INIT) {
         (target == State.READY_TO_SEND ? QpAttr.INITIATOR_DEPTH : QpAttr.RESPONDER).set(raw, depth);
       }
-      queuePair.apply(target, raw, Field.INT.getInt(mask));
+      queuePair.control.apply(target, raw, Field.INT.getInt(mask));
     }
   }
 }

@@ -3,11 +3,9 @@ package io.rrdma.verbs.ibv;
 import static io.rrdma.verbs.ibv.Arguments.inRange;
 
 import io.rrdma.verbs.AddressVector;
-import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.Transition;
-import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.ibv.QueueLayouts.AhAttr;
 import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
 
@@ -17,13 +15,13 @@ final class Transitions {
 
   private Transitions() {}
 
+  /** The state that the first step leads to. */
   static State target(Transition transition) {
     return switch (transition) {
+      case Transition.ToDatagrams _ -> State.INIT;
       case Transition.ToInit _ -> State.INIT;
       case Transition.ToReadyToReceive _ -> State.READY_TO_RECEIVE;
       case Transition.ToReadyToSend _ -> State.READY_TO_SEND;
-      case Transition.ToDatagrams _ ->
-          throw new UnsupportedCapabilityException("rdma", Capability.DATAGRAMS);
       case Transition.ToError _ -> State.ERROR;
       case Transition.ToReset _ -> State.RESET;
     };
@@ -41,7 +39,12 @@ final class Transitions {
   }
 
   /** Returns the mask of what was set. */
-  static int encode(Transition transition, IbvDevice device, long raw) {
+  static int encode(Transition transition, Service service, IbvDevice device, long raw) {
+    if (!(transition instanceof Transition.ToError || transition instanceof Transition.ToReset)
+        && (transition instanceof Transition.ToDatagrams) != (service == Service.UD)) {
+      throw Arguments.invalid(
+          "ToDatagrams is the one way to start a UD queue pair, and starts no other");
+    }
     int mask = QpAttr.STATE.set(raw, Codes.QP_STATE.encode(target(transition)));
     return switch (transition) {
       case Transition.ToInit init ->
@@ -49,8 +52,16 @@ final class Transitions {
               | QpAttr.PKEY_INDEX.set(raw, 0)
               | QpAttr.PORT.set(raw, device.checkPort(init.port()))
               | QpAttr.ACCESS.set(raw, Codes.accessFlags(init.access()));
-      case Transition.ToReadyToReceive receive -> mask | toReceive(receive, device, raw);
-      case Transition.ToReadyToSend send -> mask | toSend(send, device, raw);
+      case Transition.ToReadyToReceive receive -> mask | toReceive(receive, service, device, raw);
+      case Transition.ToReadyToSend send -> mask | toSend(send, service, device, raw);
+      case Transition.ToDatagrams start -> {
+        QpAttr.SEND_PSN.set(
+            raw, inRange("PSN", start.sendPsn(), 0, MAX_24_BITS)); // For the last step.
+        yield mask
+            | QpAttr.PKEY_INDEX.set(raw, 0)
+            | QpAttr.PORT.set(raw, device.checkPort(start.port()))
+            | QpAttr.QUEUE_KEY.set(raw, start.queueKey());
+      }
       default -> mask;
     };
   }
@@ -69,29 +80,41 @@ final class Transitions {
     }
   }
 
-  private static int toReceive(Transition.ToReadyToReceive to, IbvDevice device, long raw) {
+  private static int toReceive(
+      Transition.ToReadyToReceive to, Service service, IbvDevice device, long raw) {
     int mtu = Codes.MTU.encode(to.mtu());
     if (mtu < 0) {
       throw Arguments.invalid("The MTU must be 256, 512, 1024, 2048 or 4096, not " + to.mtu());
     }
     encode(to.peer(), device, QpAttr.VECTOR.field().in(raw));
-    int maxResponder = Math.min(255, device.attributes().maxResponderResources());
-    return QpAttr.VECTOR.bit()
-        | QpAttr.MTU.set(raw, mtu)
-        | QpAttr.PEER.set(raw, inRange("peer's queue pair", to.peerQueuePair(), 0, MAX_24_BITS))
-        | QpAttr.RECEIVE_PSN.set(raw, inRange("PSN", to.receivePsn(), 0, MAX_24_BITS))
-        | QpAttr.RESPONDER.set(
-            raw, inRange("responder resources", to.responderResources(), 0, maxResponder))
-        | QpAttr.MIN_RNR_TIMER.set(raw, inRange("RNR timer", to.minRnrTimer(), 0, 31));
+    int mask =
+        QpAttr.VECTOR.bit()
+            | QpAttr.MTU.set(raw, mtu)
+            | QpAttr.PEER.set(raw, inRange("peer's queue pair", to.peerQueuePair(), 0, MAX_24_BITS))
+            | QpAttr.RECEIVE_PSN.set(raw, inRange("PSN", to.receivePsn(), 0, MAX_24_BITS));
+    if (service.receivesReliably()) {
+      int most = Math.min(255, device.attributes().maxResponderResources());
+      mask |=
+          QpAttr.RESPONDER.set(
+              raw, inRange("responder resources", to.responderResources(), 0, most));
+      mask |= QpAttr.MIN_RNR_TIMER.set(raw, inRange("RNR timer", to.minRnrTimer(), 0, 31));
+    }
+    return mask;
   }
 
-  private static int toSend(Transition.ToReadyToSend to, IbvDevice device, long raw) {
-    int maxDepth = Math.min(255, device.attributes().maxInitiatorDepth());
-    return QpAttr.SEND_PSN.set(raw, inRange("PSN", to.sendPsn(), 0, MAX_24_BITS))
-        | QpAttr.TIMEOUT.set(raw, inRange("time-out", to.timeout(), 0, 31))
-        | QpAttr.RETRIES.set(raw, inRange("retry count", to.retries(), 0, 7))
-        | QpAttr.RNR_RETRIES.set(raw, inRange("RNR retry count", to.rnrRetries(), 0, 7))
-        | QpAttr.INITIATOR_DEPTH.set(
-            raw, inRange("initiator depth", to.initiatorDepth(), 0, maxDepth));
+  private static int toSend(
+      Transition.ToReadyToSend to, Service service, IbvDevice device, long raw) {
+    int mask = QpAttr.SEND_PSN.set(raw, inRange("PSN", to.sendPsn(), 0, MAX_24_BITS));
+    if (service != Service.UC) {
+      mask |= QpAttr.TIMEOUT.set(raw, inRange("time-out", to.timeout(), 0, 31));
+    }
+    if (service.sendsReliably()) {
+      int most = Math.min(255, device.attributes().maxInitiatorDepth());
+      mask |= QpAttr.RETRIES.set(raw, inRange("retry count", to.retries(), 0, 7));
+      mask |= QpAttr.RNR_RETRIES.set(raw, inRange("RNR retry count", to.rnrRetries(), 0, 7));
+      mask |=
+          QpAttr.INITIATOR_DEPTH.set(raw, inRange("initiator depth", to.initiatorDepth(), 0, most));
+    }
+    return mask;
   }
 }

@@ -46,6 +46,10 @@ final class WorkLayouts {
     static final Field ATOMIC_OPERAND = Wr.SEND.field("wr.atomic.compare_add", 48, 8);
     static final Field ATOMIC_SWAP = Wr.SEND.field("wr.atomic.swap", 56, 8);
     static final Field ATOMIC_KEY = Wr.SEND.field("wr.atomic.rkey", 64, 4);
+    static final Field UD_DESTINATION = Wr.SEND.field("wr.ud.ah", 40, 8);
+    static final Field UD_QUEUE_PAIR = Wr.SEND.field("wr.ud.remote_qpn", 48, 4);
+    static final Field UD_KEY = Wr.SEND.field("wr.ud.remote_qkey", 52, 4);
+    static final Field XRC_QUEUE = Wr.SEND.field("qp_type.xrc.remote_srqn", 72, 4);
 
     static final int WRITE = constant("IBV_WR_RDMA_WRITE", 0);
     static final int WRITE_IMMEDIATE = constant("IBV_WR_RDMA_WRITE_WITH_IMM", 1);
@@ -73,6 +77,9 @@ final class WorkLayouts {
     static final Field IMMEDIATE = STRUCT.field("imm_data", 24, 4);
     static final Field QUEUE_PAIR = STRUCT.field("qp_num", 28, 4);
     static final Field FLAGS = STRUCT.field("wc_flags", 36, 4);
+    static final Field SOURCE_QUEUE_PAIR = STRUCT.field("src_qp", 32, 4);
+    static final Field SOURCE_LID = STRUCT.field("slid", 42, 2);
+    static final int WITH_HEADER = constant("IBV_WC_GRH", 1);
     static final int WITH_IMMEDIATE = constant("IBV_WC_WITH_IMM", 2);
 
     private Wc() {}

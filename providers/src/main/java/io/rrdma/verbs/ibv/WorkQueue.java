@@ -3,6 +3,9 @@ package io.rrdma.verbs.ibv;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.WorkRequest;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.FastCall;
@@ -10,29 +13,18 @@ import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Struct;
-import io.rrdma.verbs.ibv.WorkLayouts.Sge;
 import io.rrdma.verbs.ibv.WorkLayouts.Wr;
-import java.lang.foreign.Arena;
-import java.lang.foreign.MemorySegment;
-import java.lang.ref.Reference;
 
-/** The preallocated requests of a send or receive queue, and the call that posts them. */
+/** Posts chains to a send queue, a receive queue or a shared one. */
 final class WorkQueue {
   /** A longer chain is posted in parts, with one doorbell each. */
   private static final int MAX_CHAIN = 32;
 
-  /** Room after the last request: siw copies six segments, however many there are. */
-  private static final int SLACK_BYTES = 128;
-
+  final Gate gate;
   private final String name;
   private final long queue;
-  private final Gate gate;
   private final FastCall post;
-  private final int maxSegments;
-  private final int stride;
-  private final int room;
-  private final MemorySegment memory;
-  private final long first;
+  private final RequestArray requests;
   private int staged;
   private int posted;
 
@@ -41,88 +33,96 @@ final class WorkQueue {
     this.queue = handle.address();
     this.gate = handle.newGate();
     this.post = new FastCall(post);
-    this.maxSegments = maxSegments;
-    stride = request.bytes() + maxSegments * Sge.STRUCT.bytes();
-    room = Math.clamp(depth, 1, MAX_CHAIN);
-    memory = Arena.ofAuto().allocate((long) room * stride + SLACK_BYTES, 64);
-    first = memory.address();
-    for (int i = 0; i < room; i++) {
-      Wr.SEGMENTS.set(slot(i), slot(i) + request.bytes());
+    requests = new RequestArray(request, Math.clamp(depth, 1, MAX_CHAIN), maxSegments, 0);
+  }
+
+  void postSends(SendRequest first, SendRules rules) {
+    begin();
+    try {
+      for (SendRequest request = first; request != null; request = request.next()) {
+        RdmaException problem = rules.problemWith(request);
+        long destination = problem == null ? rules.destinationOf(request.destination()) : 0;
+        if (problem != null || destination == SendRules.CLOSED) {
+          throw refuse(problem != null ? problem : SendRules.closedDestination());
+        }
+        rules.encode(request, destination, stage(request));
+      }
+      flush();
+    } finally {
+      end();
     }
   }
 
-  /** Starts a chain. {@link #end} must follow. */
-  void begin() {
+  void postReceives(ReceiveRequest first) {
+    begin();
+    try {
+      for (ReceiveRequest request = first; request != null; request = request.next()) {
+        stage(request);
+      }
+      flush();
+    } finally {
+      end();
+    }
+  }
+
+  /** The exception for a provider's refusal. */
+  static PostException failure(String queue, int errno, int posted) {
+    if (errno == Errno.ENOMEM || errno == Errno.ENOSPC) {
+      return new PostException(
+          Reason.QUEUE_FULL, "The " + queue + " is full: poll its completions first", posted);
+    }
+    return at(posted, Errno.failure("post to the " + queue, errno));
+  }
+
+  static PostException at(int posted, RdmaException problem) {
+    return new PostException(problem.reason(), String.valueOf(problem.getMessage()), posted);
+  }
+
+  private void begin() {
     gate.enter();
     staged = 0;
     posted = 0;
   }
 
-  @SuppressWarnings("ReachabilityFenceUsage") // Callers have this in a finally block.
-  void end() {
+  private void end() {
     gate.leave();
-    Reference.reachabilityFence(memory);
+    requests.keepAlive();
   }
 
-  /** Appends a request with its id and segments, and returns it for the rest to be filled in. */
-  long stage(WorkRequest request) {
+  private long stage(WorkRequest request) {
     int segments = request.segments();
-    if (segments > maxSegments) {
-      throw refuse(
-          Reason.INVALID_ARGUMENT,
-          "A request has %d segments, but the %s takes %d: ask for more when creating it"
-              .formatted(segments, name, maxSegments));
+    if (segments > requests.maxSegments) {
+      throw refuse(Arguments.invalid(requests.tooManySegments(segments)));
     }
-    if (staged == room) {
+    if (staged == requests.count) {
       flush();
     }
-    long raw = slot(staged++);
-    Wr.ID.set(raw, request.id());
-    Wr.NEXT.set(raw, raw + stride);
-    Wr.SEGMENT_COUNT.set(raw, segments);
-    long segment = Wr.SEGMENTS.get(raw);
-    for (int i = 0; i < segments; i++, segment += Sge.STRUCT.bytes()) {
-      Sge.ADDRESS.set(segment, request.address(i));
-      Sge.LENGTH.set(segment, request.length(i));
-      Sge.KEY.set(segment, request.localKey(i));
-    }
-    return raw;
+    return requests.write(staged++, request, segments);
   }
 
-  /** Posts what is staged. */
-  void flush() {
+  private void flush() {
     if (staged == 0) {
       return;
     }
-    Wr.NEXT.set(slot(staged - 1), 0);
-    long refused = slot(room);
-    Field.POINTER.set(refused, 0);
-    int error = post.call(queue, first, refused);
+    Wr.NEXT.set(requests.at(staged - 1), 0);
+    long blame = requests.at(requests.count);
+    Field.POINTER.set(blame, 0);
+    int error = post.call(queue, requests.at(0), blame);
     if (error != 0) {
-      throw failure(Math.abs(error), Field.POINTER.get(refused));
+      // With no request blamed, it was the doorbell that failed, after all of them were queued.
+      long refused = Field.POINTER.get(blame);
+      throw failure(
+          name, Math.abs(error), posted + (refused == 0 ? staged : requests.indexOf(refused)));
     }
     posted += staged;
     staged = 0;
   }
 
   /** Posts the requests before one that we refuse, and returns the exception for that one. */
-  PostException refuse(Reason reason, String message) {
+  private RdmaException refuse(RdmaException problem) {
     flush();
-    return new PostException(reason, message, posted);
-  }
-
-  private PostException failure(int errno, long refused) {
-    // With no request blamed, it was the doorbell that failed, after all of them were queued.
-    int accepted = posted + (refused == 0 ? staged : (int) ((refused - first) / stride));
-    if (errno == Errno.ENOMEM) {
-      return new PostException(
-          Reason.QUEUE_FULL, "The " + name + " is full: poll its completions first", accepted);
-    }
-    RdmaException cause = Errno.failure("post to the " + name, errno);
-    return new PostException(cause.reason(), String.valueOf(cause.getMessage()), accepted);
-  }
-
-  private long slot(int index) {
-    return first + (long) index * stride;
+    return posted == 0 && problem instanceof UnsupportedCapabilityException
+        ? problem
+        : at(posted, problem);
   }
 }

@@ -1,0 +1,115 @@
+package io.rrdma.lab;
+
+import io.rrdma.testing.Await;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
+import java.util.Comparator;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.regex.Pattern;
+import org.junit.jupiter.engine.JupiterTestEngine;
+import org.junit.platform.engine.FilterResult;
+import org.junit.platform.engine.discovery.ClassSelector;
+import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.PostDiscoveryFilter;
+import org.junit.platform.launcher.TagFilter;
+import org.junit.platform.launcher.core.LauncherConfig;
+import org.junit.platform.launcher.core.LauncherDiscoveryRequestBuilder;
+import org.junit.platform.launcher.core.LauncherFactory;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/**
+ * Runs, in one JVM, every test that takes an engine on one RDMA device, and the lab's own tests.
+ */
+@Command(name = "lab/suites")
+public final class SuiteRunner implements Callable<Integer> {
+  /** What the class file of a suite that takes an engine refers to. */
+  private static final Pattern ENGINE = Pattern.compile("TestEngine|io/rrdma/\\w+/Setup");
+
+  /** Soft-RoCE carries nothing more once its dummy interface has been down. */
+  private static final String LAST = LinkDownTest.class.getName();
+
+  @Parameters(description = "An IP address of the device.")
+  private String address;
+
+  @Option(names = "--only", description = "Run the tests in whose Class.method this is found.")
+  private Pattern only;
+
+  @Option(names = "--skips", description = "Fail unless exactly the tests listed here are skipped.")
+  private Path skips;
+
+  @Option(names = "--guest", description = "Also run the tests that change the guest's network.")
+  private boolean guest;
+
+  public static void main(String[] args) {
+    System.exit(new CommandLine(new SuiteRunner()).execute(args));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    String host = address.strip();
+    boolean bare = host.contains(":") && !host.startsWith("[");
+    System.setProperty("rrdma.test.engines", "rdma@" + (bare ? "[" + host + "]" : host));
+    System.out.println("Testing " + Lab.device());
+
+    PostDiscoveryFilter chosen =
+        test ->
+            FilterResult.includedIf(
+                only == null || only.matcher(Outcomes.nameOf(test.getSource())).find());
+    Outcomes outcomes = new Outcomes();
+    LauncherFactory.create(
+            LauncherConfig.builder()
+                .enableTestEngineAutoRegistration(false)
+                .addTestEngines(new JupiterTestEngine())
+                .build())
+        .execute(
+            LauncherDiscoveryRequestBuilder.request()
+                .selectors(suites())
+                .filters(chosen, TagFilter.excludeTags(guest ? "host" : "host | guest"))
+                .configurationParameter(
+                    "junit.jupiter.execution.timeout.default",
+                    2 * Await.PATIENCE.toSeconds() + " s")
+                .build(),
+            outcomes);
+    return outcomes.report(skips, only) ? 0 : 1;
+  }
+
+  private static List<ClassSelector> suites() throws Exception {
+    Path tests =
+        Path.of(SuiteRunner.class.getProtectionDomain().getCodeSource().getLocation().toURI());
+    try (JarFile jar = new JarFile(tests.toFile())) {
+      return jar.stream()
+          .map(JarEntry::getName)
+          .filter(file -> file.endsWith("Test.class") && !file.contains("$"))
+          .map(file -> file.replace(".class", "").replace('/', '.'))
+          .sorted(
+              Comparator.<String, Boolean>comparing(LAST::equals).thenComparing(Object::toString))
+          .map(DiscoverySelectors::selectClass)
+          .filter(test -> test.getClassName().startsWith("io.rrdma.lab.") || takesAnEngine(test))
+          .toList();
+    }
+  }
+
+  /** The other tests would only repeat what they do without a device, and slowly. */
+  private static boolean takesAnEngine(ClassSelector test) {
+    for (Class<?> type = test.getJavaClass(); type != null; type = type.getSuperclass()) {
+      try (InputStream in =
+          type.getResourceAsStream("/" + type.getName().replace('.', '/') + ".class")) {
+        if (ENGINE.matcher(new String(in.readAllBytes(), StandardCharsets.ISO_8859_1)).find()) {
+          return true;
+        }
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+    return false;
+  }
+}

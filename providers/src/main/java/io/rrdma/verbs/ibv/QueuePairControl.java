@@ -1,0 +1,94 @@
+package io.rrdma.verbs.ibv;
+
+import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.QueuePair.State;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
+import io.rrdma.verbs.ibv.QueueLayouts.QpInit;
+import io.rrdma.verbs.ibv.QueueLayouts.Queue;
+import java.lang.foreign.Arena;
+import java.util.List;
+import java.util.function.LongSupplier;
+
+/** The lifetime and the states of an {@code ibv_qp}. */
+final class QueuePairControl {
+  final Handle handle;
+  final int number;
+
+  /** The last state that we set. The device may have moved on to {@code ERROR} since. */
+  volatile State lastSet = State.RESET;
+
+  private final IbvDevice device;
+  private final Service service;
+
+  QueuePairControl(IbvDevice device, Service service, List<Handle> parents, LongSupplier create) {
+    this.device = device;
+    this.service = service;
+    handle = Handle.create("queue pair", parents, create, raw -> Verbs.call("ibv_destroy_qp", raw));
+    number = handle.call(Queue.QP_NUMBER::getInt);
+  }
+
+  State state() {
+    try (Arena arena = Arena.ofConfined()) {
+      long raw = QpAttr.STRUCT.allocate(arena);
+      long init = QpInit.STRUCT.allocate(arena);
+      handle
+          .call(queuePair -> Verbs.call("ibv_query_qp", queuePair, raw, QpAttr.STATE.bit(), init))
+          .check("query a queue pair");
+      State state = Codes.QP_STATE.decode(QpAttr.STATE.field().getInt(raw), State.ERROR);
+      // iWARP has no RESET, and the siw of older kernels reports no state at all.
+      return device.attributes().iwarp() && state != State.ERROR ? lastSet : state;
+    }
+  }
+
+  void modify(Transition transition) {
+    State target = Transitions.target(transition);
+    if (target == State.READY_TO_RECEIVE || target == State.READY_TO_SEND) {
+      device.require(Capability.MANUAL_CONNECTION);
+    }
+    try (Arena arena = Arena.ofConfined()) {
+      long raw = QpAttr.STRUCT.allocate(arena);
+      int mask = Transitions.encode(transition, service, device, raw);
+      synchronized (handle) {
+        State from = state();
+        if (!Transitions.isAllowed(from, target)) {
+          throw new RdmaException(
+              Reason.INVALID_STATE, "A queue pair cannot go from " + from + " to " + target);
+        }
+        apply(target, raw, mask);
+        if (transition instanceof Transition.ToDatagrams) {
+          startDatagrams(raw);
+        }
+      }
+    }
+  }
+
+  /** Applies an {@code ibv_qp_attr} that leads to {@code target}. */
+  void apply(State target, long attributes, int mask) {
+    handle.run(
+        queuePair -> {
+          if (mask != 0) {
+            Verbs.call("ibv_modify_qp", queuePair, attributes, mask)
+                .check("move a queue pair of " + device + " to " + target);
+          }
+          lastSet = target;
+        });
+  }
+
+  private void startDatagrams(long raw) {
+    try {
+      step(State.READY_TO_RECEIVE, raw, 0);
+      step(State.READY_TO_SEND, raw, QpAttr.SEND_PSN.bit());
+    } catch (RdmaException e) {
+      step(State.RESET, raw, 0);
+      throw e;
+    }
+  }
+
+  private void step(State target, long raw, int mask) {
+    apply(target, raw, mask | QpAttr.STATE.set(raw, Codes.QP_STATE.encode(target)));
+  }
+}

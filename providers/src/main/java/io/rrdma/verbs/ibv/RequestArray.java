@@ -1,0 +1,72 @@
+package io.rrdma.verbs.ibv;
+
+import io.rrdma.verbs.WorkRequest;
+import io.rrdma.verbs.ffi.Struct;
+import io.rrdma.verbs.ibv.WorkLayouts.Sge;
+import io.rrdma.verbs.ibv.WorkLayouts.Wr;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import java.lang.ref.Reference;
+
+/** Preallocated work requests, each followed by its segments and some spare bytes. */
+final class RequestArray {
+  /** Room after the last request: siw copies six segments, however many there are. */
+  private static final int SLACK_BYTES = 128;
+
+  final int count;
+  final int maxSegments;
+  private final int headerBytes;
+  private final int stride;
+  private final MemorySegment memory;
+  private final long first;
+
+  RequestArray(Struct request, int count, int maxSegments, int spareBytes) {
+    this.count = count;
+    this.maxSegments = maxSegments;
+    headerBytes = request.bytes();
+    stride = headerBytes + maxSegments * Sge.STRUCT.bytes() + Math.ceilDiv(spareBytes, 8) * 8;
+    memory = Arena.ofAuto().allocate((long) count * stride + SLACK_BYTES, 64);
+    first = memory.address();
+    for (int i = 0; i < count; i++) {
+      Wr.SEGMENTS.set(at(i), at(i) + headerBytes);
+    }
+  }
+
+  /** The address of a request. That of number {@link #count} has room for a pointer. */
+  long at(int index) {
+    return first + (long) index * stride;
+  }
+
+  int indexOf(long request) {
+    return (int) ((request - first) / stride);
+  }
+
+  long spareOf(long request) {
+    return request + headerBytes + (long) maxSegments * Sge.STRUCT.bytes();
+  }
+
+  /** Writes an id and {@code segments} segments, which must fit, and links to the next request. */
+  long write(int index, WorkRequest request, int segments) {
+    long raw = at(index);
+    Wr.ID.set(raw, request.id());
+    Wr.NEXT.set(raw, raw + stride);
+    Wr.SEGMENT_COUNT.set(raw, segments);
+    long segment = raw + headerBytes;
+    for (int i = 0; i < segments; i++, segment += Sge.STRUCT.bytes()) {
+      Sge.ADDRESS.set(segment, request.address(i));
+      Sge.LENGTH.set(segment, request.length(i));
+      Sge.KEY.set(segment, request.localKey(i));
+    }
+    return raw;
+  }
+
+  String tooManySegments(int segments) {
+    return "A request has " + segments + " segments: raise maxSegments from " + maxSegments;
+  }
+
+  /** Keeps the memory from being collected before this point. */
+  @SuppressWarnings("ReachabilityFenceUsage") // Callers have this in a finally block.
+  void keepAlive() {
+    Reference.reachabilityFence(memory);
+  }
+}
