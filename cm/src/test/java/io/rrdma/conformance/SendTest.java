@@ -128,7 +128,8 @@ class SendTest extends Conformance {
   @Test
   void immediateDataArrivesWithASend() {
     assumeCapability(Capability.IMMEDIATE_DATA);
-    assumeFalse(client.device.attributes().iwarp(), "iWARP has immediate data for writes alone");
+    assumeFalse(
+        !isSoftware() && client.device.attributes().iwarp(), "RFC 7306 has it for writes alone");
     server.receive(1, 0, 30_000);
     client.queuePair.post(client.sendOf(1, 0, 30_000).immediate(0x8123_4567));
 

@@ -17,23 +17,30 @@ import java.util.Set;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.Parameter;
+import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /**
  * Connects, calls, reads and closes, with the nth post, completion, registration or allocation
  * failing, for every n. Nothing may hang, leak, end twice or be lost unnoticed.
  */
 @Tag("host")
+@ParameterizedClass(name = "{0}")
+@ValueSource(strings = {"shm", "iwarp"})
 class FailingDeviceTest {
   private static final int REQUEST_BYTES = 1500;
   private static final int BLOCK_BYTES = 4096;
+
+  @Parameter String scheme;
 
   @ParameterizedTest
   @EnumSource
   void everyFailureEndsCleanly(FaultyEngine.Kind kind) throws InterruptedException {
     int nth = 1;
-    while (run(new FaultyEngine("shm", kind, nth))) {
+    while (run(new FaultyEngine(scheme, kind, nth))) {
       nth++;
     }
     assertTrue(nth > 4, "the scenario made only " + nth + " such calls");
@@ -43,7 +50,7 @@ class FailingDeviceTest {
   private static boolean run(FaultyEngine engine) throws InterruptedException {
     Client client;
     Server server;
-    try (Rig rig = new Rig(new Setup(TestEngine.parse("shm"), Threading.SHARED))) {
+    try (Rig rig = new Rig(new Setup(TestEngine.parse(engine.scheme()), Threading.SHARED))) {
       Transport serverSide = rig.transport(b -> Rig.smallest(b).engines(() -> List.of(engine)));
       Transport clientSide = rig.transport(b -> Rig.smallest(b).engines(() -> List.of(engine)));
       server = new Server(serverSide.allocate(BLOCK_BYTES));

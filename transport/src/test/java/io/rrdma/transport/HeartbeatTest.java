@@ -16,13 +16,21 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedClass;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** The test's thread turns the loops, so that a busy machine delays both ends alike. */
 @Tag("host")
+@ParameterizedClass(name = "{0}")
+@ValueSource(strings = {"shm", "iwarp"})
 class HeartbeatTest {
   private static final Duration TIMEOUT = Duration.ofMillis(100);
 
-  private final String address = TestEngine.parse("shm").newAddress();
+  private final String address;
+
+  HeartbeatTest(String engine) {
+    address = TestEngine.parse(engine).newAddress();
+  }
 
   @Test
   void anIdlePairOutlivesManyTimeoutsAndAPauseOfBoth() {
@@ -30,8 +38,7 @@ class HeartbeatTest {
     Probe server = new Probe();
     try (Transport serverSide = polled().build();
         Transport clientSide = polled().heartbeatTimeout(Duration.ofHours(1)).window(4).build()) {
-      serverSide.listen(address, server);
-      clientSide.connect(address, client);
+      clientSide.connect(serverSide.listen(address, server).address().toString(), client);
       Runnable turn = () -> pollAll(serverSide, clientSide);
       until(turn, server.connected::isDone);
       LockSupport.parkNanos(3 * TIMEOUT.toNanos());

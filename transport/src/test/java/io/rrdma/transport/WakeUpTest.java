@@ -19,15 +19,21 @@ class WakeUpTest {
 
   @Test
   void aHundredThousandMessagesAroundTheMomentOfFallingAsleepAllArrive() throws Exception {
-    exchange(Threading.SHARED, 100_000);
+    exchange("shm", Threading.SHARED, 100_000);
   }
 
   @Test
   void soTheyDoWithADedicatedPoller() throws Exception {
-    exchange(Threading.DEDICATED, 10_000);
+    exchange("shm", Threading.DEDICATED, 10_000);
   }
 
-  private static void exchange(Threading threading, int count) throws Exception {
+  @Test
+  void andOverTcp() throws Exception {
+    exchange("iwarp", Threading.SHARED, 3_000);
+    exchange("iwarp", Threading.DEDICATED, 500);
+  }
+
+  private static void exchange(String engine, Threading threading, int count) throws Exception {
     CompletableFuture<Void> done = new CompletableFuture<>();
     SplittableRandom gaps = new SplittableRandom(7);
     Probe pinger =
@@ -45,7 +51,7 @@ class WakeUpTest {
             }
           }
         };
-    try (Rig rig = new Rig(new Setup(TestEngine.parse("shm"), threading))) {
+    try (Rig rig = new Rig(new Setup(TestEngine.parse(engine), threading))) {
       Duration quiet = Duration.ofNanos(SLEEP_AFTER_NS);
       Transport echo = rig.transport(b -> b.sleepAfter(quiet));
       String address = echo.listen(rig.newAddress(), Connection::offer).address().toString();
