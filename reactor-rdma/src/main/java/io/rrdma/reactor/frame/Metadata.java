@@ -17,6 +17,10 @@ public final class Metadata {
   private Metadata() {}
 
   public static byte[] encode(Map<String, String> entries) {
+    if (entries.isEmpty()) {
+      // The default options are made before the transport has checked for Agrona's JVM flag.
+      return new byte[0];
+    }
     ExpandableArrayBuffer buffer = new ExpandableArrayBuffer();
     int at = 0;
     for (Map.Entry<String, String> entry : entries.entrySet()) {

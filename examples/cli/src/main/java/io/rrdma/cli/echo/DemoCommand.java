@@ -99,7 +99,7 @@ public final class DemoCommand implements Callable<Integer> {
   private void show(String server, InputStream in) throws IOException, NoSuchAlgorithmException {
     MessageDigest sent = MessageDigest.getInstance("SHA-256");
     MessageDigest received = MessageDigest.getInstance("SHA-256");
-    try (RdmaClient client = Echo.client(server)) {
+    try (RdmaClient client = new Echo(server).client()) {
       long bytes =
           Piping.through(
               client,

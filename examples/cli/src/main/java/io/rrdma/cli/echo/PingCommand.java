@@ -8,7 +8,6 @@ import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code rrdma ping}. */
 @Command(name = "ping", description = "Time round trips to 'rrdma serve', with no warm-up.")
@@ -16,8 +15,7 @@ public final class PingCommand implements Runnable {
   /** The request, its encoded form, and the reply in both forms. */
   private static final int COPIES = 4;
 
-  @Parameters(paramLabel = "ADDRESS", description = ServeCommand.ADDRESSES)
-  private String address = "";
+  @Mixin private Echo echo = new Echo("");
 
   @Option(
       names = {"-c", "--count"},
@@ -44,7 +42,7 @@ public final class PingCommand implements Runnable {
               + " need a larger heap: lower --size, or raise -Xmx in JAVA_OPTS");
     }
     long wanted = count != null ? count : Math.clamp((256 << 20) / Math.max(1, size), 1, 10_000);
-    try (RdmaClient client = Echo.client(address)) {
+    try (RdmaClient client = echo.client()) {
       RoundTrips trips = RoundTrips.measure(client, size, done -> done < wanted);
       report.print(trips, out -> out.println(trips.text()));
     }

@@ -8,19 +8,18 @@ import java.io.FileOutputStream;
 import java.io.IOException;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
-import picocli.CommandLine.Parameters;
+import picocli.CommandLine.Mixin;
 
 /** {@code rrdma pipe}. */
 @Command(
     name = "pipe",
     description = "Copy standard input through 'rrdma serve' to standard output.")
 public final class PipeCommand implements Callable<Integer> {
-  @Parameters(paramLabel = "ADDRESS", description = ServeCommand.ADDRESSES)
-  private String address = "";
+  @Mixin private Echo echo = new Echo("");
 
   @Override
   public Integer call() {
-    try (RdmaClient client = Echo.client(address)) {
+    try (RdmaClient client = echo.client()) {
       // System.out would hide a failed write.
       Piping.through(
           client, new FileInputStream(FileDescriptor.in), new FileOutputStream(FileDescriptor.out));

@@ -33,8 +33,7 @@ record RoundTrips(
               long startNs = System.nanoTime();
               return client
                   .request(Echo.PING, request)
-                  .single()
-                  .doOnNext(
+                  .doOnSuccess(
                       reply -> {
                         times.recordValue(System.nanoTime() - startNs);
                         if (!Arrays.equals(request, reply)) {

@@ -5,8 +5,8 @@ import java.io.IOException;
 import java.io.OutputStream;
 import java.util.concurrent.Callable;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Option;
-import picocli.CommandLine.Parameters;
 
 /** {@code rrdma serve}. */
 @Command(
@@ -14,10 +14,8 @@ import picocli.CommandLine.Parameters;
     description = "Run an echo service. On SIGTERM or SIGINT it lets open calls finish.")
 public final class ServeCommand implements Callable<Integer> {
   static final String READY = "listening on ";
-  static final String ADDRESSES = "shm://name, iwarp://host:port, rdma://host:port, or host:port.";
 
-  @Parameters(paramLabel = "ADDRESS", description = ADDRESSES)
-  private String address = "";
+  @Mixin private Echo echo = new Echo("");
 
   /** So that the demo's server does not outlive a demo that is killed. */
   @Option(names = "--until-input-ends", hidden = true)
@@ -25,7 +23,7 @@ public final class ServeCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
-    try (RdmaServer server = Echo.serve(address)) {
+    try (RdmaServer server = echo.serve()) {
       Runtime.getRuntime().addShutdownHook(new Thread(() -> drain(server)));
       System.out.println(READY + server.address());
       if (untilInputEnds) {
