@@ -1,6 +1,7 @@
 package io.rrdma.bench;
 
 import io.rrdma.bench.compare.CompareCommand;
+import io.rrdma.bench.parts.PartsCommand;
 import io.rrdma.cli.console.Console;
 import picocli.CommandLine.Command;
 
@@ -17,6 +18,7 @@ import picocli.CommandLine.Command;
       MeasureCommand.Read.class,
       MeasureCommand.Write.class,
       CompareCommand.class,
+      PartsCommand.class,
       ServerCommand.class,
       picocli.CommandLine.HelpCommand.class
     })

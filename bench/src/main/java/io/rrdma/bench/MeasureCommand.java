@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
+import java.util.Objects;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
@@ -61,15 +62,15 @@ abstract class MeasureCommand implements Callable<Integer> {
       names = {"-D", "--duration"},
       paramLabel = "TIME",
       converter = Seconds.class,
-      description = "How long to measure, after the warm-up. Default: 2s.")
-  private Duration duration = Duration.ofSeconds(2);
+      description = "How long to measure, after the warm-up. Default: 2s, or none with -n.")
+  private @Nullable Duration duration;
 
   @Option(
       names = {"-n", "--iters"},
       paramLabel = "N",
       converter = Sizes.Count.class,
-      description = "Go on until this many operations are done.")
-  private long iterations = 1;
+      description = "Go on until at least this many operations are done.")
+  private @Nullable Long iterations;
 
   @Option(
       names = {"-t", "--depth", "--tx-depth"},
@@ -94,6 +95,15 @@ abstract class MeasureCommand implements Callable<Integer> {
       names = "--perftest",
       description = "Print perftest's columns, where a send's latency is half a round trip.")
   private boolean perftest;
+
+  @Option(names = "--report_gbits", description = "As --perftest, with bandwidth in Gb/s.")
+  private boolean gigabits;
+
+  @Option(
+      names = {"-R", "--rdma_cm", "-F", "--CPU-freq"},
+      description = "Accepted as perftest's, and always in force.")
+  @SuppressWarnings("unused")
+  private boolean implied;
 
   @Mixin private Placement placement = new Placement();
   @Mixin private Report report = new Report();
@@ -126,7 +136,11 @@ abstract class MeasureCommand implements Callable<Integer> {
       Job job = job(address, bytes);
       Sample sample;
       try (Contestant contestant = Contestant.start(job, placement, address, report::progress)) {
-        sample = contestant.sample(duration, iterations);
+        sample =
+            contestant.sample(
+                Objects.requireNonNullElse(
+                    duration, Duration.ofSeconds(iterations == null ? 2 : 0)),
+                Objects.requireNonNullElse(iterations, 1L));
       }
       if (!report.json()) {
         boolean first = results.isEmpty();
@@ -134,8 +148,8 @@ abstract class MeasureCommand implements Callable<Integer> {
             sample,
             out ->
                 out.print(
-                    perftest
-                        ? SampleText.perftest(job, sample, first)
+                    perftest || gigabits
+                        ? SampleText.perftest(job, sample, gigabits, first)
                         : SampleText.plain(job, sample)));
       }
       JsonObject result = Json.GSON.toJsonTree(job).getAsJsonObject();

@@ -51,14 +51,19 @@ final class SampleText {
   /**
    * As {@code ib_*_lat} prints with one operation in flight, and otherwise as {@code ib_*_bw} does.
    */
-  static String perftest(Job job, Sample sample, boolean withHeading) {
+  static String perftest(Job job, Sample sample, boolean gigabits, boolean withHeading) {
     Interval.Times t = sample.times();
     if (t == null || (job.depth() > 1 && !job.workload().timed())) {
-      String heading = line(" #bytes     #iterations    BW average[MB/sec]   MsgRate[Mpps]");
+      String heading =
+          line(
+              " #bytes     #iterations    BW peak[%1$s/sec]    BW average[%1$s/sec]   MsgRate[Mpps]",
+              gigabits ? "Gb" : "MB");
+      double bandwidth = gigabits ? sample.bytesPerS() * 8 / 1e9 : sample.bytesPerS() / (1 << 20);
+      // perftest, too, prints a peak of zero when it runs for a duration.
       return (withHeading ? heading : "")
           + line(
-              " %-10d %-14d %-20.2f %.6f",
-              job.size(), sample.count(), sample.bytesPerS() / (1 << 20), sample.msgsPerS() / 1e6);
+              " %-10d %-14d 0.00               %-20.2f %.6f",
+              job.size(), sample.count(), bandwidth, sample.msgsPerS() / 1e6);
     }
     double unit = job.workload() == Workload.READ || job.workload() == Workload.WRITE ? 1000 : 2000;
     String heading =

@@ -31,7 +31,7 @@ public final class CompareCommand implements Callable<Integer> {
       paramLabel = "NAME",
       split = ",",
       description =
-          "Comparisons, or the groups main, load, sweep and idle. Default: all, or main with --quick.")
+          "Comparisons, groups of them (see --list), or 'targets': all that have one, against their rivals alone. Default: all, or main with --quick.")
   private List<String> names = List.of();
 
   @Option(names = "--list", description = "List the comparisons, and run none.")
@@ -96,7 +96,7 @@ public final class CompareCommand implements Callable<Integer> {
     for (Comparison comparison : chosen) {
       report.progress(
           "[%d/%d] %s".formatted(chosen.indexOf(comparison) + 1, chosen.size(), comparison.name()));
-      Match match = new Match(comparison, !quick);
+      Match match = new Match(quick ? comparison.withoutContext() : comparison);
       try {
         for (int fork = 0; fork < forks; fork++) {
           match.fork((count + fork) / forks, length, placement, report::progress);
@@ -114,7 +114,11 @@ public final class CompareCommand implements Callable<Integer> {
       }
       save(results);
     }
-    report.print(results, _ -> {});
+    List<String> missed =
+        results.comparisons().stream().filter(Outcome::missed).map(Outcome::name).toList();
+    report.print(
+        results,
+        out -> out.print(missed.isEmpty() ? "" : "Missed: " + String.join(" ", missed) + "\n"));
     return failures == 0 ? 0 : 1;
   }
 
@@ -123,7 +127,7 @@ public final class CompareCommand implements Callable<Integer> {
     if (output != null) {
       Files.writeString(output.resolve("report.json"), Json.GSON.toJson(results) + "\n");
       Files.writeString(output.resolve("report.html"), HtmlReport.of(results));
-      Files.writeString(output.resolve("ratios.svg"), Charts.ratios(results.comparisons()));
+      Files.writeString(output.resolve("ratios.svg"), BarCharts.ratios(results));
     }
   }
 
@@ -137,9 +141,14 @@ public final class CompareCommand implements Callable<Integer> {
         .flatMap(
             name -> {
               List<Comparison> found =
-                  all.stream()
-                      .filter(c -> c.name().equals(name) || c.group().equals(name))
-                      .toList();
+                  name.equals("targets")
+                      ? all.stream()
+                          .filter(Comparison::bounded)
+                          .map(Comparison::withoutContext)
+                          .toList()
+                      : all.stream()
+                          .filter(c -> c.name().equals(name) || c.group().equals(name))
+                          .toList();
               if (found.isEmpty()) {
                 throw CommandFailure.usage(
                     "There is no comparison '" + name + "': see 'rrdma bench compare --list'");

@@ -4,6 +4,7 @@ import static io.rrdma.bench.subject.Workload.BLOCK;
 import static io.rrdma.bench.subject.Workload.LATENCY;
 import static io.rrdma.bench.subject.Workload.LOAD;
 import static io.rrdma.bench.subject.Workload.PIPELINE;
+import static io.rrdma.bench.subject.Workload.POST;
 import static io.rrdma.bench.subject.Workload.READ;
 import static io.rrdma.bench.subject.Workload.STREAM;
 import static io.rrdma.bench.subject.Workload.WRITE;
@@ -69,6 +70,22 @@ record Comparison(
                 main("iwarp-stream", "Flux stream", flux("iwarp", STREAM, 64), 5.0, "rsocket"),
                 main("read", "One-sided read", embedded(READ, MIB), 0.8, "memcpy"),
                 main("write", "One-sided write", embedded(WRITE, MIB), null, "memcpy")));
+    all.add(
+        of(
+            "iwarp-latency",
+            "other",
+            "Embedded round trip",
+            Job.of("embedded", "iwarp", LATENCY, 64),
+            null,
+            "tcp"));
+    all.add(
+        of(
+            "native",
+            "other",
+            "One post and one poll on a stand-in provider",
+            Job.of("ffm", "", POST, 64),
+            null,
+            "c"));
     for (long rate : new long[] {50_000, 500_000}) {
       String thousands = rate / 1000 + "k";
       all.add(
@@ -117,15 +134,25 @@ record Comparison(
     return all;
   }
 
-  /** Ours, then the rivals, then the context if it is wanted. */
-  List<Job> jobs(boolean withContext) {
-    return Stream.of(List.of(ours), rivals, withContext ? context : List.<Job>of())
-        .flatMap(List::stream)
-        .toList();
+  /** Whether it has a target, or is there for one of the {@link Bound}s. */
+  boolean bounded() {
+    return target != null || group.equals("main") || group.equals("other");
+  }
+
+  Comparison withoutContext() {
+    return new Comparison(name, group, title, ours, rivals, List.of(), target);
+  }
+
+  /** Ours, then the rivals, then the context. */
+  List<Job> jobs() {
+    return Stream.of(List.of(ours), rivals, context).flatMap(List::stream).toList();
   }
 
   String heading() {
-    return title + ", " + ours.engine() + ", " + Sizes.format(ours.size());
+    return title
+        + (ours.engine().isEmpty() ? "" : ", " + ours.engine())
+        + ", "
+        + Sizes.format(ours.size());
   }
 
   private Comparison beside(String peer) {

@@ -1,6 +1,6 @@
 package io.rrdma.bench.compare;
 
-import static io.rrdma.bench.compare.Charts.escape;
+import static io.rrdma.bench.compare.Svg.escape;
 
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
@@ -38,6 +38,7 @@ final class HtmlReport {
         <style>
         body { font: 15px/1.5 sans-serif; color: #222; background: #fff; max-width: 900px; margin: 2em auto; padding: 0 1em }
         h2 { font-size: 1.1em; margin: 2.2em 0 0 } h2 code { color: #57606a; font-weight: normal }
+        svg { max-width: 100%%; height: auto }
         table { border-collapse: collapse; width: 100%%; font-size: 13px }
         td, th { border-bottom: 1px solid #d8dee4; padding: 3px 8px; text-align: left; vertical-align: top }
         </style>
@@ -48,8 +49,13 @@ final class HtmlReport {
         """
         .formatted(
             facts,
-            Charts.ratios(results.comparisons()),
+            BarCharts.ratios(results) + sweep(results, true) + sweep(results, false),
             results.comparisons().stream().map(HtmlReport::section).collect(Collectors.joining()));
+  }
+
+  private static String sweep(Results results, boolean timed) {
+    return LineCharts.bySize(
+        results.group("sweep").stream().filter(outcome -> outcome.timed() == timed).toList());
   }
 
   private static String section(Outcome outcome) {
@@ -70,8 +76,13 @@ final class HtmlReport {
         .formatted(
             escape(outcome.title()),
             escape(outcome.name()),
-            escape(outcome.verdict()),
-            Charts.figures(outcome),
+            Stream.concat(
+                    Stream.of(outcome.verdict()), outcome.bounds().stream().map(Bound::verdict))
+                .map(Svg::escape)
+                .collect(Collectors.joining(".<br>")),
+            outcome.group().equals("load")
+                ? LineCharts.percentiles(outcome)
+                : BarCharts.figures(outcome),
             rows);
   }
 

@@ -21,9 +21,9 @@ final class Match {
   private final boolean[] cold;
   private @Nullable Long bytesPerIdleConnection;
 
-  Match(Comparison comparison, boolean withContext) {
+  Match(Comparison comparison) {
     this.comparison = comparison;
-    jobs = comparison.jobs(withContext);
+    jobs = comparison.jobs();
     samples = Stream.<List<Sample>>generate(ArrayList::new).limit(jobs.size()).toList();
     cold = new boolean[jobs.size()];
   }

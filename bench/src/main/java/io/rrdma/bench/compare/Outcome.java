@@ -2,7 +2,9 @@ package io.rrdma.bench.compare;
 
 import io.rrdma.bench.harness.Sample;
 import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Workload;
 import io.rrdma.cli.console.Sizes;
+import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
@@ -17,7 +19,6 @@ import org.jspecify.annotations.Nullable;
  * @param measure the key of the samples' figure that is compared
  * @param entries ours first
  * @param ratio our figure over the rival's, pair by pair
- * @param bytesPerIdleConnection the server's heap and buffers, without mapped files
  */
 record Outcome(
     String name,
@@ -29,7 +30,7 @@ record Outcome(
     Spread ratio,
     @Nullable Double target,
     @Nullable Boolean targetMet,
-    @Nullable Long bytesPerIdleConnection) {
+    List<Bound> bounds) {
 
   /** One contestant's samples, one for each pair. */
   record Entry(Job job, boolean warm, Spread figure, List<Sample> samples) {
@@ -55,9 +56,9 @@ record Outcome(
           : String.format(Locale.ROOT, "%.2f M/s", value / 1e6);
     }
 
-    /** The median of each pair's high percentiles, or empty for a rate. */
+    /** The median of each pair's high percentiles, or empty if operations are not timed singly. */
     String tail() {
-      if (!job.workload().timed()) {
+      if (!job.workload().timed() || job.workload() == Workload.POST) {
         return "";
       }
       return "p99 "
@@ -93,15 +94,23 @@ record Outcome(
                 Comparator.comparingDouble(
                     entry -> timed ? entry.figure().median() : -entry.figure().median()))
             .orElseThrow();
-    Spread ratio =
-        Spread.of(
-            IntStream.range(0, ours.samples().size())
-                .mapToDouble(i -> ours.figureAt(i) / rival.figureAt(i)));
+    Spread ratio = Spread.of(pairs(ours).mapToDouble(i -> ours.figureAt(i) / rival.figureAt(i)));
     Double target = comparison.target();
     Boolean met =
         target == null
             ? null
             : (Boolean) (timed ? ratio.median() <= target : ratio.median() >= target);
+    List<Bound> bounds = new ArrayList<>();
+    if (ours.job().workload() == Workload.POST) {
+      bounds.add(
+          Bound.nativeCalls(
+              Spread.of(pairs(ours).mapToDouble(i -> ours.figureAt(i) - rival.figureAt(i)))
+                  .median()));
+    }
+    bounds.addAll(
+        bytesPerIdleConnection == null
+            ? Bound.allocation(ours)
+            : List.of(Bound.idleConnection(bytesPerIdleConnection)));
     return new Outcome(
         comparison.name(),
         comparison.group(),
@@ -112,11 +121,40 @@ record Outcome(
         ratio,
         target,
         met,
-        bytesPerIdleConnection);
+        bounds);
+  }
+
+  private static IntStream pairs(Entry entry) {
+    return IntStream.range(0, entry.samples().size());
+  }
+
+  boolean missed() {
+    return Boolean.FALSE.equals(targetMet) || !bounds.stream().allMatch(Bound::met);
+  }
+
+  Entry ours() {
+    return entries.getFirst();
+  }
+
+  /** The rival that the ratio is taken against. */
+  Entry best() {
+    return entries.stream().filter(e -> e.job().label().equals(rival)).findFirst().orElseThrow();
+  }
+
+  boolean timed() {
+    return ours().job().workload().timed();
+  }
+
+  String sideBySide() {
+    return "%s against %s for %s"
+        .formatted(
+            ours().format(ours().figure().median()),
+            best().format(best().figure().median()),
+            rival);
   }
 
   String verdict() {
-    boolean timed = entries.getFirst().job().workload().timed();
+    boolean timed = timed();
     String text =
         "%s times the %s of %s (%s)"
             .formatted(
@@ -129,9 +167,7 @@ record Outcome(
                   times(target),
                   Boolean.TRUE.equals(targetMet) ? "met" : "MISSED");
     }
-    return bytesPerIdleConnection == null
-        ? text
-        : text + "; " + Sizes.format(bytesPerIdleConnection) + " for each idle connection";
+    return text;
   }
 
   String text() {
@@ -149,7 +185,9 @@ record Outcome(
                   .stripTrailing())
           .append('\n');
     }
-    return text + "  " + verdict() + "\n";
+    text.append("  ").append(verdict()).append('\n');
+    bounds.forEach(bound -> text.append("  ").append(bound.verdict()).append('\n'));
+    return text.toString();
   }
 
   private static String times(double ratio) {

@@ -10,6 +10,10 @@ import java.util.List;
 
 /** A whole run: the machine, the method and each outcome. */
 record Results(Machine machine, int pairs, int forks, long sampleMs, List<Outcome> comparisons) {
+  List<Outcome> group(String name) {
+    return comparisons.stream().filter(outcome -> outcome.group().equals(name)).toList();
+  }
+
   record Machine(
       String date,
       String cpu,

@@ -20,8 +20,8 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Contestant implements AutoCloseable {
   private static final Duration WARM_UP_STEP = Duration.ofMillis(200);
-  private static final int QUIET_STEPS = 3;
-  private static final int QUIET_COMPILING_MS = 10;
+  private static final int QUIET_STEPS = 5;
+  private static final int QUIET_COMPILING_MS = 6;
 
   private final Job job;
   private final Path scratch;

@@ -2,6 +2,7 @@ package io.rrdma.bench.harness;
 
 import com.sun.management.ThreadMXBean;
 import io.rrdma.bench.subject.Meter;
+import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
 import org.HdrHistogram.Histogram;
@@ -11,6 +12,7 @@ import org.jspecify.annotations.Nullable;
  * What one process did during one stretch of time.
  *
  * @param allocatedBytes by every thread but the one that samples
+ * @param compilingMs the CPU time of the JIT compilers
  * @param times null if the process timed nothing
  */
 public record Interval(
@@ -46,8 +48,9 @@ public record Interval(
   /**
    * Watches the meter for that long, and on until it has counted {@code atLeast} or has stalled.
    */
-  static Interval watch(Meter meter, Duration length, long atLeast) throws InterruptedException {
-    long compiling = compilingMsSoFar();
+  static Interval watch(Meter meter, CompilerTime compilers, Duration length, long atLeast)
+      throws InterruptedException, IOException {
+    long compilingNs = compilers.ns();
     meter.takeTimes();
     long allocated = allocatedByOthers();
     long operations = meter.operations();
@@ -71,15 +74,11 @@ public record Interval(
         ns,
         operations,
         Math.max(0, allocated),
-        compilingMsSoFar() - compiling,
+        (compilers.ns() - compilingNs) / 1_000_000,
         times.getTotalCount() == 0 ? null : Times.of(times));
   }
 
   private static long allocatedByOthers() {
     return THREADS.getTotalThreadAllocatedBytes() - THREADS.getCurrentThreadAllocatedBytes();
-  }
-
-  private static long compilingMsSoFar() {
-    return ManagementFactory.getCompilationMXBean().getTotalCompilationTime();
   }
 }

@@ -1,5 +1,6 @@
 package io.rrdma.bench.harness;
 
+import io.rrdma.bench.parts.NativeSubject;
 import io.rrdma.bench.peers.AeronPeer;
 import io.rrdma.bench.peers.FlagPeer;
 import io.rrdma.bench.peers.GrpcPeer;
@@ -26,6 +27,8 @@ public final class Subjects {
         switch (job.subject()) {
           case "embedded" -> new EmbeddedSubject();
           case "flux" -> new FluxSubject();
+          case "ffm" -> new NativeSubject(false);
+          case "c" -> new NativeSubject(true);
           case "aeron-ipc" -> new AeronPeer(false, 0);
           case "aeron-ipc-pausing" -> new AeronPeer(false, Integer.getInteger("pause", 500));
           case "aeron-udp" -> new AeronPeer(true, 0);

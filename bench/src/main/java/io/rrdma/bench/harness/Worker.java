@@ -64,6 +64,7 @@ public final class Worker {
 
   private static void sample(Meter meter) {
     try (var in = new BufferedReader(new InputStreamReader(System.in, UTF_8))) {
+      CompilerTime compilers = new CompilerTime();
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         if (line.equals(FOOTPRINT)) {
           say(ANSWER, String.valueOf(Footprint.bytes()));
@@ -76,7 +77,7 @@ public final class Worker {
         say(
             ANSWER,
             Json.GSON
-                .toJsonTree(Interval.watch(meter, length, Long.parseLong(request[1])))
+                .toJsonTree(Interval.watch(meter, compilers, length, Long.parseLong(request[1])))
                 .toString());
       }
       meter.stop();

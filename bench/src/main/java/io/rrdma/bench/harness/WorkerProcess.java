@@ -14,13 +14,7 @@ import java.util.concurrent.TimeUnit;
 /** A {@link Worker}, pinned to a core. The kernel ends it if the thread that started it dies. */
 final class WorkerProcess {
   private static final List<String> JVM_OPTIONS =
-      List.of(
-          "-Xms1g",
-          "-Xmx1g",
-          "-Xmn64m",
-          Footprint.JVM_OPTION,
-          "--sun-misc-unsafe-memory-access=allow",
-          "-Dio.netty.noUnsafe=false");
+      List.of("-Xms1g", "-Xmx1g", "-Xmn64m", CompilerTime.JVM_OPTION, Footprint.JVM_OPTION);
 
   private final String name;
   private final Process process;
@@ -30,9 +24,10 @@ final class WorkerProcess {
     List<String> command =
         new ArrayList<>(
             List.of("setpriv", "--pdeathsig", "KILL", "taskset", "-c", String.valueOf(core)));
+    List<String> options = new ArrayList<>(JVM_OPTIONS);
+    options.addAll(Subjects.of(job).jvmOptions());
     command.addAll(
-        ChildJvm.command(
-            JVM_OPTIONS, Worker.class, role, Json.GSON.toJsonTree(job).toString(), where));
+        ChildJvm.command(options, Worker.class, role, Json.GSON.toJsonTree(job).toString(), where));
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 

@@ -15,6 +15,7 @@ import java.io.IOException;
 import java.net.DatagramSocket;
 import java.net.InetAddress;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -40,6 +41,11 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
   @Override
   public Set<Workload> workloads() {
     return EnumSet.of(Workload.LATENCY, Workload.LOAD, Workload.PIPELINE, Workload.STREAM);
+  }
+
+  @Override
+  public List<String> jvmOptions() {
+    return List.of("-Dagrona.disable.bounds.checks=true");
   }
 
   @Override

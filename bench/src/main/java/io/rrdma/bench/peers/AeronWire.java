@@ -2,6 +2,7 @@ package io.rrdma.bench.peers;
 
 import io.aeron.ExclusivePublication;
 import io.aeron.FragmentAssembler;
+import io.aeron.Image;
 import io.aeron.Subscription;
 import io.aeron.logbuffer.BufferClaim;
 import io.aeron.logbuffer.FragmentHandler;
@@ -9,6 +10,7 @@ import io.rrdma.bench.subject.Payload;
 import io.rrdma.bench.subject.Wire;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An exclusive publication and a subscription. Messages that fit one frame are claimed in place.
@@ -26,6 +28,7 @@ final class AeronWire implements Wire {
   private final Runnable duties;
   private final int dutyMask;
   private final int pauseSpins;
+  private @Nullable Image image;
   private int polls;
 
   /**
@@ -78,7 +81,9 @@ final class AeronWire implements Wire {
     if ((polls++ & dutyMask) == 0) {
       duties.run();
     }
-    if (subscription.poll(handler, FRAGMENTS) < FRAGMENTS) {
+    if (image == null) {
+      image = subscription.hasNoImages() ? null : subscription.imageAtIndex(0);
+    } else if (image.poll(handler, FRAGMENTS) < FRAGMENTS) {
       for (int i = 0; i < pauseSpins; i++) {
         Thread.onSpinWait();
       }

@@ -5,15 +5,22 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SelectStrategyFactory;
 import io.netty.channel.epoll.EpollIoHandler;
-import io.netty.util.ResourceLeakDetector;
 import io.netty.util.concurrent.DefaultThreadFactory;
+import java.util.List;
 
 /** One Netty thread on the native epoll transport. */
 final class EventLoops {
+  static final List<String> JVM_OPTIONS =
+      List.of(
+          "--sun-misc-unsafe-memory-access=allow",
+          "-Dio.netty.noUnsafe=false",
+          "-Dio.netty.leakDetection.level=disabled",
+          "-Dio.netty.buffer.checkBounds=false",
+          "-Dio.netty.buffer.checkAccessible=false");
+
   private EventLoops() {}
 
   static EventLoopGroup create(boolean busyPolling) {
-    ResourceLeakDetector.setLevel(ResourceLeakDetector.Level.DISABLED);
     SelectStrategyFactory strategy =
         busyPolling ? () -> (pollNow, _) -> pollNow.get() : DefaultSelectStrategyFactory.INSTANCE;
     return new MultiThreadIoEventLoopGroup(

@@ -26,6 +26,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 import reactor.core.publisher.Mono;
@@ -40,6 +41,11 @@ public final class GrpcPeer implements Subject {
   @Override
   public Set<Workload> workloads() {
     return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+  }
+
+  @Override
+  public List<String> jvmOptions() {
+    return EventLoops.JVM_OPTIONS;
   }
 
   @Override

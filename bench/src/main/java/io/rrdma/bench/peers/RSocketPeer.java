@@ -21,6 +21,7 @@ import io.rsocket.transport.netty.server.TcpServerTransport;
 import io.rsocket.util.ByteBufPayload;
 import java.time.Duration;
 import java.util.EnumSet;
+import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -41,6 +42,11 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
   @Override
   public Set<Workload> workloads() {
     return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+  }
+
+  @Override
+  public List<String> jvmOptions() {
+    return EventLoops.JVM_OPTIONS;
   }
 
   @Override

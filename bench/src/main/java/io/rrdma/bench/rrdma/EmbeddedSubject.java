@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 public final class EmbeddedSubject implements Subject {
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.complementOf(EnumSet.of(Workload.BLOCK));
+    return EnumSet.complementOf(EnumSet.of(Workload.BLOCK, Workload.POST));
   }
 
   @Override

@@ -33,6 +33,12 @@ public final class Meter {
     count();
   }
 
+  /** Counts operations that are too short to time singly, by their mean. */
+  public void countBatchSince(long startNs, int count) {
+    times.recordValue(Math.min((System.nanoTime() - startNs + count / 2) / count, LONGEST_NS));
+    operations.setOpaque(operations.getPlain() + count);
+  }
+
   public long operations() {
     return operations.get();
   }

@@ -1,11 +1,17 @@
 package io.rrdma.bench.subject;
 
+import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
 
 /** A library under measurement. Both methods work until the meter stops. */
 public interface Subject {
   Set<Workload> workloads();
+
+  /** What the library's own guide to speed asks of its JVM. */
+  default List<String> jvmOptions() {
+    return List.of();
+  }
 
   /**
    * Runs the server.

@@ -15,10 +15,12 @@ public enum Workload {
   /** One-sided reads of the server's memory. */
   READ,
   /** One-sided writes to the server's memory. */
-  WRITE;
+  WRITE,
+  /** One post and one poll on a stand-in for libibverbs, in the client alone. */
+  POST;
 
   /** Whether the figure of merit is a time, and not a rate. */
   public boolean timed() {
-    return this == LATENCY || this == BLOCK || this == LOAD;
+    return this == LATENCY || this == BLOCK || this == LOAD || this == POST;
   }
 }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.rrdma.bench.harness.Interval;
 import io.rrdma.bench.harness.Sample;
 import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Workload;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -29,6 +30,26 @@ class OutcomeTest {
   }
 
   @Test
+  void aRequestsAllocationLeavesOutTheUsersOwnObjects() {
+    Job job = Job.of("flux", "shm", Workload.PIPELINE, 64);
+    Interval client = new Interval(1000, 10, 10 * (80 + 80 + 257), 0, null);
+    Interval server = new Interval(1000, 0, 10 * (80 + 16 + 100), 0, null);
+    Outcome.Entry entry = Outcome.Entry.of(job, true, List.of(Sample.of(job, client, server)));
+    String verdict = Bound.allocation(entry).getFirst().verdict();
+    assertTrue(verdict.endsWith(": 257 B; target at most 256 B: MISSED"), verdict);
+  }
+
+  @Test
+  void theNativeCallsAreJudgedByTheirDifferenceFromC() {
+    Outcome outcome = outcome("native", new long[] {66, 70, 90}, new long[] {5, 9, 5});
+    assertEquals(
+        "Time beyond C's: 61 ns; target at most 60 ns: MISSED",
+        outcome.bounds().getFirst().verdict());
+    assertTrue(outcome.missed());
+    assertFalse(outcome("native", new long[] {65}, new long[] {5}).missed());
+  }
+
+  @Test
   void theReportLoadsNothingAndKeepsTheMachinesTextAsText() {
     var machine =
         new Results.Machine("today", "<script>", 2, List.of(0, 1), "Linux", "25", List.of());
@@ -47,7 +68,7 @@ class OutcomeTest {
   private static Outcome outcome(String name, long[]... figures) {
     Comparison comparison =
         Comparison.all().stream().filter(c -> c.name().equals(name)).findFirst().orElseThrow();
-    List<Job> jobs = comparison.jobs(false);
+    List<Job> jobs = comparison.withoutContext().jobs();
     return Outcome.of(
         comparison,
         IntStream.range(0, jobs.size()).mapToObj(i -> entry(jobs.get(i), figures[i])).toList(),

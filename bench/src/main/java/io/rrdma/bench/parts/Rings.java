@@ -1,0 +1,44 @@
+package io.rrdma.bench.parts;
+
+import io.rrdma.transport.loop.CommandRing;
+import io.rrdma.verbs.AddressVector;
+import io.rrdma.verbs.GidEntry;
+import org.openjdk.jmh.annotations.Benchmark;
+import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.annotations.TearDown;
+
+/** The rings, without the cost of moving a cache line between cores. */
+@State(Scope.Thread)
+public class Rings {
+  private final CommandRing commands = new CommandRing(1024);
+  private final Loopback shm =
+      new Loopback(
+          "shm",
+          device -> {
+            GidEntry own = device.gids(1).getFirst();
+            return AddressVector.to(own.gid(), own.index());
+          });
+  private long ran;
+  private final Runnable task = () -> ran++;
+
+  @Benchmark
+  public long commandOfferAndDrain() {
+    commands.offer(task);
+    commands.drain();
+    return ran;
+  }
+
+  /** 64 bytes through the software core: two posts, the link, and two completions. */
+  @Benchmark
+  public long shmSendAndReceive() {
+    shm.postReceive();
+    shm.postSend();
+    return shm.complete(2);
+  }
+
+  @TearDown
+  public void close() {
+    shm.close();
+  }
+}
