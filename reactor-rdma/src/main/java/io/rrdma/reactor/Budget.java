@@ -7,12 +7,17 @@ import org.jspecify.annotations.Nullable;
 /**
  * The heap that one session's backlogs take. At half the limit its sources pause, and at the limit
  * its calls fail. One large backlog does not count against the peer, so that a message of any
- * allowed size can wait its turn. For the loop's thread.
+ * allowed size can wait its turn. The requests of open calls, which their handlers may still hold,
+ * have the same limits and are counted apart. For the loop's thread.
  */
 final class Budget {
+  /** A request up to this size takes about as much as its call, and calls have a limit. */
+  private static final int SMALL_BYTES = 256;
+
   private final Limits limits;
   private final long half;
   private long charged;
+  private long requestBytes;
   private @Nullable Backlog exempt;
 
   Budget(Limits limits) {
@@ -31,6 +36,31 @@ final class Budget {
 
   long charged() {
     return charged;
+  }
+
+  static boolean isSmall(int requestBytes) {
+    return requestBytes <= SMALL_BYTES;
+  }
+
+  void addRequestBytes(int change) {
+    if (change != 0) {
+      requestBytes += change;
+      limits.requestBytes.addAndGet(change);
+    }
+  }
+
+  /** The limit that a new call with a request of this size runs into, if any. */
+  @Nullable RdmaException refusal(int bytes) {
+    if (!isSmall(bytes)) {
+      if (requestBytes >= limits.bufferedBytesPerPeer) {
+        return limits.reached(
+            EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, "make fewer large calls at once");
+      }
+      if (limits.requestBytes.get() >= limits.bufferedBytes) {
+        return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES, "try again later");
+      }
+    }
+    return refusal();
   }
 
   /** The limit that is reached, if one is. */

@@ -80,8 +80,8 @@ public final class ClientBuilder {
   }
 
   /**
-   * The heap for messages that the server has not taken, besides one large one. The default is a
-   * sixteenth of the heap.
+   * The heap for messages that the server has not taken, besides one large one, and as much again
+   * for the requests of its open calls. The default is a sixteenth of the heap.
    */
   public ClientBuilder maxBufferedBytesPerPeer(long bytes) {
     return set(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, bytes);

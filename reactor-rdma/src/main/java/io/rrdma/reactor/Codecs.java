@@ -2,10 +2,8 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.RemoteRegion;
 import java.nio.ByteOrder;
-import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
-import org.agrona.concurrent.UnsafeBuffer;
 
 /** The codecs that come with the library. */
 final class Codecs {
@@ -106,16 +104,6 @@ final class Codecs {
   }
 
   private Codecs() {}
-
-  /** Shows a user's codec only its own message, since the buffer also holds other peers'. */
-  static <T> T decode(Codec<T> codec, DirectBuffer buffer, int offset, int length)
-      throws Exception {
-    T message =
-        codec instanceof Bounded
-            ? codec.decode(buffer, offset, length)
-            : codec.decode(new UnsafeBuffer(buffer, offset, length), 0, length);
-    return Objects.requireNonNull(message, "the codec returned null");
-  }
 
   private static void expect(int expected, int length) {
     if (length != expected) {

@@ -19,6 +19,9 @@ import reactor.util.context.Context;
 
 /** A call at the end that serves it. */
 final class IncomingCall extends Exchange.OfCall implements Call {
+  /** What the budget holds for its request. */
+  int heldBytes;
+
   private @Nullable Handler handler;
   private Map<String, String> metadata = Map.of();
   private boolean hasDeadline;
@@ -49,7 +52,7 @@ final class IncomingCall extends Exchange.OfCall implements Call {
     } else {
       try {
         int offset = opening.messageOffset();
-        input = Codecs.decode(found.route().input, buffer, offset, end - offset);
+        input = session().decoder.decode(found.route().input, buffer, offset, end - offset);
       } catch (Throwable e) {
         refuse(Errors.codecFailed("read", e));
         return;
@@ -59,7 +62,7 @@ final class IncomingCall extends Exchange.OfCall implements Call {
     run(found, input, demand);
     if (hasDeadline && !ended) {
       deadline = session().loop.timer(() -> onMessageFailed(Errors.timedOut()));
-      deadline.set(deadlineNs - System.nanoTime());
+      deadline.setAt(deadlineNs);
     }
   }
 

@@ -20,6 +20,7 @@ final class Limits {
   final long bufferedBytes;
   final AtomicInteger served = new AtomicInteger();
   final AtomicLong buffered = new AtomicLong();
+  final AtomicLong requestBytes = new AtomicLong();
   private final Map<String, String> descriptions = new HashMap<>();
 
   Limits(String prefix, List<Setting<?>> known, Settings settings) {

@@ -63,7 +63,7 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     target.tally.add(CallCounter.CALLS_MADE);
     if (hasDeadline) {
       deadline = target.loop.timer(() -> onMessageFailed(Errors.timedOut()));
-      deadline.set(deadlineNs - System.nanoTime());
+      deadline.setAt(deadlineNs);
     }
     target.dispatch(this);
   }
@@ -240,8 +240,10 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
 
   private @Nullable O decode(DirectBuffer buffer, int offset, int length) {
     try {
-      return Codecs.decode(
-          plan.route().output, buffer, offset + Frames.TYPE_BYTES, length - Frames.TYPE_BYTES);
+      return session()
+          .decoder
+          .decode(
+              plan.route().output, buffer, offset + Frames.TYPE_BYTES, length - Frames.TYPE_BYTES);
     } catch (Throwable e) {
       onMessageFailed(Errors.codecFailed("read", e));
       return null;

@@ -32,7 +32,7 @@ public interface Peer extends Caller {
   Transport transport();
 
   /** Opens a range to the peer. If the subscriber has cancelled, the grant is revoked again. */
-  Mono<Lease> grant(Region region, long offset, long length, Access access);
+  Mono<PeerGrant> grant(Region region, long offset, long length, Access access);
 
   /** Copies the peer's memory into a local region. */
   Mono<Void> read(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);

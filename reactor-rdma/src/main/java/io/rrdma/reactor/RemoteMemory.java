@@ -27,11 +27,11 @@ final class RemoteMemory {
     }
   }
 
-  private final class GrantLease implements Lease {
+  private final class OpenGrant implements PeerGrant {
     private final Grant grant;
     private final Signal revoked = new Signal();
 
-    GrantLease(Grant grant) {
+    OpenGrant(Grant grant) {
       this.grant = grant;
     }
 
@@ -64,7 +64,7 @@ final class RemoteMemory {
   private final Session session;
   private final LinkedHashSet<Operation> queued = new LinkedHashSet<>();
   private final Long2ObjectHashMap<Operation> started = new Long2ObjectHashMap<>();
-  private final Long2ObjectHashMap<GrantLease> revoking = new Long2ObjectHashMap<>();
+  private final Long2ObjectHashMap<OpenGrant> revoking = new Long2ObjectHashMap<>();
   private long lastToken;
 
   RemoteMemory(Session session) {
@@ -77,18 +77,20 @@ final class RemoteMemory {
   }
 
   /** Any thread may call. */
-  Mono<Lease> grant(LongFunction<OfferResult> start) {
-    return submit(start).doOnDiscard(GrantLease.class, GrantLease::startRevoking).cast(Lease.class);
+  Mono<PeerGrant> grant(LongFunction<OfferResult> start) {
+    return submit(start)
+        .doOnDiscard(OpenGrant.class, OpenGrant::startRevoking)
+        .cast(PeerGrant.class);
   }
 
   void onGranted(long token, Grant grant) {
-    finish(token, new GrantLease(grant), null);
+    finish(token, new OpenGrant(grant), null);
   }
 
   void onCompletion(long token, long result) {
-    GrantLease lease = revoking.remove(token);
-    if (lease != null) {
-      lease.revoked.fire();
+    OpenGrant granted = revoking.remove(token);
+    if (granted != null) {
+      granted.revoked.fire();
     } else {
       finish(token, result, null);
     }

@@ -72,7 +72,7 @@ final class RequestFlux extends Flux<Object> {
     if (inflow.admit()) {
       Object message;
       try {
-        message = Codecs.decode(codec, buffer, offset, length);
+        message = call.session().decoder.decode(codec, buffer, offset, length);
       } catch (Throwable e) {
         call.onMessageFailed(Errors.codecFailed("read", e));
         return;

@@ -41,33 +41,38 @@ public final class Routes {
   }
 
   /** Serves {@link Caller#request}, or with a route that has no reply {@link Caller#send}. */
-  public <I, O> Routes onRequest(Route<I, O> route, Function<I, Mono<O>> handler) {
+  public <I, O> Routes onRequest(
+      Route<I, O> route, Function<? super I, ? extends Mono<? extends O>> handler) {
     Objects.requireNonNull(handler, "handler");
     return onRequest(route, (request, _) -> handler.apply(request));
   }
 
-  public <I, O> Routes onRequest(Route<I, O> route, BiFunction<I, Call, Mono<O>> handler) {
+  public <I, O> Routes onRequest(
+      Route<I, O> route, BiFunction<? super I, Call, ? extends Mono<? extends O>> handler) {
     return add(Handler.of(route, Frames.REQUEST, handler));
   }
 
   /** Serves {@link Caller#stream}. */
-  public <I, O> Routes onStream(Route<I, O> route, Function<I, Publisher<O>> handler) {
+  public <I, O> Routes onStream(
+      Route<I, O> route, Function<? super I, ? extends Publisher<? extends O>> handler) {
     Objects.requireNonNull(handler, "handler");
     return onStream(route, (request, _) -> handler.apply(request));
   }
 
-  public <I, O> Routes onStream(Route<I, O> route, BiFunction<I, Call, Publisher<O>> handler) {
+  public <I, O> Routes onStream(
+      Route<I, O> route, BiFunction<? super I, Call, ? extends Publisher<? extends O>> handler) {
     return add(Handler.of(route, Frames.STREAM, handler));
   }
 
   /** Serves {@link Caller#duplex}. The requests take one subscriber, and end with the replies. */
-  public <I, O> Routes onDuplex(Route<I, O> route, Function<Flux<I>, Publisher<O>> handler) {
+  public <I, O> Routes onDuplex(
+      Route<I, O> route, Function<Flux<I>, ? extends Publisher<? extends O>> handler) {
     Objects.requireNonNull(handler, "handler");
     return onDuplex(route, (requests, _) -> handler.apply(requests));
   }
 
   public <I, O> Routes onDuplex(
-      Route<I, O> route, BiFunction<Flux<I>, Call, Publisher<O>> handler) {
+      Route<I, O> route, BiFunction<Flux<I>, Call, ? extends Publisher<? extends O>> handler) {
     return add(Handler.of(route, Frames.DUPLEX, handler));
   }
 
@@ -75,12 +80,12 @@ public final class Routes {
    * Serves {@link Caller#send}, which completes when the handler returns. If the work is a {@code
    * Mono}, give it to {@code onRequest}: nothing here would subscribe to it.
    */
-  public <I> Routes onSend(Route<I, Void> route, Consumer<I> handler) {
+  public <I> Routes onSend(Route<I, Void> route, Consumer<? super I> handler) {
     Objects.requireNonNull(handler, "handler");
     return onSend(route, (message, _) -> handler.accept(message));
   }
 
-  public <I> Routes onSend(Route<I, Void> route, BiConsumer<I, Call> handler) {
+  public <I> Routes onSend(Route<I, Void> route, BiConsumer<? super I, Call> handler) {
     Objects.requireNonNull(handler, "handler");
     return onRequest(
         route,

@@ -30,44 +30,48 @@ public final class ServerBuilder {
 
   ServerBuilder() {}
 
-  public <I, O> ServerBuilder onRequest(Route<I, O> route, Function<I, Mono<O>> handler) {
+  public <I, O> ServerBuilder onRequest(
+      Route<I, O> route, Function<? super I, ? extends Mono<? extends O>> handler) {
     routes.onRequest(route, handler);
     return this;
   }
 
-  public <I, O> ServerBuilder onRequest(Route<I, O> route, BiFunction<I, Call, Mono<O>> handler) {
+  public <I, O> ServerBuilder onRequest(
+      Route<I, O> route, BiFunction<? super I, Call, ? extends Mono<? extends O>> handler) {
     routes.onRequest(route, handler);
     return this;
   }
 
-  public <I, O> ServerBuilder onStream(Route<I, O> route, Function<I, Publisher<O>> handler) {
+  public <I, O> ServerBuilder onStream(
+      Route<I, O> route, Function<? super I, ? extends Publisher<? extends O>> handler) {
     routes.onStream(route, handler);
     return this;
   }
 
   public <I, O> ServerBuilder onStream(
-      Route<I, O> route, BiFunction<I, Call, Publisher<O>> handler) {
+      Route<I, O> route, BiFunction<? super I, Call, ? extends Publisher<? extends O>> handler) {
     routes.onStream(route, handler);
     return this;
   }
 
-  public <I, O> ServerBuilder onDuplex(Route<I, O> route, Function<Flux<I>, Publisher<O>> handler) {
+  public <I, O> ServerBuilder onDuplex(
+      Route<I, O> route, Function<Flux<I>, ? extends Publisher<? extends O>> handler) {
     routes.onDuplex(route, handler);
     return this;
   }
 
   public <I, O> ServerBuilder onDuplex(
-      Route<I, O> route, BiFunction<Flux<I>, Call, Publisher<O>> handler) {
+      Route<I, O> route, BiFunction<Flux<I>, Call, ? extends Publisher<? extends O>> handler) {
     routes.onDuplex(route, handler);
     return this;
   }
 
-  public <I> ServerBuilder onSend(Route<I, Void> route, Consumer<I> handler) {
+  public <I> ServerBuilder onSend(Route<I, Void> route, Consumer<? super I> handler) {
     routes.onSend(route, handler);
     return this;
   }
 
-  public <I> ServerBuilder onSend(Route<I, Void> route, BiConsumer<I, Call> handler) {
+  public <I> ServerBuilder onSend(Route<I, Void> route, BiConsumer<? super I, Call> handler) {
     routes.onSend(route, handler);
     return this;
   }
@@ -119,7 +123,10 @@ public final class ServerBuilder {
     return set(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, count);
   }
 
-  /** The heap for replies that clients have not taken. The default is a quarter of the heap. */
+  /**
+   * The heap for replies that clients have not taken, and as much again for the requests of open
+   * calls. The default is a quarter of the heap.
+   */
   public ServerBuilder maxBufferedBytes(long bytes) {
     return set(EndpointSettings.MAX_BUFFERED_BYTES, bytes);
   }

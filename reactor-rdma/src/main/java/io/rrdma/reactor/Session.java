@@ -30,19 +30,19 @@ final class Session {
   final Control control;
   final RemoteMemory memory;
   final SessionPeer peer;
-  private final Int2ObjectHashMap<Exchange.OfCall> calls = new Int2ObjectHashMap<>();
+  final Decoder decoder = new Decoder();
+  private final MadeCalls made;
+  private final Int2ObjectHashMap<IncomingCall> served = new Int2ObjectHashMap<>();
   private final Opening opening = new Opening();
   private final Limits limits;
-  private int lastId;
-  private int made;
-  private int served;
+  private @Nullable Handler lastHandler;
   private volatile @Nullable RdmaException end;
 
   Session(Endpoint endpoint, Connection connection, boolean client) {
     this.endpoint = endpoint;
     this.connection = connection;
     limits = endpoint.limits;
-    lastId = client ? -1 : 0;
+    made = new MadeCalls(client);
     loop = ((LoopBound) connection).loop();
     tally = endpoint.counters.of(loop);
     outbox = new Outbox(this, connection, Scratches.of(loop), new Budget(limits));
@@ -62,7 +62,7 @@ final class Session {
       } else if (Frames.opensCall(type)) {
         accept(stream, type, buffer, offset, length);
       } else {
-        Exchange.OfCall call = calls.get(stream);
+        Exchange.OfCall call = find(stream);
         if (call != null) {
           call.onFrame(type, buffer, offset, length);
         } else if (type == Frames.CANCEL) {
@@ -78,15 +78,15 @@ final class Session {
     if (end != null) {
       return;
     }
-    Exchange.OfCall call = calls.get(stream);
+    Exchange.OfCall call = find(stream);
     if (stream == Frames.CONTROL_STREAM || !control.isReady() || isOverrun()) {
       abort(cause);
     } else if (call != null) {
       call.onMessageFailed(cause);
-    } else if (!isOwn(stream)) {
+    } else if (!made.owns(stream)) {
       IncomingCall refused = new IncomingCall(this, stream);
       refused.refuse(cause);
-      keepIfUnfinished(refused);
+      keepIfUnfinished(refused, 0);
     }
   }
 
@@ -95,21 +95,16 @@ final class Session {
     if (end != null) {
       return end;
     }
-    if (made >= control.peerMaxOpenCalls()) {
+    if (made.size() >= control.peerMaxOpenCalls()) {
       return new RdmaException(
           Reason.LIMIT_REACHED,
           "The peer's limit maxOpenCallsPerPeer ("
               + control.peerMaxOpenCalls()
               + ") is reached: make fewer calls at once, or raise it");
     }
-    do {
-      lastId += 2;
-    } while (lastId == Frames.CONTROL_STREAM || calls.containsKey(lastId));
     call.session = this;
-    call.id = lastId;
     call.listed = true;
-    calls.put(lastId, call);
-    made++;
+    made.add(call);
     return null;
   }
 
@@ -121,12 +116,12 @@ final class Session {
     outbox.forget(call);
     if (call.listed) {
       call.listed = false;
-      calls.remove(call.id);
-      if (isOwn(call.id)) {
-        made--;
-      } else {
-        served--;
+      if (call instanceof IncomingCall incoming) {
+        served.remove(call.id);
         limits.served.decrementAndGet();
+        outbox.budget.addRequestBytes(-incoming.heldBytes);
+      } else {
+        made.remove(call.id);
       }
       control.onProgress();
     }
@@ -175,17 +170,17 @@ final class Session {
   }
 
   int madeCalls() {
-    return made;
+    return made.size();
   }
 
   /** Other threads get a recent value. */
   int openCalls() {
-    return made + served;
+    return made.size() + served.size();
   }
 
   /** Sets where call ids go on, so that a test reaches their wrap. */
-  void skipIds(int pairs) {
-    lastId += 2 * pairs;
+  void skipIds(int count) {
+    made.skipIds(count);
   }
 
   /** Other threads get recent values. */
@@ -195,23 +190,23 @@ final class Session {
         .formatted(
             peer.address(),
             end != null ? "closing" : control.stage(),
-            made,
-            served,
+            made.size(),
+            served.size(),
             outbox.waitingCount(),
             outbox.budget.charged());
   }
 
   private void accept(int stream, int type, DirectBuffer buffer, int offset, int length) {
-    if (isOwn(stream) || (served > 0 && calls.containsKey(stream))) {
+    if (made.owns(stream) || (!served.isEmpty() && served.containsKey(stream))) {
       throw new Violation("a call with an id that is not free");
     }
     if (isOverrun()) {
       throw new Violation("more open calls than the limit of " + limits.openCallsPerPeer);
     }
     opening.read(buffer, offset, length);
-    Handler handler = endpoint.handlers.get(opening.routeId());
+    Handler handler = handler(opening.routeId());
     IncomingCall call = new IncomingCall(this, stream);
-    RdmaException refusal = limitReached();
+    RdmaException refusal = limitReached(length);
     if (handler == null || handler.kind() != type) {
       call.refuse(unknownRoute(handler, type));
     } else if (refusal != null) {
@@ -219,26 +214,38 @@ final class Session {
     } else {
       call.serve(handler, opening, buffer, offset + length);
     }
-    keepIfUnfinished(call);
+    keepIfUnfinished(call, length);
   }
 
-  private void keepIfUnfinished(IncomingCall call) {
+  private Exchange.@Nullable OfCall find(int stream) {
+    return made.owns(stream) ? made.get(stream) : served.get(stream);
+  }
+
+  private @Nullable Handler handler(long routeId) {
+    if (lastHandler == null || lastHandler.route().id != routeId) {
+      lastHandler = endpoint.handlers.get(routeId);
+    }
+    return lastHandler;
+  }
+
+  private void keepIfUnfinished(IncomingCall call, int requestBytes) {
     if (!call.ended || call.backlog != null) {
       call.listed = true;
-      calls.put(call.id, call);
-      served++;
+      served.put(call.id, call);
+      call.heldBytes = call.ended || Budget.isSmall(requestBytes) ? 0 : requestBytes;
+      outbox.budget.addRequestBytes(call.heldBytes);
       limits.served.incrementAndGet();
     }
   }
 
-  private @Nullable RdmaException limitReached() {
-    if (served >= limits.openCallsPerPeer) {
+  private @Nullable RdmaException limitReached(int requestBytes) {
+    if (served.size() >= limits.openCallsPerPeer) {
       return limits.reached(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, "make fewer calls at once");
     }
     if (limits.served.get() >= limits.openCalls) {
       return limits.reached(EndpointSettings.MAX_OPEN_CALLS, "try again later");
     }
-    return outbox.budget.refusal();
+    return outbox.budget.refusal(requestBytes);
   }
 
   private static RdmaException unknownRoute(@Nullable Handler handler, int type) {
@@ -251,11 +258,7 @@ final class Session {
   }
 
   private boolean isOverrun() {
-    return served >= limits.openCallsPerPeer + OVERLAP;
-  }
-
-  private boolean isOwn(int id) {
-    return ((id ^ lastId) & 1) == 0;
+    return served.size() >= limits.openCallsPerPeer + OVERLAP;
   }
 
   private boolean terminate(RdmaException cause) {
@@ -275,8 +278,8 @@ final class Session {
   }
 
   private List<Exchange.OfCall> callsInOrder() {
-    List<Exchange.OfCall> copy = new ArrayList<>(calls.values());
-    copy.sort((a, b) -> Integer.compare(a.id - lastId, b.id - lastId));
+    List<Exchange.OfCall> copy = new ArrayList<>(served.values());
+    made.copyTo(copy);
     return copy;
   }
 }

@@ -81,7 +81,7 @@ final class SessionPeer extends Calls implements Peer {
   }
 
   @Override
-  public Mono<Lease> grant(Region region, long offset, long length, Access access) {
+  public Mono<PeerGrant> grant(Region region, long offset, long length, Access access) {
     return session.memory.grant(
         token -> region.grant(session.connection, offset, length, access, token));
   }

@@ -18,11 +18,14 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.rrdma.reactor.micrometer.RdmaMetrics;
 import io.rrdma.testing.Await;
+import io.rrdma.transport.settings.Setting;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.io.StringReader;
+import java.lang.reflect.Method;
 import java.time.Duration;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Properties;
 import java.util.Set;
@@ -81,6 +84,12 @@ class FittingInTest extends RigTest {
     assertFails(Reason.MESSAGE_TOO_LARGE, false, "1024", client.request(ECHO, "x".repeat(1025)));
     Recorder.of(client.request(NEVER, ""), 1);
     assertFails(Reason.LIMIT_REACHED, false, "maxOpenCallsPerPeer (1)", client.request(ECHO, ""));
+  }
+
+  @Test
+  void everyBuilderMethodWithAPlainValueIsAPropertyOfTheSameName() {
+    assertEquals(names(EndpointSettings.SERVER), setters(ServerBuilder.class));
+    assertEquals(names(EndpointSettings.CLIENT), setters(ClientBuilder.class));
   }
 
   @Test
@@ -204,6 +213,20 @@ class FittingInTest extends RigTest {
     client.request(ASK, "").block(PATIENCE);
     Await.until("BlockHound reports", () -> !BlockingWatch.FOUND.isEmpty());
     assertThrows(AssertionError.class, BlockingWatch::assertNone);
+  }
+
+  private static Set<String> names(List<Setting<?>> settings) {
+    return settings.stream().map(Setting::name).collect(Collectors.toSet());
+  }
+
+  private static Set<String> setters(Class<?> builder) {
+    Set<Class<?>> plain =
+        Set.of(int.class, long.class, boolean.class, String.class, Duration.class);
+    return Arrays.stream(builder.getMethods())
+        .filter(method -> method.getReturnType() == builder && method.getParameterCount() == 1)
+        .filter(method -> plain.contains(method.getParameterTypes()[0]))
+        .map(Method::getName)
+        .collect(Collectors.toSet());
   }
 
   private static Set<Thread> loops() {

@@ -102,6 +102,26 @@ class LimitsTest extends RigTest {
   }
 
   @Test
+  void theRequestsThatSlowHandlersHoldAreBoundedForEachPeerAndInTotal() {
+    RdmaServer server =
+        rig.serve(basics().maxBufferedBytesPerPeer(LIMIT).maxBufferedBytes(2 * LIMIT));
+    String large = "x".repeat(LIMIT);
+    RdmaClient greedy = rig.connect(server);
+    RdmaClient other = rig.connect(server);
+    Recorder<String> held = Recorder.of(greedy.request(NEVER, large), 1);
+    awaitCount(server, CallCounter.OPEN_CALLS, 1);
+    assertFails(Reason.LIMIT_REACHED, false, "BytesPerPeer (", greedy.request(ECHO, large));
+    assertWorks(greedy);
+    Recorder.of(other.request(NEVER, large), 1);
+    awaitCount(server, CallCounter.OPEN_CALLS, 2);
+    RdmaClient third = rig.connect(server);
+    assertFails(Reason.LIMIT_REACHED, false, "maxBufferedBytes (", third.request(ECHO, large));
+    held.cancel();
+    awaitCount(server, CallCounter.OPEN_CALLS, 1);
+    assertEquals(large, greedy.request(ECHO, large).block(PATIENCE));
+  }
+
+  @Test
   void aFullCommandRingRefusesCallsAsNotSent() {
     try (Transport unpolled =
             Transport.builder().threading(Threading.CALLER).commandSlots(2).build();

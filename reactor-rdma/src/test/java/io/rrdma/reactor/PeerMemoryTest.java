@@ -56,8 +56,8 @@ class PeerMemoryTest extends RigTest {
   void aHandlerReadsAndWritesItsCallersMemory() {
     Mono.usingWhen(
             server.grant(clientRegion, 0, BYTES, Access.READ_WRITE),
-            lease -> server.send(INVERT, lease.remote()),
-            Lease::revoke)
+            granted -> server.send(INVERT, granted.remote()),
+            PeerGrant::revoke)
         .block(PATIENCE);
 
     byte[] before = CallsTest.random(BYTES);
@@ -106,16 +106,16 @@ class PeerMemoryTest extends RigTest {
   }
 
   @Test
-  void aRevokedLeaseReachesNothingAndEndsTheConnection() {
-    Lease lease = grant(Access.READ);
+  void aRevokedGrantReachesNothingAndEndsTheConnection() {
+    PeerGrant granted = grant(Access.READ);
     assertEquals(Reason.IN_USE, assertThrows(RdmaException.class, clientRegion::close).reason());
-    lease.revoke().and(lease.revoke()).block(PATIENCE);
+    granted.revoke().and(granted.revoke()).block(PATIENCE);
 
-    Mono<Void> stale = client.read(lease.remote(), 0, serverRegion, 0, 8);
+    Mono<Void> stale = client.read(granted.remote(), 0, serverRegion, 0, 8);
     assertInstanceOf(CallException.class, Recorder.of(stale, 1).awaitEnd());
     assertEquals(0, serverRegion.memory().get(JAVA_LONG, 0));
     server.onClose().block(PATIENCE);
-    lease.revoke().block(PATIENCE);
+    granted.revoke().block(PATIENCE);
   }
 
   @Test
@@ -164,7 +164,7 @@ class PeerMemoryTest extends RigTest {
         .then(call.peer().write(remote, 0, serverRegion, 0, BYTES));
   }
 
-  private Lease grant(Access access) {
+  private PeerGrant grant(Access access) {
     return server.grant(clientRegion, 0, BYTES, access).block(PATIENCE);
   }
 

@@ -17,6 +17,10 @@ import org.junit.jupiter.api.Test;
 import reactor.core.Exceptions;
 
 class RdmaFluxTest {
+  static {
+    BlockingWatch.install();
+  }
+
   private final Device device = Devices.open("shm");
 
   @AfterEach
@@ -27,6 +31,7 @@ class RdmaFluxTest {
         () ->
             Thread.getAllStackTraces().keySet().stream()
                 .noneMatch(thread -> thread.getName().startsWith("rrdma-completions")));
+    BlockingWatch.assertNone();
   }
 
   @Test

@@ -43,7 +43,7 @@ final class Rig implements AutoCloseable {
   /** A builder with the routes above. */
   static ServerBuilder basics() {
     return RdmaServer.builder()
-        .onRequest(ECHO, text -> Mono.just(text))
+        .onRequest(ECHO, Mono::just)
         .onRequest(NEVER, _ -> Mono.never())
         .onRequest(MIRROR, bytes -> Mono.just(bytes))
         .onStream(COUNT, count -> Flux.range(0, count.intValue()).map(Long::valueOf));
@@ -148,6 +148,7 @@ final class Rig implements AutoCloseable {
         assertEquals(0, endpoint.count(CallCounter.PEERS));
         assertEquals(0, endpoint.count(CallCounter.BUFFERED_BYTES));
         assertEquals(0, ((Endpoint) endpoint).limits.served.get());
+        assertEquals(0, ((Endpoint) endpoint).limits.requestBytes.get());
       }
     } finally {
       closers.reversed().forEach(Runnable::run);

@@ -56,6 +56,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
 
   @BeforeClass
   public void connect() {
+    BlockingWatch.install();
     rig = new Rig(Setup.plain());
     server =
         rig.serve(
@@ -84,6 +85,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
   @AfterClass
   public void disconnect() {
     rig.close();
+    BlockingWatch.assertNone();
   }
 
   @Override

@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
+import io.rrdma.testing.FaultyEngine;
 import io.rrdma.testing.TestEngine;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;

@@ -16,9 +16,14 @@ public final class Timer {
 
   /** Runs the action once, at least {@code delayNs} from now, in place of any earlier setting. */
   public void set(long delayNs) {
-    cancel();
     // Deadlines are compared by subtraction, which a delay of centuries would overflow.
-    deadlineNs = System.nanoTime() + Math.clamp(delayNs, 1, Long.MAX_VALUE >> 2);
+    setAt(System.nanoTime() + Math.clamp(delayNs, 1, Long.MAX_VALUE >> 2));
+  }
+
+  /** Like {@link #set}, for a time of {@link System#nanoTime} that is within a century. */
+  public void setAt(long timeNs) {
+    cancel();
+    deadlineNs = timeNs;
     queue.add(this);
   }
 

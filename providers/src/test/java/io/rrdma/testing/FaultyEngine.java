@@ -1,4 +1,4 @@
-package io.rrdma.transport;
+package io.rrdma.testing;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
@@ -26,8 +26,8 @@ import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
 
 /** Wraps an engine, fails the nth call of one kind, and keeps track of what is left open. */
-final class FaultyEngine implements Engine {
-  enum Kind {
+public final class FaultyEngine implements Engine {
+  public enum Kind {
     POST,
     COMPLETION,
     REGISTRATION,
@@ -42,18 +42,18 @@ final class FaultyEngine implements Engine {
           QueuePair.class,
           Endpoint.class);
 
-  final Set<Object> open = ConcurrentHashMap.newKeySet();
+  public final Set<Object> open = ConcurrentHashMap.newKeySet();
   private final Engine real;
   private final Kind kind;
   private final AtomicInteger left;
 
-  FaultyEngine(String scheme, Kind kind, int nth) {
+  public FaultyEngine(String scheme, Kind kind, int nth) {
     real = Engine.all().stream().filter(e -> e.scheme().equals(scheme)).findFirst().orElseThrow();
     this.kind = kind;
     left = new AtomicInteger(nth);
   }
 
-  boolean hasStruck() {
+  public boolean hasStruck() {
     return left.get() <= 0;
   }
 

@@ -6,7 +6,7 @@ import reactor.core.publisher.Mono;
 /**
  * A range that a peer can reach, until it is revoked or the connection ends. Any thread may call.
  */
-public interface Lease {
+public interface PeerGrant {
   /** What the peer needs, to be sent in a message. */
   RemoteRegion remote();
 
