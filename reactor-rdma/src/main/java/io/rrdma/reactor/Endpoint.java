@@ -69,8 +69,8 @@ abstract class Endpoint implements RdmaEndpoint {
   /** Takes nothing further, before the sessions are closed. */
   abstract void stopIntake();
 
+  /** Takes a session for which the shutdown is held. */
   final void add(Session session) {
-    shutdown.hold();
     sessions.add(session);
     session.control.awaitSetup(setupTimeoutNs);
     onConnected(session);

@@ -19,6 +19,10 @@ final class SessionEvents implements ConnectionHandler {
 
   @Override
   public void onConnected(Connection connection) {
+    if (!endpoint.shutdown.tryHold()) {
+      connection.abort(Errors.closed(endpoint.role()));
+      return;
+    }
     ((LoopBound) connection).allowHeadroom();
     Session session = new Session(endpoint, connection, endpoint instanceof RdmaClient);
     connection.attach(session);

@@ -37,8 +37,9 @@ final class Shutdown {
     return begun.get();
   }
 
-  void hold() {
-    holds.incrementAndGet();
+  /** Returns false if it is too late, as for a connection that was being set up at the close. */
+  boolean tryHold() {
+    return holds.getAndUpdate(count -> count == 0 ? 0 : count + 1) > 0;
   }
 
   void release() {

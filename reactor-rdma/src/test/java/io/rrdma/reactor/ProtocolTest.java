@@ -170,6 +170,17 @@ class ProtocolTest extends RigTest {
   }
 
   @Test
+  void aConnectionThatIsEstablishedAfterItsServerClosedGetsNoSession() {
+    RdmaServer server = rig.serve(basics());
+    server.drain().block(PATIENCE);
+    listener = rig.serverSide().listen(rig.setup.engine().newAddress(), ((Endpoint) server).events);
+    RawPeer late = new RawPeer();
+    rig.clientSide().connect(listener.address().toString(), late);
+    assertEquals(Reason.CLOSED, late.awaitClosed().reason());
+    assertEquals(0, server.count(CallCounter.PEERS) + server.count(CallCounter.PEERS_REFUSED));
+  }
+
+  @Test
   void aPeerThatNeverIntroducesItselfIsDropped() {
     Duration brief = Duration.ofMillis(20);
     RawPeer silentClient = connected(rig.serve(basics().setupTimeout(brief)));
