@@ -11,6 +11,7 @@ import static io.rrdma.reactor.Rig.assertFails;
 import static io.rrdma.reactor.Rig.assertWorks;
 import static io.rrdma.reactor.Rig.awaitCount;
 import static io.rrdma.reactor.Rig.basics;
+import static io.rrdma.testing.Await.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
