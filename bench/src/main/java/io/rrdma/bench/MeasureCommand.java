@@ -105,6 +105,11 @@ abstract class MeasureCommand implements Callable<Integer> {
   @SuppressWarnings("unused")
   private boolean implied;
 
+  @Option(
+      names = {"-d", "--ib-dev", "-i", "--ib-port", "-x", "--gid-index"},
+      hidden = true)
+  private @Nullable String device;
+
   @Mixin private Placement placement = new Placement();
   @Mixin private Report report = new Report();
 
@@ -114,6 +119,10 @@ abstract class MeasureCommand implements Callable<Integer> {
 
   @Override
   public Integer call() throws IOException {
+    if (device != null) {
+      throw CommandFailure.usage(
+          "The server's IP address chooses the device, its port and its GID: leave out -d, -i and -x");
+    }
     Address address = server == null ? null : target.address(server);
     if (peer != null && address != null) {
       throw CommandFailure.usage(

@@ -30,8 +30,8 @@ public final class Placement {
       names = "--warm-up",
       paramLabel = "TIME",
       converter = Seconds.class,
-      description = "The longest warm-up. It ends sooner once the compilers rest. Default: 30s.")
-  private Duration warmUp = Duration.ofSeconds(30);
+      description = "The longest warm-up. It ends sooner once the compilers rest. Default: 45s.")
+  private Duration warmUp = Duration.ofSeconds(45);
 
   public String host() {
     return host.contains(":") && !host.contains("[") ? "[" + host.strip() + "]" : host.strip();

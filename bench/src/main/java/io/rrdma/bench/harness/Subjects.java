@@ -30,7 +30,7 @@ public final class Subjects {
           case "ffm" -> new NativeSubject(false);
           case "c" -> new NativeSubject(true);
           case "aeron-ipc" -> new AeronPeer(false, 0);
-          case "aeron-ipc-pausing" -> new AeronPeer(false, Integer.getInteger("pause", 500));
+          case "aeron-ipc-pausing" -> new AeronPeer(false, AeronPeer.BEST_PAUSE_SPINS);
           case "aeron-udp" -> new AeronPeer(true, 0);
           case "rsocket" -> new RSocketPeer(true);
           case "rsocket-sleeping" -> new RSocketPeer(false);

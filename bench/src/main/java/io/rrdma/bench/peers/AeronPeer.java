@@ -2,6 +2,7 @@ package io.rrdma.bench.peers;
 
 import io.aeron.Aeron;
 import io.aeron.Subscription;
+import io.aeron.driver.Configuration;
 import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
 import io.rrdma.bench.subject.Job;
@@ -32,6 +33,12 @@ import org.jspecify.annotations.Nullable;
  * @param pauseSpins how long the client's subscriber pauses once it has caught up
  */
 public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
+  /** Anything from 100 to 2,000 does about as well, and much better than none. */
+  public static final int BEST_PAUSE_SPINS = 500;
+
+  /** Small enough to stay in the cache. Neither 256 KiB nor the default 64 MiB streams faster. */
+  private static final int TERM_BYTES = 1 << 20;
+
   /** A process stands still while another subject is measured. */
   private static final long PATIENCE_NS = TimeUnit.HOURS.toNanos(1);
 
@@ -109,10 +116,7 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
   }
 
   private static MediaDriver driver(String directory, Job job) {
-    int term =
-        Math.max(
-            Integer.getInteger("term", 1 << 20),
-            BitUtil.findNextPositivePowerOfTwo(8 * job.size()));
+    int term = Math.max(TERM_BYTES, BitUtil.findNextPositivePowerOfTwo(8 * job.size()));
     return MediaDriver.launch(
         new MediaDriver.Context()
             .aeronDirectoryName(directory)
@@ -121,7 +125,7 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
             .performStorageChecks(false)
             .ipcTermBufferLength(term)
             .publicationTermBufferLength(term)
-            .ipcMtuLength(Integer.getInteger("mtu", 65504))
+            .ipcMtuLength(Configuration.MAX_UDP_PAYLOAD_LENGTH)
             .mtuLength(16384)
             .driverTimeoutMs(TimeUnit.NANOSECONDS.toMillis(PATIENCE_NS))
             .clientLivenessTimeoutNs(PATIENCE_NS)

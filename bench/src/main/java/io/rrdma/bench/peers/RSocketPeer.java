@@ -96,9 +96,7 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
     if (job.workload() == Workload.STREAM) {
       // RSocket queues all that is asked for, so unbounded demand would only fill the server's
       // memory.
-      int window =
-          Math.clamp(
-              Integer.getInteger("win", 1 << 20) / job.size(), 8, Integer.getInteger("max", 4096));
+      int window = Math.clamp((1 << 20) / job.size(), 8, 4096);
       long[] next = {0};
       ReactiveClient.stream(
           socket

@@ -6,8 +6,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.bench.harness.Interval;
 import io.rrdma.bench.harness.Sample;
+import io.rrdma.bench.harness.Subjects;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Workload;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.LongStream;
@@ -63,6 +65,21 @@ class OutcomeTest {
             || page.contains("src=")
             || page.contains("href=")
             || page.contains("NaN"));
+  }
+
+  @Test
+  void everyComparisonCanRunAndBeCharted() {
+    long[] figures = {300, 400, 900};
+    List<Outcome> outcomes = new ArrayList<>();
+    for (Comparison comparison : Comparison.all()) {
+      comparison.jobs().forEach(Subjects::of);
+      outcomes.add(outcome(comparison.name(), figures, figures, figures));
+    }
+    var machine = new Results.Machine("today", "cpu", 2, List.of(0, 1), "Linux", "25", List.of());
+    String page = HtmlReport.of(new Results(machine, 3, 1, 500, outcomes));
+    // One for each comparison, the summary, and the two sweeps.
+    assertEquals(outcomes.size() + 3, page.split("<svg ", -1).length - 1);
+    assertFalse(page.contains("NaN") || page.contains("Infinity"), page);
   }
 
   private static Outcome outcome(String name, long[]... figures) {
