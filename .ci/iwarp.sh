@@ -1,33 +1,20 @@
-# What the iWARP steps share. Source it from the root, with $work set to a directory for logs.
-
-children=()
-trap 'kill "${children[@]}" 2>/dev/null || true; wait' EXIT
-
-fail() { echo "FAILED: $*" >&2; tail -n 15 "$work"/*.log >&2; exit 1; }
-
-# await WHAT COMMAND...: until the command succeeds.
-await() {
-  local what=$1 deadline=$((SECONDS + 240))
-  shift
-  until "$@" 2>/dev/null; do
-    ((SECONDS < deadline)) || fail "timed out waiting until $what"
-    sleep 0.2
-  done
-}
+# Sourced by the iWARP steps, with $root set and $work naming a directory for logs.
+. "$root/.ci/common"
+trap '(($? == 0)) || tail -n 15 "$work"/*.log >&2; finish' EXIT
 
 # start NAME READY COMMAND...: runs it in the background until it has printed READY. Its id is $!.
 start() {
   local log=$work/$1.log ready=$2
   shift 2
   "$@" >"$log" 2>&1 &
-  children+=($!)
-  await "$log says '$ready'" eval 'grep -q "$ready" "$log" || ! kill -0 $!'
+  background+=($!)
+  await "$log says '$ready'" eval 'grep -qs "$ready" "$log" || ! kill -0 $!'
   grep -q "$ready" "$log" || fail "$* did not start"
 }
 
 # expect_engine ENGINE REASON COMMAND...: a ping that must use this engine, and log that reason.
 expect_engine() {
-  local engine=$1 reason=$2 log=$work/ping-$HOSTNAME-$$.log
+  local engine=$1 reason=$2 log=$work/ping-$1.log
   shift 2
   "$@" --count 20 --size 20k --json >"$log" 2>&1 || fail "$*"
   grep -Eq "\"engine\": ?\"$engine\"" "$log" || fail "$* did not use $engine"
@@ -37,11 +24,10 @@ expect_engine() {
 
 # expect_pipe SIZE COMMAND...: a pipe, which is a duplex Flux call, that must return its input.
 expect_pipe() {
-  local size=$1 input=$work/input-$HOSTNAME-$$
+  local size=$1 input=$scratch/input
   shift
   head -c "$size" /dev/urandom >"$input"
   "$@" <"$input" | cmp - "$input" || fail "$* with $size bytes"
-  rm "$input"
   echo "ok: $size bytes there and back through ${*: -1}"
 }
 
