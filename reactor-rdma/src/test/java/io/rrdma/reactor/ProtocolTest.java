@@ -177,7 +177,7 @@ class ProtocolTest extends RigTest {
     listener = rig.serverSide().listen(rig.setup.engine().newAddress(), ((Endpoint) server).events);
     RawPeer late = new RawPeer();
     rig.clientSide().connect(listener.address().toString(), late);
-    assertEquals(Reason.CLOSED, late.awaitClosed().reason());
+    assertTrue(late.awaitClosed().getMessage().contains("server was closed"));
     assertEquals(0, server.count(CallCounter.PEERS) + server.count(CallCounter.PEERS_REFUSED));
   }
 
