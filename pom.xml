@@ -26,6 +26,7 @@
     <module>reactor-rdma</module>
     <module>examples</module>
     <module>bench</module>
+    <module>stress</module>
     <module>lab</module>
   </modules>
 

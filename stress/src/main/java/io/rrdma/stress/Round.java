@@ -1,0 +1,122 @@
+package io.rrdma.stress;
+
+import io.rrdma.reactor.RdmaClient;
+import io.rrdma.reactor.RdmaEndpoint;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+
+/** A spell of load, churn and faults. It leaves only the servers and clients that last. */
+final class Round {
+  /** The clients that last: one that no fault touches, and one whose servers come and go. */
+  record Clients(Site site, RdmaClient sheltered, RdmaClient roaming) {
+    Clients(Service service, Site site) {
+      this(
+          site,
+          service.connect(Service.PATIENT, site.lasting()),
+          service.connect(Service.IMPATIENT, site.foreign(), site.restarting()));
+    }
+  }
+
+  @FunctionalInterface
+  private interface Step {
+    void run(SplittableRandom random) throws Exception;
+  }
+
+  private final Service service;
+  private final Ledger ledger;
+  private final SplittableRandom seeds;
+  private final long endNs;
+  private final List<Thread> threads = new ArrayList<>();
+
+  Round(Service service, SplittableRandom seeds, Duration length) {
+    this.service = service;
+    this.seeds = seeds;
+    ledger = service.ledger();
+    endNs = System.nanoTime() + length.toNanos();
+  }
+
+  void run(List<Clients> all) throws InterruptedException {
+    for (Clients clients : all) {
+      repeat(random -> new Lane(clients.sheltered(), ledger, random, true).step());
+      repeat(random -> roam(clients.roaming(), random));
+      repeat(random -> visit(clients.site(), random));
+      repeat(random -> serveBriefly(clients.site(), random));
+    }
+    repeat(random -> sacrifice(all.stream().map(Clients::site).toList(), random));
+    for (Thread thread : threads) {
+      thread.join();
+    }
+  }
+
+  private void roam(RdmaClient client, SplittableRandom random) throws InterruptedException {
+    if (random.nextInt(100) == 0) {
+      client.connect().subscribe(peer -> peer.disconnect(), _ -> {});
+      ledger.count("disconnects");
+    }
+    new Lane(client, ledger, random, false).step();
+    Thread.sleep(1); // Calls that fail at once would spin.
+  }
+
+  /** A client that comes, calls and goes, at times in the middle of its calls. */
+  private void visit(Site site, SplittableRandom random) throws InterruptedException {
+    try (RdmaClient client = service.connect(Service.PATIENT, site.lasting())) {
+      Lane lane = new Lane(client, ledger, random.split(), false);
+      lane.step();
+      Thread caller = Thread.ofPlatform().daemon().start(lane::burst);
+      Thread.sleep(Duration.ofNanos(random.nextLong(3_000_000)));
+      end(client, "client", random);
+      caller.join();
+    }
+    Thread.sleep(random.nextLong(50));
+  }
+
+  private void serveBriefly(Site site, SplittableRandom random) throws InterruptedException {
+    try (RdmaEndpoint server = service.serve(site.restarting(), Service.IMPATIENT)) {
+      Thread.sleep(random.nextLong(800));
+      end(server, "server", random);
+    }
+    Thread.sleep(random.nextLong(100));
+  }
+
+  private void sacrifice(List<Site> sites, SplittableRandom random) throws Exception {
+    Victim victim = new Victim(service, sites, random.nextLong());
+    try {
+      victim.awaitReady();
+      Thread.sleep(random.nextLong(300, 1200));
+      // For less than the heartbeat limit, or for more.
+      victim.freeze(Duration.ofMillis(random.nextLong(1600)));
+      ledger.count("processes frozen");
+      Thread.sleep(random.nextLong(600));
+    } finally {
+      victim.kill();
+      ledger.count("processes killed");
+    }
+  }
+
+  private void end(RdmaEndpoint endpoint, String role, SplittableRandom random) {
+    if (random.nextBoolean()) {
+      endpoint.drain().block(Lane.HANG);
+      ledger.count(role + "s drained");
+    } else {
+      endpoint.close();
+      ledger.count(role + "s closed");
+    }
+  }
+
+  private void repeat(Step step) {
+    SplittableRandom random = seeds.split();
+    Runnable loop =
+        () -> {
+          try {
+            while (System.nanoTime() - endNs < 0 && ledger.violations() == 0) {
+              step.run(random);
+            }
+          } catch (Throwable e) {
+            ledger.violate(e);
+          }
+        };
+    threads.add(Thread.ofPlatform().name("soak-", threads.size()).daemon().start(loop));
+  }
+}

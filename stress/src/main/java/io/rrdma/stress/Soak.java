@@ -1,0 +1,149 @@
+package io.rrdma.stress;
+
+import io.rrdma.reactor.CallCounter;
+import io.rrdma.reactor.CallException;
+import io.rrdma.reactor.RdmaEndpoint;
+import io.rrdma.transport.Counter;
+import io.rrdma.transport.settings.Quantities;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.Callable;
+import java.util.stream.Stream;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+import reactor.core.publisher.Hooks;
+
+/** Runs rounds of load and faults, reads the gauges between them, and gives the verdict. */
+@Command(
+    name = "soak",
+    description =
+        "Checked calls on shm and iwarp, while clients and servers come and go and a second process"
+            + " is frozen and killed. Exits 1 if a call goes wrong or anything leaks.")
+public final class Soak implements Callable<Integer> {
+  private static final Duration SETTLING = Duration.ofSeconds(15);
+
+  /** A run in which one of these never happened has not shown what it should. */
+  private static final List<String> REQUIRED =
+      List.of(
+          "calls completed",
+          "calls cancelled",
+          "calls past their deadline",
+          "calls failed by a fault",
+          "reads completed",
+          "processes frozen",
+          "processes killed");
+
+  @Option(names = "--time", description = "How long the load lasts, such as 20min. Default: 30s.")
+  private Duration time = Duration.ofSeconds(30);
+
+  @Option(names = "--seed", description = "Chooses the calls and faults. Default: a random one.")
+  private long seed = new SplittableRandom().nextLong(Long.MAX_VALUE);
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      description = "Show this.")
+  boolean help;
+
+  private final Ledger ledger = new Ledger();
+
+  private Soak() {}
+
+  public static void main(String[] arguments) {
+    System.exit(
+        new CommandLine(new Soak())
+            .registerConverter(Duration.class, Quantities::parseDuration)
+            .execute(arguments));
+  }
+
+  @Override
+  public Integer call() throws Exception {
+    // An operator drops the error of a call that ends as it is cancelled. Any other is a fault.
+    Hooks.onErrorDropped(
+        error -> {
+          if (!(error instanceof CallException)) {
+            ledger.violate(error);
+          }
+        });
+    Path directory = Files.createTempDirectory(Path.of("/dev/shm"), "rrdma-soak");
+    Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(directory)));
+    List<String> problems = soak(new Service(ledger, directory.toString()));
+    try (Stream<Path> files = Files.walk(directory)) {
+      files
+          .filter(file -> !Files.isDirectory(file))
+          .forEach(file -> problems.add(file + " is left"));
+    }
+    ledger.counts().forEach((event, count) -> System.out.printf("%,14d %s%n", count, event));
+    REQUIRED.stream()
+        .filter(event -> !ledger.counts().containsKey(event))
+        .forEach(event -> problems.add("no " + event));
+    if (ledger.violations() > 0) {
+      problems.addFirst(ledger.violations() + " violations");
+    }
+    System.out.println(
+        problems.isEmpty()
+            ? "PASSED: every call ended as it should, and every gauge is flat"
+            : "FAILED with seed " + seed + ": " + String.join("; ", problems));
+    return problems.isEmpty() ? 0 : 1;
+  }
+
+  private List<String> soak(Service service) throws Exception {
+    int rounds = Math.clamp(time.toSeconds() / 8, 4, 20);
+    System.out.printf("%d rounds in %s, seed %d%n", rounds, Quantities.format(time), seed);
+    List<Round.Clients> clients =
+        Site.open(service).stream().map(site -> new Round.Clients(service, site)).toList();
+    List<RdmaEndpoint> lasting =
+        clients.stream()
+            .<RdmaEndpoint>flatMap(
+                it -> Stream.of(it.roaming(), it.sheltered(), it.site().server()))
+            .toList();
+    SplittableRandom random = new SplittableRandom(seed);
+    Readings readings = new Readings(Math.max(2, rounds / 4), SETTLING);
+    System.out.println(Readings.titles());
+    for (int i = 0; i < rounds && ledger.violations() == 0; i++) {
+      new Round(service, random, time.dividedBy(rounds)).run(clients);
+      for (RdmaEndpoint endpoint : lasting) {
+        awaitIdle(endpoint);
+      }
+      System.out.println(readings.take());
+    }
+    System.out.println(readings.bounds());
+    lasting.forEach(RdmaEndpoint::close);
+    List<String> problems = new ArrayList<>();
+    readings.grown().forEach(gauge -> problems.add(gauge.title + " grew"));
+    return problems;
+  }
+
+  private void awaitIdle(RdmaEndpoint endpoint) throws InterruptedException {
+    for (long endNs = System.nanoTime() + SETTLING.toNanos(); !isIdle(endpoint); ) {
+      if (System.nanoTime() - endNs > 0) {
+        ledger.violate(new AssertionError("Work is left after a round in " + endpoint.dump()));
+        return;
+      }
+      Thread.sleep(10);
+    }
+  }
+
+  private static boolean isIdle(RdmaEndpoint endpoint) {
+    return endpoint.count(CallCounter.PEERS) <= 1
+        && endpoint.count(CallCounter.OPEN_CALLS) == 0
+        && endpoint.count(CallCounter.BUFFERED_BYTES) == 0
+        && endpoint.transport().count(Counter.SEND_BUFFERS_IN_USE) == 0
+        && endpoint.transport().count(Counter.REASSEMBLY_BYTES) == 0;
+  }
+
+  private static void remove(Path directory) {
+    try (Stream<Path> files = Files.walk(directory)) {
+      files.sorted(Comparator.reverseOrder()).forEach(file -> file.toFile().delete());
+    } catch (IOException e) {
+      System.err.println("Cannot remove " + directory + ": " + e);
+    }
+  }
+}

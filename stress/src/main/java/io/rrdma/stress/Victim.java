@@ -1,0 +1,80 @@
+package io.rrdma.stress;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.SplittableRandom;
+import java.util.concurrent.TimeUnit;
+
+/** A second process that serves and calls like the first, to be frozen and killed. */
+final class Victim {
+  private static final int KILLED = 128 + 9;
+
+  private final Process process;
+
+  Victim(Service service, List<Site> sites, long seed) throws IOException {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.add("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED");
+    command.addAll(List.of("-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
+    command.addAll(List.of("-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError"));
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Victim.class.getName()));
+    command.addAll(List.of(service.shmDirectory(), Long.toString(seed)));
+    sites.forEach(site -> command.addAll(List.of(site.foreign(), site.lasting())));
+    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  /** SHM-DIRECTORY SEED, then for each engine where to serve and whom to call. */
+  public static void main(String[] arguments) throws IOException {
+    Ledger ledger = new Ledger();
+    Service service = new Service(ledger, arguments[0]);
+    SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
+    for (int i = 2; i < arguments.length; i += 2) {
+      service.serve(arguments[i], Service.IMPATIENT);
+      Lane lane =
+          new Lane(
+              service.connect(Service.IMPATIENT, arguments[i + 1]), ledger, random.split(), false);
+      Thread.ofPlatform()
+          .daemon()
+          .start(
+              () -> {
+                while (ledger.violations() == 0) {
+                  lane.step();
+                }
+                System.exit(1);
+              });
+    }
+    System.out.println("ready");
+    System.in.read(); // It ends with its parent.
+  }
+
+  void awaitReady() throws IOException {
+    if (process.getInputStream().read() < 0) {
+      throw new IOException("The second process did not start");
+    }
+  }
+
+  void freeze(Duration time) throws IOException, InterruptedException {
+    signal("STOP");
+    try {
+      Thread.sleep(time);
+    } finally {
+      signal("CONT");
+    }
+  }
+
+  /** Fails if the process had ended by itself, as it does after a violation. */
+  void kill() throws IOException, InterruptedException {
+    if (!process.destroyForcibly().waitFor(30, TimeUnit.SECONDS) || process.exitValue() != KILLED) {
+      throw new IOException("The second process failed: " + process);
+    }
+  }
+
+  private void signal(String name) throws IOException, InterruptedException {
+    Process kill = new ProcessBuilder("bash", "-c", "kill -" + name + " " + process.pid()).start();
+    kill.waitFor();
+    kill.destroy(); // Closes its pipes.
+  }
+}

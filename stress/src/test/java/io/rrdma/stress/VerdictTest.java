@@ -1,0 +1,60 @@
+package io.rrdma.stress;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+
+import java.lang.foreign.Arena;
+import java.lang.ref.Reference;
+import java.nio.channels.FileChannel;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.StandardOpenOption;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import org.agrona.ExpandableArrayBuffer;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+
+/** The soak test's checks can fail. */
+@Tag("host")
+class VerdictTest {
+  @Test
+  void eachKindOfLeakIsSeen() throws Exception {
+    CompletableFuture<Void> end = new CompletableFuture<>();
+    Path path = Files.createTempFile(Path.of("/dev/shm"), "rrdma-verdict", "");
+    try (Arena arena = Arena.ofConfined()) {
+      arena.allocate(4096);
+      Readings readings = new Readings(1, Duration.ZERO);
+      readings.take();
+      assertEquals(List.of(), readings.grown());
+
+      byte[] heap = new byte[8 << 20];
+      arena.allocate(96 << 20).fill((byte) 1);
+      Thread.ofPlatform().daemon().start(end::join);
+      try (FileChannel file =
+          FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
+        file.map(FileChannel.MapMode.READ_WRITE, 0, 2 << 20, arena);
+        readings.take();
+      }
+      assertEquals(List.of(Gauge.values()), readings.grown());
+      Reference.reachabilityFence(heap);
+    } finally {
+      end.complete(null);
+      Files.delete(path);
+    }
+  }
+
+  @Test
+  void aChangeToAnyByteOfAParcelIsSeen() throws Exception {
+    Parcel parcel = new Parcel(7, 3, 20);
+    ExpandableArrayBuffer buffer = new ExpandableArrayBuffer();
+    int length = Parcel.CODEC.encode(parcel, buffer, 0);
+    assertEquals(parcel, Parcel.CODEC.decode(buffer, 0, length));
+    for (int i = 0; i < length; i++) {
+      buffer.byteArray()[i] ^= 1;
+      assertThrows(IllegalStateException.class, () -> Parcel.CODEC.decode(buffer, 0, length));
+      buffer.byteArray()[i] ^= 1;
+    }
+  }
+}
