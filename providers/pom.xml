@@ -13,6 +13,13 @@
   <artifactId>providers</artifactId>
   <description>The verbs API and the engines behind it</description>
 
+  <dependencies>
+    <dependency>
+      <groupId>org.agrona</groupId>
+      <artifactId>agrona</artifactId>
+    </dependency>
+  </dependencies>
+
   <build>
     <plugins>
       <plugin>

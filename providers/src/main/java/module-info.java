@@ -2,9 +2,11 @@ import org.jspecify.annotations.NullMarked;
 
 /** The verbs API and the engines behind it. */
 @NullMarked
-@SuppressWarnings("module") // The modules that the qualified exports name are built later.
+// The modules that the qualified exports name are built later, and Agrona has no descriptor.
+@SuppressWarnings({"module", "requires-automatic"})
 module io.rrdma.verbs {
   requires static transitive org.jspecify;
+  requires org.agrona;
 
   exports io.rrdma.verbs;
   exports io.rrdma.verbs.driver to

@@ -68,7 +68,7 @@ final class Rig implements AutoCloseable {
     clientId.connect(parameters);
     serverId = await(serverEvents, CmEvent.ConnectRequest.class).id();
     ids.add(serverId);
-    server = server != null ? server : new Side(serverId.device());
+    server = server != null ? server : new Side(serverId.device(), true);
     server.queuePair = server.own(serverId.createQueuePair(server.domain, config.apply(server)));
     serverId.accept(parameters);
     await(clientEvents, CmEvent.Established.class);

@@ -22,6 +22,7 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.net.InetAddress;
@@ -55,11 +56,17 @@ final class Side implements AutoCloseable {
   private final ArrayDeque<AutoCloseable> owned = new ArrayDeque<>();
 
   Side(Device device) {
+    this(device, false);
+  }
+
+  /** The software core reaches lasting memory by a path of its own, so a pair has one of each. */
+  Side(Device device, boolean lasting) {
     this.device = device;
     own(device.onEvent(events::add));
     domain = own(device.allocateProtectionDomain());
     completions = own(device.createCompletionQueue(16 * DEPTH, notifications::release));
-    memory = arena.allocate(BYTES, 4096);
+    MemorySegment room = lasting ? RawMemory.allocate(BYTES + 4096) : arena.allocate(BYTES + 4096);
+    memory = room.asSlice(-room.address() & 4095, BYTES);
     Set<Access> access = EnumSet.of(LOCAL_WRITE, Access.REMOTE_READ, Access.REMOTE_WRITE);
     if (device.supports(Capability.ATOMICS)) {
       access.add(Access.REMOTE_ATOMIC);

@@ -2,6 +2,7 @@ package io.rrdma.conformance;
 
 import static io.rrdma.verbs.Completion.Kind.RECEIVE;
 import static io.rrdma.verbs.Completion.Kind.SEND;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
@@ -131,6 +132,48 @@ class SoftwareStrictnessTest extends Conformance {
     server.queuePair.post(new ReceiveRequest().receive(2).segment(server.page(), 0, 8));
     client.send(2, 0, 8);
     server.expect(2, Status.LOCAL_PROTECTION_ERROR);
+  }
+
+  @Test
+  void aReceiveWhoseRegionWasClosedAfterItsPostIsNotFilled() {
+    server.receive(1, 8192, 8);
+    MemoryRegion page = server.page(Access.LOCAL_WRITE);
+    server.queuePair.post(new ReceiveRequest().receive(2).segment(page, 0, 8));
+    page.close();
+    byte[] sent = client.fill(0, 8, 1);
+    client.send(1, 0, 8);
+    server.expect(1, RECEIVE);
+    assertArrayEquals(sent, server.bytes(8192, 8));
+    client.send(2, 0, 8);
+    server.expect(2, Status.LOCAL_PROTECTION_ERROR);
+    assertArrayEquals(new byte[8], server.bytes(0, 8));
+  }
+
+  @Test
+  void aReceivePastItsRegionsEndIsNotFilled() {
+    MemoryRegion page = server.page(Access.LOCAL_WRITE);
+    server.queuePair.post(new ReceiveRequest().receive(1).segment(page, 0, 8));
+    server.queuePair.post(
+        new ReceiveRequest().receive(2).segment(page.address() + 4092, 8, page.localKey()));
+    client.fill(0, 8, 1);
+    client.send(1, 0, 8);
+    client.send(2, 0, 8);
+    server.expect(1, RECEIVE);
+    server.expect(2, Status.LOCAL_PROTECTION_ERROR);
+    assertArrayEquals(new byte[8], server.bytes(4092, 8));
+  }
+
+  @Test
+  void aKeyThatHasJustServedASendIsRefusedOnceClosed() {
+    MemoryRegion page = server.page();
+    SendRequest send = new SendRequest().send(1).segment(page, 0, 64);
+    client.receive(1, 0, 64);
+    client.receive(2, 0, 64);
+    server.queuePair.post(send);
+    server.expect(1, SEND);
+    page.close();
+    server.queuePair.post(send);
+    server.expect(1, Status.LOCAL_PROTECTION_ERROR);
   }
 
   @Test

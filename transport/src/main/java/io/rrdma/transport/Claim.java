@@ -9,11 +9,10 @@ import org.jspecify.annotations.Nullable;
  * number of claims, one after another, on the loop's thread.
  */
 public final class Claim {
-  private static final byte[] NOTHING = {};
-
-  private final UnsafeBuffer view = new UnsafeBuffer(NOTHING);
+  private final ClaimView view = new ClaimView();
   private @Nullable Outbound source;
   private int stream;
+  private boolean open;
 
   public Claim() {}
 
@@ -39,7 +38,7 @@ public final class Claim {
    * @throws IllegalStateException if the claim has ended, as it does with the loop's turn
    */
   public void commit() {
-    if (source == null) {
+    if (!open || source == null) {
       throw new IllegalStateException(
           "This claim has ended: commit once, after tryClaim and before the loop's turn ends");
     }
@@ -48,24 +47,28 @@ public final class Claim {
 
   /** Gives the room back. After the claim has ended this does nothing. */
   public void abort() {
-    if (source != null) {
+    if (open && source != null) {
       source.abortClaim();
     }
   }
 
   boolean isOpen() {
-    return source != null;
+    return open;
   }
 
+  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   void open(Outbound source, int stream, UnsafeBuffer buffer, int offset, int length) {
-    this.source = source;
+    if (this.source != source) {
+      this.source = source;
+    }
+    open = true;
     this.stream = stream;
-    view.wrap(buffer, offset, length);
+    view.show(buffer, offset, length);
   }
 
   /** A write after this fails its bounds check, and so cannot spoil another message. */
   void end() {
-    source = null;
-    view.wrap(NOTHING);
+    open = false;
+    view.hide();
   }
 }

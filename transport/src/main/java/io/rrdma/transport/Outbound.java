@@ -19,6 +19,7 @@ final class Outbound {
   private final int maxClaimBytes;
   private int limitBytes;
   private @Nullable Claim claim;
+  private boolean claimed;
   private boolean fragmentsTurn;
 
   Outbound(LoopConnection connection, SendQueue queue, Fragmenter fragmenter, int maxMessageBytes) {
@@ -56,6 +57,7 @@ final class Outbound {
     return true;
   }
 
+  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   boolean tryClaim(int stream, int length, Claim wanted) {
     requireNoClaim();
     if (wanted.isOpen()) {
@@ -74,7 +76,10 @@ final class Outbound {
       return false;
     }
     wanted.open(this, stream, queue.buffer(), queue.bodyOffset(), length);
-    claim = wanted;
+    if (claim != wanted) {
+      claim = wanted;
+    }
+    claimed = true;
     return true;
   }
 
@@ -91,9 +96,9 @@ final class Outbound {
 
   /** Ends a claim that was left open, before anything else is written where it points. */
   void endClaim() {
-    if (claim != null) {
+    if (claimed && claim != null) {
       claim.end();
-      claim = null;
+      claimed = false;
     }
   }
 
@@ -103,7 +108,7 @@ final class Outbound {
    */
   void shareFreedBuffer() {
     fragmentsTurn = !fragmentsTurn;
-    if (fragmentsTurn && claim == null) {
+    if (fragmentsTurn && !claimed) {
       fragmenter.pump(2);
     }
   }
@@ -123,7 +128,7 @@ final class Outbound {
   }
 
   private void requireNoClaim() {
-    if (claim != null) {
+    if (claimed) {
       throw new IllegalStateException("The connection has an open claim: commit or abort it first");
     }
   }

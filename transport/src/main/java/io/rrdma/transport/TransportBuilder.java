@@ -3,6 +3,7 @@ package io.rrdma.transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.engine.Engine;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -11,7 +12,6 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
-import org.agrona.DirectBuffer;
 
 /**
  * The settings of a {@link Transport}. A value that makes no sense is refused with an {@link
@@ -143,7 +143,7 @@ public final class TransportBuilder {
    * @throws RdmaException if the JVM lacks the flag that Agrona needs
    */
   public Transport build() {
-    requireAgronaFlag();
+    RawMemory.requireFlag();
     return new LoopGroup(new TransportSettings(settings), threadFactory, engines);
   }
 
@@ -151,17 +151,6 @@ public final class TransportBuilder {
   TransportBuilder engines(Supplier<List<Engine>> replacements) {
     engines = replacements;
     return this;
-  }
-
-  private static void requireAgronaFlag() {
-    Module agrona = DirectBuffer.class.getModule();
-    if (!Object.class.getModule().isExported("jdk.internal.misc", agrona)) {
-      throw new RdmaException(
-          RdmaException.Reason.ENVIRONMENT,
-          "Agrona's buffers need a JVM flag: start Java with"
-              + " --add-exports java.base/jdk.internal.misc="
-              + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED"));
-    }
   }
 
   private <T> TransportBuilder set(Setting<T> setting, T value) {

@@ -111,7 +111,11 @@ class MessagingTest extends RigTest {
               assertThrows(RdmaException.class, () -> c.tryClaim(1, c.maxClaimBytes() + 1, claim));
               assertEquals(OfferResult.ACCEPTED, c.tryClaim(2, 3, claim));
               claim.buffer().putBytes(0, bytes(3));
+              int inSlab = claim.buffer().wrapAdjustment();
+              assertEquals(bytes(3)[2], claim.buffer().byteBuffer().get(inSlab + 2));
               claim.commit();
+              assertThrows(IndexOutOfBoundsException.class, () -> claim.buffer().getByte(0));
+              claim.buffer().wrap(new byte[1]);
               return c.tryClaim(3, 8, claim);
             });
     Probe.Message committed = pair.server().receive();

@@ -69,8 +69,9 @@ public final class Driver implements Executor, AutoCloseable {
   }
 
   /** Whether the caller is the driver's thread. Any thread may call. */
+  @SuppressWarnings("ReferenceEquality")
   public boolean inThread() {
-    return Thread.currentThread().equals(owner);
+    return Thread.currentThread() == owner;
   }
 
   /** The time at the last poll or wake-up. */

@@ -7,6 +7,7 @@ import io.rrdma.verbs.iwarp.wire.Sequences;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Link;
 import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftRegion;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -72,12 +73,14 @@ final class Sender implements Link {
   }
 
   @Override
-  public boolean trySend(MemorySegment source, long offset, int length, int flags) {
+  public boolean trySend(SoftRegion source, long address, int length, int flags) {
     FpduWriter out = output.writer();
     if (length > maxPayload || !hasRoom(out, length)) {
       return false;
     }
-    MemorySegment.copy(source, offset, out.staging().memory(), out.untaggedPayload(), length);
+    long offset = address - source.address();
+    MemorySegment.copy(
+        source.memory(), offset, out.staging().memory(), out.untaggedPayload(), length);
     out.send(sent, 0, length, true, flags != 0);
     return true;
   }

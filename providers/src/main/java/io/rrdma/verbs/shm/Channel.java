@@ -3,11 +3,14 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Inbound;
 import io.rrdma.verbs.soft.Link;
 import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.Receiver;
 import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.SoftRegion;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +38,7 @@ final class Channel implements Link {
   final SoftQueuePair queuePair;
   private final RingWriter writer;
   private final Inbound inbound;
+  private final Receiver receiver;
   private final int local;
   private final int remote;
   private final int remoteScope;
@@ -58,12 +62,13 @@ final class Channel implements Link {
     this.owner = owner;
     writer = peer.writer;
     inbound = queuePair.inbound();
+    receiver = queuePair.receiver();
     local = ends.local;
     unreliable = queuePair.config().type() == QueuePair.Type.UC;
   }
 
   @Override
-  public boolean trySend(MemorySegment source, long offset, int length, int flags) {
+  public boolean trySend(SoftRegion source, long address, int length, int flags) {
     int word = Layout.word(Layout.PLAIN_SEND, flags | Outbound.LAST | retries(), length);
     if (length > Layout.MAX_PAYLOAD
         || paused
@@ -71,7 +76,13 @@ final class Channel implements Link {
         || !writer.hasRoom(Layout.recordBytes(word))) {
       return false;
     }
-    MemorySegment.copy(source, offset, writer.lane, writer.next() + Layout.HEADER, length);
+    if (source.isLasting()) {
+      RawMemory.copy(address, writer.address() + Layout.HEADER, length);
+    } else {
+      long offset = address - source.address();
+      MemorySegment.copy(
+          source.memory(), offset, writer.lane, writer.next() + Layout.HEADER, length);
+    }
     writer.publish(word, remote, local);
     return true;
   }
@@ -138,6 +149,16 @@ final class Channel implements Link {
   @SuppressWarnings("ReferenceEquality")
   boolean comesFrom(Peer carrier, int source) {
     return source == remote && (carrier == peer || carrier.address.equals(peer.address));
+  }
+
+  /** A short cut for the reader's next record, if that is a whole plain send to this channel. */
+  boolean tryReceive(RingReader reader, int word) {
+    return Layout.isWholePlainSend(word)
+        && reader.target() == local
+        && reader.source() == remote
+        && !(stopped || unreliable || backlog != null)
+        && receiver.tryPlace(
+            reader.address() + Layout.HEADER, Layout.length(word), Layout.flags(word));
   }
 
   void receive(Peer carrier, MemorySegment lane, long at, int word) {

@@ -1,5 +1,7 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.soft.Outbound;
+
 /**
  * The file that two ports share: two lanes, each written by one of them.
  *
@@ -84,6 +86,10 @@ final class Layout {
 
   static int length(int word) {
     return word >>> 16;
+  }
+
+  static boolean isWholePlainSend(int word) {
+    return (word & word(0xff, Outbound.LAST | CONTINUED, 0)) == word(PLAIN_SEND, Outbound.LAST, 0);
   }
 
   static int headerBytes(int word) {

@@ -1,7 +1,6 @@
 package io.rrdma.verbs.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -42,6 +41,7 @@ final class Peer extends Carrier {
   /** Whether nothing may be written now: something is waiting its turn, or the peer is gone. */
   boolean congested;
 
+  private final Router router;
   private final SocketChannel socket;
   private final Mapping rings;
   private final @Nullable Path ownFile;
@@ -62,6 +62,7 @@ final class Peer extends Carrier {
     long own = ownFile != null ? 0 : Layout.LANE_BYTES;
     writer = new RingWriter(rings.memory.asSlice(own, Layout.LANE_BYTES));
     reader = new RingReader(rings.memory.asSlice(Layout.LANE_BYTES - own, Layout.LANE_BYTES));
+    router = new Router(port, this, reader);
     memory = new PeerMemory(port, address);
     port.driver.register(socket, SelectionKey.OP_READ, this::onSocket);
   }
@@ -122,20 +123,19 @@ final class Peer extends Carrier {
   }
 
   private int receive() {
-    MemorySegment lane = reader.lane;
     int bytes = 0;
     do {
-      long at = reader.next();
-      int word = lane.get(JAVA_INT_UNALIGNED, at + Layout.WORD);
+      int word = reader.word();
       if (Layout.length(word) > Layout.MAX_PAYLOAD) {
         close(
             new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
         return 1;
       }
-      port.router.route(this, lane, at, word);
-      reader.skip(Layout.recordBytes(word));
-      bytes += Layout.recordBytes(word);
-    } while (bytes < BYTES_PER_POLL && reader.hasRecord());
+      router.route(word);
+      int recordBytes = Layout.recordBytes(word);
+      reader.skip(recordBytes);
+      bytes += recordBytes;
+    } while (bytes < BYTES_PER_POLL && reader.hasRecord() && !closed);
     if (reader.release()) {
       Doorway.signal(socket, signals, Doorway.WAKE_UP);
     }
@@ -235,6 +235,8 @@ final class Peer extends Carrier {
       waiting.remove().run();
     }
     memory.close();
+    reader.detach();
+    writer.detach();
     rings.close();
     if (ownFile != null) {
       Directory.remove(ownFile);

@@ -12,6 +12,7 @@ import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.soft.Fabric;
 import io.rrdma.verbs.soft.Link;
@@ -39,7 +40,6 @@ final class Port implements Fabric {
   final Directory directory;
   final PortAddress address;
   final SoftDevice device;
-  final Router router = new Router(this);
   final Endpoints endpoints = new Endpoints(this);
   final Groups groups = new Groups(this);
   final XrcTargets xrc = new XrcTargets(this);
@@ -52,6 +52,7 @@ final class Port implements Fabric {
 
   /** Opens a port, on the driver's thread. */
   Port(Driver driver, EngineOptions options) {
+    RawMemory.requireFlag();
     this.driver = driver;
     workspace = Workspace.acquire(options.shmDirectory());
     directory = workspace.directory;

@@ -1,30 +1,24 @@
 package io.rrdma.verbs.shm;
 
-import static java.lang.foreign.ValueLayout.JAVA_INT;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
-import static java.lang.foreign.ValueLayout.JAVA_LONG;
-
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
+import org.agrona.UnsafeApi;
 
 /** The writing end of a lane. */
-final class RingWriter {
-  private static final VarHandle INT = JAVA_INT.varHandle();
-  private static final VarHandle LONG = JAVA_LONG.varHandle();
-
-  final MemorySegment lane;
+final class RingWriter extends Lane {
   private long tail = Layout.FIRST_POSITION;
   private long limit = tail + Layout.RING_BYTES;
 
   RingWriter(MemorySegment lane) {
-    this.lane = lane;
+    super(lane);
   }
 
   /** Reads the reader's position only when the ring looks full. */
   boolean hasRoom(int bytes) {
-    if (tail + bytes > limit) {
-      limit = head() + Layout.RING_BYTES;
+    if (tail + bytes <= limit) {
+      return true;
     }
+    limit = head() + Layout.RING_BYTES;
     return tail + bytes <= limit;
   }
 
@@ -33,42 +27,42 @@ final class RingWriter {
     return Layout.offset(tail);
   }
 
+  long address() {
+    return base + next();
+  }
+
   long position() {
     return tail;
   }
 
   /** Completes the record at {@link #next}, whose extension and payload are in place. */
   void publish(int word, int target, int source) {
-    long at = next();
+    long at = address();
     int stamp = Layout.stamp(tail);
     tail += Layout.recordBytes(word);
     // Payload of an earlier lap could pass for the next stamp. Looking leaves the line shared.
-    if (lane.get(JAVA_INT_UNALIGNED, next()) == Layout.stamp(tail)) {
-      lane.set(JAVA_INT_UNALIGNED, next(), ~Layout.stamp(tail));
+    if (UnsafeApi.getInt(address()) == Layout.stamp(tail)) {
+      UnsafeApi.putInt(address(), ~Layout.stamp(tail));
     }
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.WORD, word);
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.TARGET, target);
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.SOURCE, source);
-    INT.setRelease(lane, at + Layout.STAMP, stamp);
+    UnsafeApi.putInt(at + Layout.WORD, word);
+    UnsafeApi.putInt(at + Layout.TARGET, target);
+    UnsafeApi.putInt(at + Layout.SOURCE, source);
+    VarHandle.releaseFence();
+    UnsafeApi.putInt(at + Layout.STAMP, stamp);
   }
 
   /** Whether the reader sleeps and must be woken for what was published. True once for a sleep. */
   boolean mustWakeReader() {
     VarHandle.fullFence();
-    return lane.get(JAVA_INT_UNALIGNED, Layout.READER_ASLEEP) != 0
-        && (int) INT.getAndSet(lane, (long) Layout.READER_ASLEEP, 0) != 0;
+    return takeFlag(Layout.READER_ASLEEP);
   }
 
   /** Whether the reader has acted on every record before {@code position}. */
   boolean isPlaced(long position) {
-    return head() >= position && (int) INT.getAcquire(lane, (long) Layout.HOLDING) == 0;
-  }
-
-  void setFlag(int offset, boolean value) {
-    INT.setVolatile(lane, (long) offset, value ? 1 : 0);
+    return head() >= position && !flag(Layout.HOLDING);
   }
 
   private long head() {
-    return Layout.FIRST_POSITION + (long) LONG.getVolatile(lane, (long) Layout.HEAD);
+    return Layout.FIRST_POSITION + UnsafeApi.getLongVolatile(null, base + Layout.HEAD);
   }
 }

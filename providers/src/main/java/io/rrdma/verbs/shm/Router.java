@@ -1,7 +1,6 @@
 package io.rrdma.verbs.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
-import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Outbound;
@@ -9,37 +8,53 @@ import io.rrdma.verbs.soft.SoftQueuePair;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Hands each inbound record to the queue pair, the group or the endpoint that it names. */
+/** Hands each record of one peer to the queue pair, the group or the endpoint that it names. */
 final class Router {
   private final Port port;
+  private final Peer peer;
+  private final RingReader reader;
 
-  Router(Port port) {
+  /** The channel of the last record, which the next one most likely shares. */
+  private @Nullable Channel recent;
+
+  Router(Port port, Peer peer, RingReader reader) {
     this.port = port;
+    this.peer = peer;
+    this.reader = reader;
   }
 
-  void route(Peer peer, MemorySegment lane, long at, int word) {
-    int target = lane.get(JAVA_INT_UNALIGNED, at + Layout.TARGET);
-    int source = lane.get(JAVA_INT_UNALIGNED, at + Layout.SOURCE);
+  /** Routes the reader's next record, whose length has been checked. */
+  void route(int word) {
+    if (recent == null || !recent.tryReceive(reader, word)) {
+      lookUp(word);
+    }
+  }
+
+  private void lookUp(int word) {
+    int target = reader.target();
+    int source = reader.source();
     SoftQueuePair queuePair = port.device.queuePair(target);
     if (Layout.type(word) < Layout.SET_UP
         && queuePair != null
         && queuePair.link() instanceof Channel channel
         && channel.comesFrom(peer, source)) {
-      channel.receive(peer, lane, at, word);
+      recent = channel;
+      if (!channel.tryReceive(reader, word)) {
+        channel.receive(peer, reader.lane, reader.next(), word);
+      }
     } else {
-      routeOther(peer, lane, at, word, target, source);
+      routeOther(reader.lane, reader.next(), word, target, source);
     }
   }
 
-  private void routeOther(
-      Peer peer, MemorySegment lane, long at, int word, int target, int source) {
+  private void routeOther(MemorySegment lane, long at, int word, int target, int source) {
     switch (Layout.type(word)) {
       case Layout.SET_UP ->
           port.endpoints.onSetUp(peer, target, source, SetUp.decode(payload(lane, at, word)));
       case Layout.XRC_OPEN -> port.xrc.open(peer, target, source, payload(lane, at, word));
       case Layout.DATAGRAM -> DatagramLink.receive(port, lane, at, word, target, source);
       default -> {
-        Channel channel = xrcChannel(peer, target, source);
+        Channel channel = xrcChannel(target, source);
         if (channel != null) {
           channel.receive(peer, lane, at, word);
         } else if (Layout.type(word) < Layout.FAULT && (Layout.flags(word) & Outbound.LAST) != 0) {
@@ -50,7 +65,7 @@ final class Router {
     }
   }
 
-  private @Nullable Channel xrcChannel(Peer peer, int target, int source) {
+  private @Nullable Channel xrcChannel(int target, int source) {
     if (target >= Layout.FIRST_XRC_NUMBER) {
       return port.xrc.channel(peer, target, source);
     }

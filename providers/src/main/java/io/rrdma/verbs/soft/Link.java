@@ -1,7 +1,6 @@
 package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Capability;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -23,9 +22,10 @@ public interface Link {
    * A short cut for a send of one segment with nothing queued before it, taken whole or not at all.
    * If it is declined, {@link #send} is offered the message.
    *
+   * @param address where the bytes start, which {@code source} is known to cover
    * @param flags {@link Outbound#SOLICITED} or 0
    */
-  default boolean trySend(MemorySegment source, long offset, int length, int flags) {
+  default boolean trySend(SoftRegion source, long address, int length, int flags) {
     return false;
   }
 

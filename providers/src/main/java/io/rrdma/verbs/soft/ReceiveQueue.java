@@ -7,8 +7,16 @@ import io.rrdma.verbs.ReceiveRequest;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** Posted receives. A slot is the id, the number of segments, and two words for each segment. */
+/**
+ * Posted receives. A slot is the id, the number of segments, and two words for each segment. A
+ * single segment in lasting memory is checked when it is posted, while no message waits for that,
+ * and the epoch of the check is kept above the number.
+ */
 final class ReceiveQueue extends WorkQueue {
+  static final long NONE = 0;
+
+  private static final int EPOCH_SHIFT = Byte.SIZE;
+
   final SoftDomain domain;
   final int maxSegments;
   private final int stride;
@@ -58,7 +66,7 @@ final class ReceiveQueue extends WorkQueue {
       }
       int at = base + stride * (tail & mask);
       slots[at] = request.id();
-      slots[at + 1] = segments;
+      slots[at + 1] = segments == 1 && isLasting(request) ? checked() : segments;
       if (segments == 1) {
         store(at + 2, request, 0);
       } else {
@@ -76,16 +84,27 @@ final class ReceiveQueue extends WorkQueue {
     return head == tail;
   }
 
+  /**
+   * The address of the oldest receive, if that was found valid for raw access and is long enough.
+   */
+  long checkedAddress(int length) {
+    int at = base + stride * (head & mask);
+    return head != tail
+            && slots[at + 1] == checked()
+            && length <= CompletionView.high(slots[at + 3])
+        ? slots[at + 2]
+        : NONE;
+  }
+
   /** Fills the oldest receive, if there is one and a single valid segment of it is enough. */
   boolean tryPlace(MemorySegment source, long offset, int length) {
     int at = base + stride * (head & mask);
-    if (head == tail || slots[at + 1] != 1) {
+    if (head == tail || (byte) slots[at + 1] != 1) {
       return false;
     }
     long address = slots[at + 2];
     int room = CompletionView.high(slots[at + 3]);
-    SoftRegion region =
-        device.regions.find(domain, (int) slots[at + 3], address, room, SoftRegion.LOCAL_WRITE);
+    SoftRegion region = region(domain, (int) slots[at + 3], address, room, SoftRegion.LOCAL_WRITE);
     if (region == null || length > room) {
       return false;
     }
@@ -97,7 +116,7 @@ final class ReceiveQueue extends WorkQueue {
   void describe(Segments segments) {
     int at = base + stride * (head & mask);
     segments.clear();
-    for (int i = 0; i < slots[at + 1]; i++) {
+    for (int i = 0; i < (byte) slots[at + 1]; i++) {
       long lengthAndKey = slots[at + 3 + 2 * i];
       segments.add(slots[at + 2 + 2 * i], CompletionView.high(lengthAndKey), (int) lengthAndKey);
     }
@@ -115,6 +134,21 @@ final class ReceiveQueue extends WorkQueue {
   void clear() {
     head = tail;
     release(held);
+  }
+
+  private long checked() {
+    return device.regions.epoch << EPOCH_SHIFT | 1;
+  }
+
+  private boolean isLasting(ReceiveRequest request) {
+    SoftRegion region =
+        region(
+            domain,
+            request.localKey(0),
+            request.address(0),
+            request.length(0),
+            SoftRegion.LOCAL_WRITE);
+    return region != null && region.isLasting();
   }
 
   private void store(int at, ReceiveRequest request, int segment) {

@@ -2,12 +2,13 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
+import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Places a queue pair's inbound sends in receives, and completes those. */
 @SuppressWarnings("EnumOrdinal") // Packed and unpacked within one process.
-final class Receiver {
+public final class Receiver {
   final ReceiveQueue queue;
   final SoftCompletionQueue completions;
   final boolean shared;
@@ -31,6 +32,20 @@ final class Receiver {
 
   boolean hasReceive() {
     return filling || !queue.isEmpty();
+  }
+
+  /**
+   * A short cut for a whole send to a connected queue pair, from memory that the link keeps mapped.
+   * If it is declined nothing has happened, and {@link Inbound#send} finds out why.
+   */
+  public boolean tryPlace(long source, int length, int flags) {
+    long target = queue.checkedAddress(length);
+    if (target == ReceiveQueue.NONE || filling) {
+      return false;
+    }
+    RawMemory.copy(source, target, length);
+    complete(queue.take(), CompletionView.RECEIVED, length, flags & Outbound.SOLICITED, 0);
+    return true;
   }
 
   @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {

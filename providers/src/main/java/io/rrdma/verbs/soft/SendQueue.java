@@ -46,11 +46,11 @@ final class SendQueue extends WorkQueue {
     }
     long address = request.address(0);
     int length = request.length(0);
-    SoftRegion region = device.regions.find(owner.domain, request.localKey(0), address, length, 0);
+    SoftRegion region = region(owner.domain, request.localKey(0), address, length, 0);
     int flags = request.isSolicited() ? Outbound.SOLICITED : 0;
     if (region == null
         || length > (request.isInline() ? owner.maxInlineBytes : SoftDevice.MAX_MESSAGE_BYTES)
-        || !link.trySend(region.memory, address - region.address, length, flags)) {
+        || !link.trySend(region, address, length, flags)) {
       return false;
     }
     held++;

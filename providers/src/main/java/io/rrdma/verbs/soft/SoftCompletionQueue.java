@@ -28,6 +28,10 @@ final class SoftCompletionQueue implements CompletionQueue {
   private int head;
   private int visible;
   private int tail;
+
+  /** The index of the first place. An empty queue starts there again, and so stays in the cache. */
+  private int origin;
+
   private int armed;
   private boolean overrun;
   private boolean closed;
@@ -38,7 +42,7 @@ final class SoftCompletionQueue implements CompletionQueue {
     this.onNotification = onNotification;
     mask = WorkQueue.ringSize(capacity) - 1;
     entries = new long[WORDS * (mask + 1)];
-    head = visible = tail = device.firstIndex;
+    origin = head = visible = tail = device.firstIndex;
   }
 
   /** Checks that an application's queue can serve a queue of {@code device}. */
@@ -56,7 +60,10 @@ final class SoftCompletionQueue implements CompletionQueue {
       overrun();
       return;
     }
-    int at = WORDS * (tail & mask);
+    if (head == tail) {
+      origin = tail;
+    }
+    int at = place(tail);
     entries[at] = id;
     entries[at + 1] = CompletionView.pair(length, immediate);
     entries[at + 2] = CompletionView.pair(queuePair, queue.handle);
@@ -75,7 +82,7 @@ final class SoftCompletionQueue implements CompletionQueue {
   /** Shows the completions that the adapter test mode has held back. */
   void reveal() {
     while (visible != tail) {
-      notifyOf((int) entries[WORDS * (visible++ & mask) + 3]);
+      notifyOf((int) entries[place(visible++) + 3]);
     }
   }
 
@@ -84,11 +91,11 @@ final class SoftCompletionQueue implements CompletionQueue {
     reveal();
     int kept = head;
     for (int index = head; index != tail; index++) {
-      int at = WORDS * (index & mask);
+      int at = place(index);
       if (CompletionView.high(entries[at + 2]) == queuePair) {
         release(entries[at + 2], entries[at + 3]);
       } else {
-        System.arraycopy(entries, at, entries, WORDS * (kept++ & mask), WORDS);
+        System.arraycopy(entries, at, entries, place(kept++), WORDS);
       }
     }
     visible = tail = kept;
@@ -150,6 +157,10 @@ final class SoftCompletionQueue implements CompletionQueue {
         });
   }
 
+  private int place(int index) {
+    return WORDS * ((index - origin) & mask);
+  }
+
   private boolean take() {
     // An empty queue is seen without the lock. Arming takes it, so no earlier entry is missed.
     VarHandle.acquireFence();
@@ -161,7 +172,7 @@ final class SoftCompletionQueue implements CompletionQueue {
       if (head == visible) {
         return false;
       }
-      int at = WORDS * (head++ & mask);
+      int at = place(head++);
       view.id = entries[at];
       view.lengthAndImmediate = entries[at + 1];
       view.queuePairAndQueue = entries[at + 2];

@@ -81,6 +81,10 @@ public final class SoftQueuePair implements QueuePair {
     return inbound;
   }
 
+  public Receiver receiver() {
+    return receiver;
+  }
+
   /** Names the protection domain, as {@link Fabric#onReadable} does. */
   public int scope() {
     return domain.scope;

@@ -2,12 +2,13 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Access;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
-/** Registered memory, which is only ever reached through its segment. */
+/** Registered memory. Unless it {@link #isLasting}, it is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
-final class SoftRegion implements MemoryRegion {
+public final class SoftRegion implements MemoryRegion {
   static final int LOCAL_WRITE = 1 << Access.LOCAL_WRITE.ordinal();
   static final int REMOTE_READ = 1 << Access.REMOTE_READ.ordinal();
   static final int REMOTE_WRITE = 1 << Access.REMOTE_WRITE.ordinal();
@@ -21,6 +22,7 @@ final class SoftRegion implements MemoryRegion {
   private final MemorySegment.Scope lifetime;
   private final long length;
   private final int key;
+  private final boolean lasting;
   private boolean closed;
 
   SoftRegion(SoftDomain domain, MemorySegment memory, int rights, int key) {
@@ -30,6 +32,7 @@ final class SoftRegion implements MemoryRegion {
     this.key = key;
     scope = domain.scope;
     lifetime = memory.scope();
+    lasting = RawMemory.isLasting(memory);
     address = memory.address();
     length = memory.byteSize();
   }
@@ -44,7 +47,17 @@ final class SoftRegion implements MemoryRegion {
   }
 
   boolean isMapped() {
-    return lifetime.isAlive();
+    return lasting || lifetime.isAlive();
+  }
+
+  /** Whether a key still names this region. */
+  boolean hasKey(int key) {
+    return key == this.key && !closed;
+  }
+
+  /** Whether the memory stays mapped while the region is held, and so may be reached by address. */
+  public boolean isLasting() {
+    return lasting;
   }
 
   @Override
@@ -74,7 +87,7 @@ final class SoftRegion implements MemoryRegion {
         () -> {
           if (!closed) {
             closed = true;
-            device.regions.table.remove(key);
+            device.regions.remove(key);
             if ((rights & REMOTE_READ) != 0) {
               device.fabric.onRevoked(key);
             }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs.shm;
 
 import static java.lang.foreign.ValueLayout.JAVA_INT;
+import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -47,6 +48,17 @@ class RingTest {
       reader.skip(Layout.recordBytes(word));
     } while (!reader.release());
     assertTrue(writer.hasRoom(Layout.MAX_RECORD));
+  }
+
+  @Test
+  void theEndsOfALaneTouchNothingOfItOnceDetached() {
+    writer.detach();
+    reader.detach();
+    writer.publish(Layout.word(Layout.PLAIN_SEND, 0, 100), 1, 2);
+    reader.skip(Layout.LINE);
+    reader.release();
+    reader.setAsleep(true);
+    assertEquals(-1, lane.mismatch(Arena.ofAuto().allocate(Layout.LANE_BYTES)));
   }
 
   @Test

@@ -5,6 +5,8 @@ import io.rrdma.transport.pool.SendPool;
 import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.driver.RawMemory;
+import java.lang.ref.Reference;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -43,6 +45,9 @@ public final class SendQueue {
   /** The last buffer's bytes, and how many writes must be posted before it. */
   private UnsafeBuffer last = new UnsafeBuffer(new byte[0]);
 
+  private int lastNumber = SendPool.NONE;
+  private long lastAddress;
+  private int lastKey;
   private long lastBarrier;
   private boolean lastIsOpen;
 
@@ -121,9 +126,14 @@ public final class SendQueue {
     lastBarrier = writesAccepted;
   }
 
-  /** Fills and ends the reserved frame. */
+  /** Fills and ends the reserved frame, from a range that the caller has checked. */
   public void put(int type, int stream, DirectBuffer source, int offset, int length) {
-    last.putBytes(bodyOffset(), source, offset, length);
+    if (source.byteArray() == null && length <= reserved()) {
+      RawMemory.copy(source.addressOffset() + offset, lastAddress + bodyOffset(), length);
+      Reference.reachabilityFence(source);
+    } else {
+      last.putBytes(bodyOffset(), source, offset, length);
+    }
     commit(type, stream, length);
   }
 
@@ -144,7 +154,9 @@ public final class SendQueue {
     if (taken - posted == 1 && lastIsOpen && lastBarrier <= writesPosted) {
       int length = capacity - room;
       closeLast();
-      describeNext(single, length);
+      posted++;
+      Frames.putCredits(last, 0, credits.spend());
+      describe(single, WorkId.SEND, lastAddress, Frames.pad(last, 0, length), lastKey);
       queuePair.post(single);
       return 1;
     }
@@ -259,7 +271,6 @@ public final class SendQueue {
     room = 0;
   }
 
-  @SuppressWarnings("ReferenceEquality")
   private boolean takeBuffer() {
     if (taken - completed == window || awaitsPool) {
       return false;
@@ -272,9 +283,12 @@ public final class SendQueue {
     }
     noteLast();
     numbers[taken++ & mask] = number;
-    UnsafeBuffer bytes = pool.get(number).bytes();
-    if (last != bytes) { // It rarely differs, and storing a reference costs a collector barrier.
-      last = bytes;
+    if (number != lastNumber) { // It rarely is, as the pool hands out what was used last.
+      SendPool.Buffer buffer = pool.get(number);
+      lastNumber = number;
+      last = buffer.bytes();
+      lastAddress = buffer.address();
+      lastKey = buffer.key();
     }
     lastIsOpen = true;
     lastBarrier = 0;

@@ -4,7 +4,7 @@ import io.rrdma.verbs.Access;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
-import java.lang.foreign.Arena;
+import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -29,7 +29,7 @@ public final class Slab implements AutoCloseable {
 
   public static MemorySegment allocate(int bytes) {
     try {
-      return Arena.ofAuto().allocate(bytes, 64);
+      return RawMemory.allocate(bytes);
     } catch (OutOfMemoryError e) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
