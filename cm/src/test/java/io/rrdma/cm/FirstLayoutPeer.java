@@ -66,8 +66,10 @@ final class FirstLayoutPeer implements AutoCloseable {
     int payload = record[0] == 7 ? 16 : 64;
     MemorySegment.copy(record, 0, out, JAVA_BYTE, at + 4, record.length - length);
     MemorySegment.copy(record, record.length - length, out, JAVA_BYTE, at + payload, length);
-    INT.setVolatile(out, at, FIRST_STAMP + written);
+    int stamp = FIRST_STAMP + written;
     written += Math.ceilDiv(payload + length, 64);
+    out.set(JAVA_INT, RING + 64L * written, ~(FIRST_STAMP + written));
+    INT.setVolatile(out, at, stamp);
     if ((int) INT.getAndSet(out, ASLEEP, 0) != 0) {
       socket.write(ByteBuffer.wrap(new byte[] {'w'}));
     }

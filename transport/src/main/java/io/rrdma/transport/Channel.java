@@ -224,8 +224,8 @@ final class Channel implements Flushable {
     if (stalled) {
       connection.worker.tally.creditStalls++;
       stalledSinceNs = nowNs;
-    } else if (nowNs - stalledSinceNs >= StallEvent.THRESHOLD_NS) {
-      StallEvent.record(connection, nowNs - stalledSinceNs);
+    } else {
+      FlightEvents.onStallEnded(connection, nowNs - stalledSinceNs);
     }
   }
 

@@ -1,9 +1,7 @@
 package io.rrdma.transport;
 
-import io.rrdma.verbs.RdmaException;
 import jdk.jfr.Category;
 import jdk.jfr.Event;
-import jdk.jfr.FlightRecorder;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
@@ -23,14 +21,4 @@ final class ConnectionEvent extends Event {
 
   @Label("Cause")
   @Nullable String cause;
-
-  static void record(Connection connection, String change, @Nullable RdmaException cause) {
-    if (FlightRecorder.isInitialized()) {
-      ConnectionEvent event = new ConnectionEvent();
-      event.peer = connection.remoteAddress().toString();
-      event.change = change;
-      event.cause = cause == null ? null : cause.getMessage();
-      event.commit();
-    }
-  }
 }

@@ -42,7 +42,8 @@ final class Endowment {
         QueuePairConfig.of(
             device.completions(), DeviceContext.sendDepth(settings.window), settings.window);
     // No device says how much it can send inline, except by refusing.
-    for (int inline = WANTED_INLINE_BYTES;
+    // Software copies every send as it is posted, so there inline room would only cost memory.
+    for (int inline = device.blocks ? WANTED_INLINE_BYTES : 0;
         queuePair == null;
         inline = inline > 32 ? inline / 2 : 0) {
       try {

@@ -249,7 +249,7 @@ final class LoopConnection implements Connection, LoopBound {
     opening.onEstablished();
     channel().heartbeats.start();
     worker.tally.connectionsOpened++;
-    ConnectionEvent.record(this, "opened", null);
+    FlightEvents.onChange(this, "opened", null);
     if (refusedEarly) {
       channel().answer(false);
       channel().onRoomMade();
@@ -293,7 +293,7 @@ final class LoopConnection implements Connection, LoopBound {
       worker.tally.connectionsFailed++;
     }
     worker.dismiss(this);
-    ConnectionEvent.record(this, "closed", cause);
+    FlightEvents.onChange(this, "closed", cause);
     if (established || !accepted) {
       callbacks.onClosed(cause);
     }

@@ -2,7 +2,6 @@ package io.rrdma.transport;
 
 import jdk.jfr.Category;
 import jdk.jfr.Event;
-import jdk.jfr.FlightRecorder;
 import jdk.jfr.Label;
 import jdk.jfr.Name;
 import jdk.jfr.StackTrace;
@@ -15,22 +14,10 @@ import org.jspecify.annotations.Nullable;
 @Category("Reactor RDMA")
 @StackTrace(false)
 final class StallEvent extends Event {
-  /** Shorter waits are how a stream keeps pace with its reader. */
-  static final long THRESHOLD_NS = 10_000_000;
-
   @Label("Peer")
   @Nullable String peer;
 
   @Label("Waited")
   @Timespan
   long waited;
-
-  static void record(Connection connection, long waitedNs) {
-    if (FlightRecorder.isInitialized()) {
-      StallEvent event = new StallEvent();
-      event.peer = connection.remoteAddress().toString();
-      event.waited = waitedNs;
-      event.commit();
-    }
-  }
 }
