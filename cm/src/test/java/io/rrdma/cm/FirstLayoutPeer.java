@@ -61,14 +61,14 @@ final class FirstLayoutPeer implements AutoCloseable {
 
   /** Writes a record that is given without its stamp and the unused bytes before its payload. */
   void write(byte[] record) throws IOException {
-    long at = RING + 64L * written;
+    long at = place(written);
     int length = record[2];
     int payload = record[0] == 7 ? 16 : 64;
     MemorySegment.copy(record, 0, out, JAVA_BYTE, at + 4, record.length - length);
     MemorySegment.copy(record, record.length - length, out, JAVA_BYTE, at + payload, length);
     int stamp = FIRST_STAMP + written;
     written += Math.ceilDiv(payload + length, 64);
-    out.set(JAVA_INT, RING + 64L * written, ~(FIRST_STAMP + written));
+    out.set(JAVA_INT, place(written), ~(FIRST_STAMP + written));
     INT.setVolatile(out, at, stamp);
     if ((int) INT.getAndSet(out, ASLEEP, 0) != 0) {
       socket.write(ByteBuffer.wrap(new byte[] {'w'}));
@@ -77,7 +77,7 @@ final class FirstLayoutPeer implements AutoCloseable {
 
   /** Sleeps until there is a record, and returns the bytes of it that have a meaning. */
   byte[] read() throws IOException {
-    long at = RING + 64L * read;
+    long at = place(read);
     ByteBuffer signal = ByteBuffer.allocate(1);
     while ((int) INT.getVolatile(in, at) != FIRST_STAMP + read) {
       assertEquals(1, socket.read(signal.clear()));
@@ -108,6 +108,10 @@ final class FirstLayoutPeer implements AutoCloseable {
   public void close() throws IOException {
     socket.close();
     lock.close();
+  }
+
+  private static long place(int lines) {
+    return RING + 64L * ((FIRST_STAMP + lines) & 4095);
   }
 
   private byte[] bytes(long at, int length) {

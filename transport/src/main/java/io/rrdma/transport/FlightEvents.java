@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 /** Records JFR events. An event's class is slow to load, so none is touched before JFR runs. */
 final class FlightEvents {
   /** Shorter waits are how a stream keeps pace with its reader. */
-  private static final long STALL_THRESHOLD_NS = 10_000_000;
+  static final long STALL_THRESHOLD_NS = 10_000_000;
 
   private FlightEvents() {}
 

@@ -55,7 +55,7 @@ class DiagnosticsTest extends RigTest {
       pair.server().connection().execute(resume::join);
       pair.client().send(1, Probe.bytes(50_000));
       Await.until("it stalls", () -> pair.clientSide().count(Counter.CREDIT_STALLS) > 0);
-      LockSupport.parkNanos(3 * StallEvent.THRESHOLD_NS);
+      LockSupport.parkNanos(3 * FlightEvents.STALL_THRESHOLD_NS);
       assertTrue(pair.clientSide().dump().contains("largeOut=1"), pair.clientSide().dump());
       resume.complete(null);
       pair.client().connection().close();
