@@ -9,9 +9,9 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.FaultyEngine;
 import io.rrdma.transport.Access;
+import io.rrdma.transport.Internals;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
-import io.rrdma.transport.TestEngines;
 import java.lang.foreign.MemorySegment;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -59,8 +59,8 @@ class FailingDeviceCheck {
   }
 
   private void run(Rig rig) {
-    rig.serverSide(builder -> TestEngines.use(engine, builder));
-    rig.clientSide(builder -> TestEngines.use(engine, builder));
+    rig.serverSide(builder -> Internals.use(engine, builder));
+    rig.clientSide(builder -> Internals.use(engine, builder));
     Region source = rig.clientSide().allocate(BLOCK.length);
     Region target = rig.serverSide().allocate(BLOCK.length);
     source.memory().copyFrom(MemorySegment.ofArray(BLOCK));

@@ -58,9 +58,11 @@ class FittingInTest extends RigTest {
     RdmaClient client =
         rig.connect(
             rig.serve(
-                basics().onRequest(route, time -> Mono.just(new Order("tea", time.getNanos())))));
+                basics()
+                    .onRequest(
+                        route, time -> Mono.just(new Order("tea", (int) time.getSeconds())))));
 
-    Timestamp time = Timestamp.newBuilder().setNanos(3).build();
+    Timestamp time = Timestamp.newBuilder().setSeconds(3).build();
     assertEquals(new Order("tea", 3), client.request(route, time).block(PATIENCE));
   }
 
