@@ -92,7 +92,10 @@ struct ibv_cq *ibv_create_cq(struct ibv_context *opened, int entries, void *own,
 }
 
 int ibv_destroy_cq(struct ibv_cq *cq) { return 0; }
-struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr) { return &pair; }
+struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr) {
+  pair.state = IBV_QPS_RESET;
+  return &pair;
+}
 int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask) { return qp->state = attr->qp_state, 0; }
 
 int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init) {
