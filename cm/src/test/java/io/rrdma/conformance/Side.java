@@ -104,7 +104,8 @@ final class Side implements AutoCloseable {
   static void connect(Consumer<Transition> modify, AddressVector way, int peer) {
     modify.accept(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
     modify.accept(new Transition.ToReadyToReceive(way, peer, 1024, 0, 4, 12));
-    modify.accept(new Transition.ToReadyToSend(0, 14, 7, 0, 4));
+    // Six retries, since Soft-RoCE takes seven to mean for ever.
+    modify.accept(new Transition.ToReadyToSend(0, 14, 6, 0, 4));
   }
 
   long address(long offset) {

@@ -56,7 +56,8 @@ final class WrCalls {
     for (int i = 0; i < count; i++) {
       long raw = requests.at(i);
       ID.set(queuePair, Wr.ID.get(raw));
-      FLAGS.set(queuePair, SendWr.FLAGS.getInt(raw) & ~SendWr.INLINE);
+      // Most providers learn of inline data from its setter, but rxe only from the flag.
+      FLAGS.set(queuePair, SendWr.FLAGS.getInt(raw));
       build(raw);
       address(raw);
       setData(raw);
