@@ -1,14 +1,16 @@
 package io.rrdma.lab;
 
+import io.rrdma.cli.Rrdma;
 import io.rrdma.cm.Address;
 import io.rrdma.cm.CmEvent;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.Program;
 import io.rrdma.testing.TestEngine;
-import io.rrdma.verbs.Device;
-import io.rrdma.verbs.Devices;
+import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
 
 /** The device under test, and the programs that tests run beside it. */
@@ -18,6 +20,7 @@ final class Lab {
   static final Path ROOT = Path.of(System.getProperty("rrdma.test.root"));
 
   private static String device;
+  private static boolean iwarp;
 
   private Lab() {}
 
@@ -26,6 +29,7 @@ final class Lab {
     if (device == null) {
       try (Pair pair = new Pair()) {
         device = pair.client.id.device().name();
+        iwarp = pair.client.id.device().attributes().iwarp();
       }
     }
     return device;
@@ -60,10 +64,18 @@ final class Lab {
     return device().equals("rxe0") ? "192.0.2.77" : "192.0.2.177";
   }
 
-  static boolean isIwarp() {
-    try (Device open = Devices.open(device())) {
-      return open.attributes().iwarp();
-    }
+  static synchronized boolean isIwarp() {
+    var _ = device();
+    return iwarp;
+  }
+
+  /** Starts the {@code rrdma} command with this JVM's options, and so with its class cache. */
+  static List<String> rrdma() {
+    List<String> command = new ArrayList<>();
+    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+    command.addAll(ManagementFactory.getRuntimeMXBean().getInputArguments());
+    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Rrdma.class.getName()));
+    return command;
   }
 
   static String shell(String script) {

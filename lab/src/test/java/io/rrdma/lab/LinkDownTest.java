@@ -55,7 +55,9 @@ class LinkDownTest {
       Await.until("the port event comes", () -> events.contains(down));
       Await.until("the call ends", call::isDone);
       RdmaException failure = assertInstanceOf(RdmaException.class, call.exceptionNow());
-      assertTrue(failure.getMessage().matches("(?is).*\\bport\\b.*"), failure::getMessage);
+      // Both ends are on this port, so the server's fault may be heard first.
+      assertTrue(
+          failure.getMessage().matches("(?s).*(PORT_ERROR|was lost).*"), failure::getMessage);
       String printed = watcher.awaitExit(0);
       assertEquals(1, printed.lines().filter(l -> l.matches("\\{.*\"port\":1}")).count(), printed);
       AddressingTest.assertFails(

@@ -9,6 +9,7 @@ import io.rrdma.reactor.RdmaClient;
 import io.rrdma.reactor.Route;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.Program;
+import io.rrdma.transport.Transport;
 import io.rrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -17,12 +18,13 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import reactor.core.publisher.Flux;
 
-/** The launcher in processes of their own, as the user nobody. */
+/** Commands in processes of their own, as the user nobody. */
 @Tag("guest")
 class OrdinaryUserTest {
   private static final String ADDRESS = "rdma://" + Lab.HOST + ":7471";
@@ -31,10 +33,12 @@ class OrdinaryUserTest {
       Route.of("pipe", Codec.bytes(), Codec.bytes());
 
   @TempDir private Path directory;
+  @AutoClose private final Transport transport = Transport.builder().build();
 
-  /** One test, since each JVM takes the guest a quarter of a minute. */
+  /** One test, since the guest is slow to start a JVM. */
   @Test
-  void serveAndPipeWorkIn8MibOfLockedMemoryAndAKilledServerEndsItsCalls() throws IOException {
+  void in8MibOfLockedMemoryServeCarriesAPipeAnd16ClientsAndItsDeathEndsTheirCalls()
+      throws IOException {
     byte[] bytes = new byte[1 << 20];
     new SplittableRandom(1).nextBytes(bytes);
     Path in = Files.write(directory.resolve("in"), bytes);
@@ -47,7 +51,10 @@ class OrdinaryUserTest {
       }
       assertEquals(-1, Files.mismatch(in, out));
 
-      clients.add(RdmaClient.to(ADDRESS));
+      for (int i = 0; i < 16; i++) {
+        clients.add(RdmaClient.builder().transport(transport).to(ADDRESS));
+        clients.getLast().connect().block();
+      }
       CompletableFuture<byte[]> echoed = new CompletableFuture<>();
       CompletableFuture<byte[]> call =
           clients
@@ -94,14 +101,12 @@ class OrdinaryUserTest {
 
   /** The checkout and the JDK may lie in a private home, so the user is let through those. */
   private static Program rrdma(int lockedKib, String arguments) {
-    return new Program(
-        "bash",
-        "-c",
-        "ulimit -l %d; exec setpriv --reuid=nobody --regid=nogroup --clear-groups %s '%s' %s"
-            .formatted(
-                lockedKib,
-                "--inh-caps=+dac_read_search --ambient-caps=+dac_read_search",
-                Lab.ROOT.resolve("rrdma"),
-                arguments));
+    List<String> command = new ArrayList<>();
+    command.addAll(
+        List.of("bash", "-c", "ulimit -l %d; exec \"$@\" %s".formatted(lockedKib, arguments), "-"));
+    command.addAll(List.of("setpriv", "--reuid=nobody", "--regid=nogroup", "--clear-groups"));
+    command.addAll(List.of("--inh-caps=+dac_read_search", "--ambient-caps=+dac_read_search"));
+    command.addAll(Lab.rrdma());
+    return new Program(command.toArray(String[]::new));
   }
 }

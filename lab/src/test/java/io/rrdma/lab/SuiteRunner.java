@@ -1,5 +1,6 @@
 package io.rrdma.lab;
 
+import io.rrdma.cli.Background;
 import io.rrdma.testing.Await;
 import java.io.IOException;
 import java.io.InputStream;
@@ -37,7 +38,7 @@ public final class SuiteRunner implements Callable<Integer> {
   /** Soft-RoCE carries nothing more once its dummy interface has been down. */
   private static final String LAST = LinkDownTest.class.getName();
 
-  @Parameters(description = "An IP address of the device.")
+  @Parameters(description = "An IP address of the device, or 'iwarp' for a run without one.")
   private String address;
 
   @Option(names = "--only", description = "Run the tests in whose Class.method this is found.")
@@ -56,9 +57,14 @@ public final class SuiteRunner implements Callable<Integer> {
   @Override
   public Integer call() throws Exception {
     String host = address.strip();
-    boolean bare = host.contains(":") && !host.startsWith("[");
-    System.setProperty("rrdma.test.engines", "rdma@" + (bare ? "[" + host + "]" : host));
-    System.out.println("Testing " + Lab.device());
+    if (host.equals("iwarp")) {
+      System.setProperty("rrdma.test.engines", host);
+      new Background("devices").awaitExit(0); // So that a class cache has the commands too.
+    } else {
+      boolean bare = host.contains(":") && !host.startsWith("[");
+      System.setProperty("rrdma.test.engines", "rdma@" + (bare ? "[" + host + "]" : host));
+      System.out.println("Testing " + Lab.device());
+    }
 
     PostDiscoveryFilter chosen =
         test ->

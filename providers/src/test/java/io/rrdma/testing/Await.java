@@ -17,13 +17,15 @@ public final class Await {
   public static void until(String what, BooleanSupplier condition) {
     long start = System.nanoTime();
     for (int tries = 0; !condition.getAsBoolean(); tries++) {
-      if (System.nanoTime() - start > PATIENCE.toNanos()) {
+      long waitedNs = System.nanoTime() - start;
+      if (waitedNs > PATIENCE.toNanos()) {
         fail("Timed out waiting until " + what);
       }
       if (tries < 100) {
         Thread.yield();
       } else {
-        LockSupport.parkNanos(200_000);
+        // Ever less often, so that what is awaited has the processor if there is only one.
+        LockSupport.parkNanos(Math.clamp(waitedNs / 16, 200_000, 100_000_000));
       }
     }
   }

@@ -14,6 +14,7 @@ final class DeviceLayouts {
     private static final Struct STRUCT = Abi.opaque("ibv_device");
     static final Field TRANSPORT = STRUCT.field("transport_type", 20, 4);
     static final Field NAME = STRUCT.field("name", 24, 64);
+    static final Field FILE = STRUCT.field("dev_name", 88, 64);
     static final int IWARP = constant("IBV_TRANSPORT_IWARP", 1);
 
     private Listed() {}

@@ -9,12 +9,15 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ibv.DeviceLayouts.Context;
 import io.rrdma.verbs.ibv.DeviceLayouts.Listed;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Set;
@@ -70,7 +73,7 @@ public final class IbvDevice implements Device {
             List.of(),
             () ->
                 (pool == null ? Verbs.call("ibv_open_device", device) : Hns.open(device, pool))
-                    .pointer("open the device " + listed),
+                    .pointer(errno -> cannotOpen(device, errno)),
             context -> {
               reader.stop();
               return Verbs.call("ibv_close_device", context);
@@ -171,5 +174,19 @@ public final class IbvDevice implements Device {
 
   int checkPort(int number) {
     return Arguments.inRange("port of " + name, number, 1, attributes.ports());
+  }
+
+  /** Whatever is wrong with the device file, libibverbs tries another name and reports ENOENT. */
+  private static RdmaException cannotOpen(long device, int errno) {
+    String action = "open the device " + Listed.NAME.getText(device);
+    Path file = Path.of("/dev/infiniband", Listed.FILE.getText(device));
+    if (errno != Errno.ENOENT) {
+      return Errno.failure(action, errno);
+    }
+    return Files.notExists(file)
+        ? new RdmaException(
+            RdmaException.Reason.ENVIRONMENT,
+            "Cannot %s: there is no %s. Give the container that file".formatted(action, file))
+        : Errno.failure(action + " through " + file, Errno.EACCES);
   }
 }
