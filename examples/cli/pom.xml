@@ -48,6 +48,7 @@
             <configuration>
               <includes>
                 <include>io/rrdma/cli/Background*</include>
+                <include>io/rrdma/cli/Run.class</include>
               </includes>
             </configuration>
           </execution>
