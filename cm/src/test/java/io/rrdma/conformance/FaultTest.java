@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
@@ -71,9 +71,12 @@ class FaultTest extends Conformance {
 
   @Test
   void aReadWithoutTheRightFails() {
-    assumeFalse(!isSoftware() && client.device.attributes().iwarp(), "siw does not check this");
     int key = server.page(LOCAL_WRITE, REMOTE_WRITE).remoteKey();
-    assertEquals(Status.REMOTE_ACCESS_ERROR, assertFails(read(server.address(0), key)));
+    Status status = assertFails(read(server.address(0), key));
+    boolean tellsWhy = isSoftware() || !client.device.attributes().iwarp();
+    assertTrue(
+        status == Status.REMOTE_ACCESS_ERROR || (!tellsWhy && status == Status.FLUSHED),
+        status::toString);
   }
 
   @Test

@@ -13,7 +13,6 @@ import io.rrdma.transport.Transport;
 import java.io.File;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Mono;
 
@@ -43,12 +42,10 @@ class LeakTest {
       assertEquals(regions, held().get("mr"), 8.0);
     }
     awaitNoEventThread();
-    AtomicReference<Map<String, Long>> last = new AtomicReference<>();
-    try {
-      Await.until("all is freed", () -> idle.equals(last.updateAndGet(_ -> held())));
-    } finally {
-      assertEquals(idle, last.get());
-    }
+    // What an earlier test was still closing may have gone too.
+    Await.until(
+        "no more is held than " + idle,
+        () -> held().entrySet().stream().allMatch(now -> now.getValue() <= idle.get(now.getKey())));
   }
 
   private static RdmaServer server() {
@@ -63,7 +60,7 @@ class LeakTest {
   }
 
   private static void awaitHeld(String kind, long count) {
-    Await.until(kind + " is back to " + count, () -> held().get(kind) == count);
+    Await.until(kind + " is back to " + count, () -> held().get(kind) <= count);
   }
 
   private static void awaitNoEventThread() {

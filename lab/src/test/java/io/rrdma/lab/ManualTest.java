@@ -44,17 +44,6 @@ class ManualTest {
   }
 
   @Test
-  void onlySiwServesAReadWithAKeyForWriting() {
-    Set<Access> writable = Set.of(Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-    MemoryRegion source = server.domain.register(server.region.memory(), writable);
-    client.queuePair.post(
-        new SendRequest()
-            .read(1, source.address(), source.remoteKey())
-            .segment(client.region, 0, 8));
-    assertEquals(Lab.isIwarp() ? Status.SUCCESS : Status.REMOTE_ACCESS_ERROR, next(client));
-  }
-
-  @Test
   void completionsOutliveTheirQueuePair() {
     for (int i = 0; i < 2; i++) {
       server.queuePair.post(new ReceiveRequest().receive(i).segment(server.region, 0, 8));

@@ -46,15 +46,16 @@ class OrdinaryUserTest {
     List<RdmaClient> clients = new ArrayList<>();
     try (Program server = rrdma(8192, "serve " + ADDRESS)) {
       server.awaitOutput("listening on");
+      for (int i = 0; i < 16; i++) {
+        clients.add(RdmaClient.builder().transport(transport).to(ADDRESS));
+        // siw waits 10 s for an answer, which a new JVM in the guest may need for its first.
+        clients.getLast().connect().retry(i == 0 ? 3 : 0).block();
+      }
       try (Program pipe = rrdma(8192, "pipe " + ADDRESS + " <" + in + " >" + out)) {
         pipe.awaitSuccess();
       }
       assertEquals(-1, Files.mismatch(in, out));
 
-      for (int i = 0; i < 16; i++) {
-        clients.add(RdmaClient.builder().transport(transport).to(ADDRESS));
-        clients.getLast().connect().block();
-      }
       CompletableFuture<byte[]> echoed = new CompletableFuture<>();
       CompletableFuture<byte[]> call =
           clients
