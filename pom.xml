@@ -244,6 +244,53 @@
       </build>
     </profile>
 
+    <!-- Sources and Javadoc jars. Maven itself must run on JDK 25, to read the module descriptors. -->
+    <profile>
+      <id>release</id>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-source-plugin</artifactId>
+            <version>3.3.1</version>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar-no-fork</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+          <plugin>
+            <artifactId>maven-javadoc-plugin</artifactId>
+            <version>3.12.0</version>
+            <configuration>
+              <!-- "missing" would ask for a tag that repeats each parameter's name. -->
+              <doclint>all,-missing</doclint>
+              <!-- The plugin takes a package that is exported to our own modules for a public one. -->
+              <excludePackageNames>io.rrdma.verbs.*:io.rrdma.transport.*</excludePackageNames>
+              <failOnWarnings>true</failOnWarnings>
+              <detectOfflineLinks>false</detectOfflineLinks>
+              <notimestamp>true</notimestamp>
+              <quiet>true</quiet>
+              <additionalJOptions>
+                <additionalJOption>-J-XX:TieredStopAtLevel=1</additionalJOption>
+              </additionalJOptions>
+              <additionalOptions>
+                <additionalOption>--no-fonts</additionalOption>
+              </additionalOptions>
+            </configuration>
+            <executions>
+              <execution>
+                <goals>
+                  <goal>jar</goal>
+                </goals>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+
     <!-- What CI adds. Maven itself must run on JDK 25: .mvn/jvm.config opens javac to Error Prone. -->
     <profile>
       <id>lint</id>
