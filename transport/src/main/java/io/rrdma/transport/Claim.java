@@ -12,6 +12,8 @@ public final class Claim {
   private final ClaimView view = new ClaimView();
   private @Nullable Outbound source;
   private int stream;
+  private int length;
+  private long address;
   private boolean open;
 
   public Claim() {}
@@ -35,14 +37,21 @@ public final class Claim {
   /**
    * Sends the message.
    *
-   * @throws IllegalStateException if the claim has ended, as it does with the loop's turn
+   * @throws IllegalStateException if the claim has ended, as it does with the loop's turn, or if
+   *     its buffer was made to wrap other memory
    */
   public void commit() {
     if (!open || source == null) {
       throw new IllegalStateException(
           "This claim has ended: commit once, after tryClaim and before the loop's turn ends");
     }
-    source.commitClaim(stream, view.capacity());
+    if (view.addressOffset() != address || view.capacity() != length) {
+      // The send buffer would go out with the bytes of earlier messages, to other peers too.
+      source.abortClaim();
+      throw new IllegalStateException(
+          "The claim's buffer wraps other memory, so nothing was sent: copy into it with putBytes");
+    }
+    source.commitClaim(stream, length);
   }
 
   /** Gives the room back. After the claim has ended this does nothing. */
@@ -63,7 +72,9 @@ public final class Claim {
     }
     open = true;
     this.stream = stream;
+    this.length = length;
     view.show(buffer, offset, length);
+    address = view.addressOffset();
   }
 
   /** A write after this fails its bounds check, and so cannot spoil another message. */

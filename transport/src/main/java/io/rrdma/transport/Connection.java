@@ -21,6 +21,9 @@ public interface Connection extends AutoCloseable {
    * stream arrive in order; a stream is any number that the two ends agree on. Before the
    * connection is established the result is {@link OfferResult#BACK_PRESSURED}.
    *
+   * <p>Agrona checks no lifetime: like any use of it, offering a buffer that wraps freed memory,
+   * such as a closed region's, can crash the JVM.
+   *
    * @throws RdmaException if the message is longer than {@link #maxMessageBytes}
    */
   OfferResult offer(int stream, DirectBuffer buffer, int offset, int length);

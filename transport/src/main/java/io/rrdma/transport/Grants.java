@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
 final class Grants {
   private final LoopConnection connection;
   private final Set<Granted> live = new HashSet<>(0);
+  private int writable;
 
   Grants(LoopConnection connection) {
     this.connection = connection;
@@ -40,9 +41,14 @@ final class Grants {
             connection.callbacks.onFailure(token, failure);
           } else {
             live.add(grant);
+            writable += access.includes(Access.WRITE) ? 1 : 0;
             connection.callbacks.onGranted(token, grant);
           }
         });
+  }
+
+  boolean allowWrites() {
+    return writable > 0;
   }
 
   /** Part of the connection's last control call. */
@@ -112,6 +118,7 @@ final class Grants {
         return;
       }
       live.remove(this);
+      writable -= access.includes(Access.WRITE) ? 1 : 0;
       local.release();
       connection.callbacks.onCompletion(token, 0);
     }

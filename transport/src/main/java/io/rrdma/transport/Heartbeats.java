@@ -62,11 +62,19 @@ final class Heartbeats {
               RdmaException.Reason.TIMED_OUT,
               "%s was silent for %d ms: it is frozen, blocked or cut off. If it pauses that long, raise heartbeatTimeout"
                   .formatted(connection.remoteAddress(), timeoutMs)));
-    } else if (reassembler.tick() > TIMEOUTS_PER_FRAGMENT * maxSilentTicks) {
+    } else if (findsAbandonedMessage()) {
       connection.closing.abort(
           Causes.violation(connection.remoteAddress(), "it left a large message unfinished"));
     } else if (++muteTicks >= maxMuteTicks) {
       connection.channel().speak();
     }
+  }
+
+  /**
+   * Fragments wait behind their sender's writes, which may take any time and which we never see.
+   */
+  private boolean findsAbandonedMessage() {
+    return !connection.grants.allowWrites()
+        && reassembler.tick() > TIMEOUTS_PER_FRAGMENT * maxSilentTicks;
   }
 }

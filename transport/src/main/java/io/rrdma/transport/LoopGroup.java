@@ -11,6 +11,7 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
@@ -50,7 +51,7 @@ final class LoopGroup implements Transport, LoopSource {
       threads = List.of();
       ended = loopsEnded;
     } else {
-      threads = workers.stream().map(worker -> worker.threads.start(factory)).toList();
+      threads = start(workers, factory);
       List<Loop> loops = workers.stream().map(worker -> worker.loop).toList();
       ended = loopsEnded.thenRun(new Watchdog(loops, threads, settings.blockedLoopWarning)::close);
     }
@@ -145,6 +146,29 @@ final class LoopGroup implements Transport, LoopSource {
     } else if (current() == null) {
       ended.join();
       threads.forEach(LoopGroup::awaitExit);
+    }
+  }
+
+  /** Starts every loop, or leaves none behind. */
+  private static List<Thread> start(List<Worker> workers, ThreadFactory factory) {
+    ThreadFactory checked =
+        task -> {
+          Thread thread = factory.newThread(task);
+          if (thread == null) {
+            throw new RdmaException(
+                RdmaException.Reason.LIMIT_REACHED,
+                "The threadFactory refused a thread: allow it more, or lower loops");
+          }
+          return thread;
+        };
+    List<Thread> started = new ArrayList<>();
+    try {
+      workers.forEach(worker -> started.add(worker.threads.start(checked)));
+      return started;
+    } catch (RuntimeException | Error e) {
+      workers.subList(0, started.size()).forEach(worker -> worker.loop.execute(worker::shutDown));
+      workers.subList(started.size(), workers.size()).forEach(worker -> worker.threads.abandon());
+      throw e;
     }
   }
 

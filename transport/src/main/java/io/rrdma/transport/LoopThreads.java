@@ -37,6 +37,12 @@ final class LoopThreads {
     return thread;
   }
 
+  /** Frees a loop that never got its thread. */
+  void abandon() {
+    loop.driver().lendTo(Thread.currentThread());
+    finish();
+  }
+
   /** Makes the calling thread the loop's, if it has none alive and is the application's to run. */
   synchronized boolean adoptCaller() {
     if (!isVacant()) {

@@ -140,7 +140,8 @@ public final class TransportBuilder {
   /**
    * Starts the loops.
    *
-   * @throws RdmaException if the JVM lacks the flag that Agrona needs
+   * @throws RdmaException if the JVM lacks the flag that Agrona needs, or the thread factory
+   *     refuses
    */
   public Transport build() {
     RawMemory.requireFlag();

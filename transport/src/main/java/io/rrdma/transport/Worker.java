@@ -77,7 +77,7 @@ final class Worker implements CompletionSink {
   }
 
   @Override
-  public void onQueueFailed(CompletionQueue queue, RuntimeException cause) {
+  public void onQueueFailed(CompletionQueue queue, Throwable cause) {
     for (DeviceContext device : devices) {
       if (device.owns(queue)) {
         device.fail(Causes.typed(cause));

@@ -127,6 +127,23 @@ class MessagingTest extends RigTest {
   }
 
   @Test
+  void aClaimWhoseBufferWrapsOtherMemoryIsNotSent() {
+    Rig.Pair pair = rig.pair();
+    Claim claim = new Claim();
+    for (int length : new int[] {4, 8, 20_000}) {
+      pair.client()
+          .call(
+              c -> {
+                assertEquals(OfferResult.ACCEPTED, c.tryClaim(1, 8, claim));
+                claim.buffer().wrap(bytes(length));
+                return assertThrows(IllegalStateException.class, claim::commit);
+              });
+    }
+    pair.client().send(2, bytes(1));
+    assertEquals(2, pair.server().receive().stream());
+  }
+
+  @Test
   void aDiscardedMessageNeverArrivesAndItsStreamGoesOn() {
     Rig.Pair pair = rig.pair(Rig::smallest);
     pair.client().submit(c -> discardAtOnce(c, bytes(100_000)));

@@ -5,15 +5,19 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.verbs.RdmaException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import java.util.stream.Collectors;
@@ -21,6 +25,7 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
+import org.junit.jupiter.params.provider.ValueSource;
 
 @Tag("host")
 class SettingsTest {
@@ -54,6 +59,8 @@ class SettingsTest {
     "bufferBytes, 1.5, a size",
     "maxMessageBytes, 99999999999t, a size",
     "heartbeatTimeout, 10, with its unit",
+    "closeTimeout, PT9999999999999999.5S, with its unit",
+    "connectTimeout, PT-9999999999.000000001S, with its unit",
     "threading, both, SHARED",
     "spin, maybe, true or false",
     "windows, 16, no setting"
@@ -75,6 +82,38 @@ class SettingsTest {
         assertThrows(IllegalArgumentException.class, builder::build)
             .getMessage()
             .contains("loops"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 1, 2, 3})
+  void aThreadFactoryThatRefusesIsNamedAndLeavesNoThread(int allowed) {
+    List<Thread> made = new ArrayList<>();
+    TransportBuilder builder =
+        Transport.builder()
+            .threading(Threading.DEDICATED)
+            .loops(2)
+            .threadFactory(
+                task -> {
+                  if (made.size() == allowed) {
+                    return null;
+                  }
+                  made.add(Thread.ofPlatform().daemon().unstarted(task));
+                  return made.getLast();
+                });
+    String message = assertThrows(RdmaException.class, builder::build).getMessage();
+    assertTrue(message.contains("threadFactory"), message);
+    Await.until("the threads end", () -> made.stream().noneMatch(Thread::isAlive));
+  }
+
+  @Test
+  void aRegionLargerThanAnyMemoryIsRefused() {
+    try (Transport transport = Transport.builder().threading(Threading.CALLER).build()) {
+      for (long bytes : new long[] {Long.MAX_VALUE, Long.MAX_VALUE - 64, 1L << 60}) {
+        assertEquals(
+            RdmaException.Reason.LIMIT_REACHED,
+            assertThrows(RdmaException.class, () -> transport.allocate(bytes)).reason());
+      }
+    }
   }
 
   @Test

@@ -78,7 +78,7 @@ public class CompletionRingRaces implements CompletionSink {
   }
 
   @Override
-  public void onQueueFailed(CompletionQueue queue, RuntimeException cause) {
-    throw cause;
+  public void onQueueFailed(CompletionQueue queue, Throwable cause) {
+    throw new IllegalStateException(cause);
   }
 }

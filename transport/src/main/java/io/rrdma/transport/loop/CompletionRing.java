@@ -68,7 +68,7 @@ final class CompletionRing
       }
       try {
         queue.poll(this, BATCH);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         drop(queue, e);
       }
     }
@@ -98,7 +98,7 @@ final class CompletionRing
     for (CompletionQueue queue : queues) {
       try {
         queue.arm(false);
-      } catch (RuntimeException e) {
+      } catch (RuntimeException | Error e) {
         drop(queue, e);
       }
     }
@@ -145,7 +145,7 @@ final class CompletionRing
     return true;
   }
 
-  private void drop(CompletionQueue queue, RuntimeException cause) {
+  private void drop(CompletionQueue queue, Throwable cause) {
     unwatch(queue);
     owner.execute(() -> sink.onQueueFailed(queue, cause));
   }

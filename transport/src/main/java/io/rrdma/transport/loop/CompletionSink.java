@@ -13,5 +13,5 @@ public interface CompletionSink {
   boolean onCompletion(long id, Completion.Status status, int length);
 
   /** A queue threw when it was polled, and is no longer watched. */
-  void onQueueFailed(CompletionQueue queue, RuntimeException cause);
+  void onQueueFailed(CompletionQueue queue, Throwable cause);
 }

@@ -146,8 +146,9 @@ public final class Loop {
 
   /** Leaves the queues to a second thread. To be called before the loop has its own. */
   public void addPoller(ThreadFactory factory) {
-    poller = new PollerThread(completions, driver, sleepAfterNs, factory);
-    poller.start();
+    PollerThread second = new PollerThread(completions, driver, sleepAfterNs, factory);
+    second.start();
+    poller = second;
   }
 
   /** Takes turns until {@link #stop}. */

@@ -40,10 +40,6 @@ public final class Slab implements AutoCloseable {
     }
   }
 
-  public MemorySegment memory() {
-    return region.memory();
-  }
-
   /** Deregisters the memory, which may block. */
   @Override
   public void close() {

@@ -10,6 +10,9 @@ import java.util.regex.Pattern;
 public final class Quantities {
   private static final Pattern QUANTITY = Pattern.compile("(\\d[\\d_]*(?:\\.\\d+)?)\\s*(\\p{L}*)");
 
+  /** Beyond this a time's nanoseconds may not fit a {@code long}. */
+  private static final long MAX_SECONDS = Long.MAX_VALUE / 1_000_000_000 - 1;
+
   private Quantities() {}
 
   /** Reads {@code 4096}, {@code 4k}, {@code 4KB} or {@code 4 KiB}. Every multiple is binary. */
@@ -54,6 +57,9 @@ public final class Quantities {
     int nanos = time.toNanosPart();
     if (nanos == 0) {
       return time.toSeconds() + "s";
+    }
+    if (time.toSeconds() > MAX_SECONDS || time.toSeconds() < -MAX_SECONDS) {
+      return time.toString();
     }
     if (nanos % 1_000_000 == 0) {
       return time.toMillis() + "ms";

@@ -1,0 +1,54 @@
+package io.rrdma.transport.loop;
+
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.CompletionQueue;
+import java.lang.reflect.Proxy;
+import java.util.ArrayList;
+import java.util.List;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+@Tag("host")
+class CompletionRingTest {
+  /**
+   * If it escaped, it would end a dedicated poller, and the loop would never hear anything again.
+   */
+  @ParameterizedTest
+  @ValueSource(strings = {"poll", "arm"})
+  void anErrorFromAQueueIsReportedOnceAndDoesNotEscape(String failing) {
+    Error error = new InternalError("injected");
+    List<Throwable> reported = new ArrayList<>();
+    CompletionSink sink =
+        new CompletionSink() {
+          @Override
+          public boolean onCompletion(long id, Completion.Status status, int length) {
+            return false;
+          }
+
+          @Override
+          public void onQueueFailed(CompletionQueue queue, Throwable cause) {
+            reported.add(cause);
+          }
+        };
+    CompletionRing ring = new CompletionRing(sink, Runnable::run);
+    ring.watch(
+        (CompletionQueue)
+            Proxy.newProxyInstance(
+                CompletionQueue.class.getClassLoader(),
+                new Class<?>[] {CompletionQueue.class},
+                (_, method, _) -> {
+                  if (method.getName().equals(failing)) {
+                    throw error;
+                  }
+                  return method.getName().equals("equals") ? (Object) true : (Object) 0;
+                }));
+    for (int i = 0; i < 2; i++) {
+      ring.fill();
+      ring.arm();
+    }
+    assertEquals(List.of(error), reported);
+  }
+}
