@@ -33,6 +33,7 @@ import org.junit.jupiter.api.condition.OS;
 @Tag("host")
 @EnabledOnOs(OS.LINUX)
 class CostTest {
+  @SuppressWarnings("UnnecessaryLambda") // One object, made before anything is counted.
   private static final Consumer<Completion> IGNORE = _ -> {};
 
   @AutoClose private final Node node = new Node();

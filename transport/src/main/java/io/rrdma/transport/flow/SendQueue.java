@@ -127,6 +127,7 @@ public final class SendQueue {
   }
 
   /** Fills and ends the reserved frame, from a range that the caller has checked. */
+  @SuppressWarnings("ReachabilityFenceUsage") // The copy throws nothing.
   public void put(int type, int stream, DirectBuffer source, int offset, int length) {
     if (source.byteArray() == null && length <= reserved()) {
       RawMemory.copy(source.addressOffset() + offset, lastAddress + bodyOffset(), length);
