@@ -17,6 +17,8 @@
   <modules>
     <module>cli</module>
     <module>basics</module>
+    <module>spring</module>
+    <module>ratis</module>
   </modules>
 
   <dependencies>

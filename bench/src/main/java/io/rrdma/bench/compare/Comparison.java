@@ -86,6 +86,22 @@ record Comparison(
             Job.of("ffm", "", POST, 64),
             null,
             "c"));
+    all.add(
+        of(
+            "rsocket",
+            "integrations",
+            "RSocket round trip",
+            Job.of("rsocket-over", "shm", LATENCY, 64),
+            0.25,
+            "rsocket"));
+    all.add(
+        of(
+            "ratis",
+            "integrations",
+            "Writes committed by three Ratis servers",
+            Job.of("ratis-shm", "", PIPELINE, 64),
+            1.0,
+            "ratis-grpc"));
     for (long rate : new long[] {50_000, 500_000}) {
       String thousands = rate / 1000 + "k";
       all.add(

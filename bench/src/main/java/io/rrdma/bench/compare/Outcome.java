@@ -51,6 +51,9 @@ record Outcome(
       if (job.workload().timed()) {
         return Sizes.formatNanos(Math.round(value));
       }
+      if (job.size() < 4096 && figure.median() < 100_000) {
+        return String.format(Locale.ROOT, "%.1f k/s", value / 1e3);
+      }
       return job.size() >= 4096
           ? String.format(Locale.ROOT, "%.2f GB/s", value * job.size() / 1e9)
           : String.format(Locale.ROOT, "%.2f M/s", value / 1e6);

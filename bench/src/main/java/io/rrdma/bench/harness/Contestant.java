@@ -48,7 +48,7 @@ public final class Contestant implements AutoCloseable {
     try {
       long startNs = System.nanoTime();
       contestant.launch(placement, server);
-      contestant.warmUp(placement.warmUp());
+      contestant.warmUp(placement.warmUp().multipliedBy(Subjects.of(job).warmUpFactor()));
       contestant.signal("STOP");
       progress.accept(
           String.format(

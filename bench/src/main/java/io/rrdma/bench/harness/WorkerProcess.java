@@ -27,7 +27,13 @@ final class WorkerProcess {
     List<String> options = new ArrayList<>(JVM_OPTIONS);
     options.addAll(Subjects.of(job).jvmOptions());
     command.addAll(
-        ChildJvm.command(options, Worker.class, role, Json.GSON.toJsonTree(job).toString(), where));
+        ChildJvm.command(
+            options,
+            Subjects.of(job).classPath(),
+            Worker.class,
+            role,
+            Json.GSON.toJsonTree(job).toString(),
+            where));
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
   }
 

@@ -15,6 +15,7 @@ import io.rsocket.SocketAcceptor;
 import io.rsocket.core.RSocketConnector;
 import io.rsocket.core.RSocketServer;
 import io.rsocket.frame.decoder.PayloadDecoder;
+import io.rsocket.transport.ClientTransport;
 import io.rsocket.transport.netty.client.TcpClientTransport;
 import io.rsocket.transport.netty.server.CloseableChannel;
 import io.rsocket.transport.netty.server.TcpServerTransport;
@@ -51,6 +52,27 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
 
   @Override
   public void serve(Job job, String place, Consumer<String> ready, Meter meter) {
+    TcpServer tcp =
+        TcpServer.create()
+            .bindAddress(() -> TcpPeer.loopback(0))
+            .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+            .runOn(EventLoops.create(true));
+    CloseableChannel server = server(job).bindNow(TcpServerTransport.create(tcp));
+    ready.accept(String.valueOf(server.address().getPort()));
+    meter.awaitStop();
+  }
+
+  @Override
+  public void drive(Job job, String address, Meter meter) {
+    TcpClient tcp =
+        TcpClient.newConnection()
+            .remoteAddress(() -> TcpPeer.loopback(Integer.parseInt(address)))
+            .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
+            .runOn(EventLoops.create(clientPolls));
+    call(job, TcpClientTransport.create(tcp), meter);
+  }
+
+  static RSocketServer server(Job job) {
     Messages messages = new Messages(job.size());
     RSocket service =
         new RSocket() {
@@ -65,32 +87,17 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
             return ReactiveClient.numbers(messages::create);
           }
         };
-    TcpServer tcp =
-        TcpServer.create()
-            .bindAddress(() -> TcpPeer.loopback(0))
-            .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
-            .runOn(EventLoops.create(true));
-    CloseableChannel server =
-        RSocketServer.create(SocketAcceptor.with(service))
-            .payloadDecoder(PayloadDecoder.ZERO_COPY)
-            .bindNow(TcpServerTransport.create(tcp));
-    ready.accept(String.valueOf(server.address().getPort()));
-    meter.awaitStop();
+    return RSocketServer.create(SocketAcceptor.with(service))
+        .payloadDecoder(PayloadDecoder.ZERO_COPY);
   }
 
-  @Override
-  public void drive(Job job, String address, Meter meter) {
-    TcpClient tcp =
-        TcpClient.newConnection()
-            .remoteAddress(() -> TcpPeer.loopback(Integer.parseInt(address)))
-            .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
-            .runOn(EventLoops.create(clientPolls));
+  static void call(Job job, ClientTransport transport, Meter meter) {
     RSocket socket =
         Objects.requireNonNull(
             RSocketConnector.create()
                 .payloadDecoder(PayloadDecoder.ZERO_COPY)
                 .keepAlive(Duration.ofHours(1), Duration.ofHours(2))
-                .connect(TcpClientTransport.create(tcp))
+                .connect(transport)
                 .block());
     Messages messages = new Messages(job.size());
     if (job.workload() == Workload.STREAM) {

@@ -13,6 +13,16 @@ public interface Subject {
     return List.of();
   }
 
+  /** Libraries that only this subject's processes have. */
+  default List<String> classPath() {
+    return List.of();
+  }
+
+  /** How many times the longest warm-up it may take, for code that is slow to compile. */
+  default int warmUpFactor() {
+    return 1;
+  }
+
   /**
    * Runs the server.
    *

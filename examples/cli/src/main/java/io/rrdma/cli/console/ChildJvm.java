@@ -1,5 +1,6 @@
 package io.rrdma.cli.console;
 
+import java.io.File;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -10,13 +11,21 @@ public final class ChildJvm {
   private ChildJvm() {}
 
   public static List<String> command(List<String> jvmOptions, Class<?> main, String... args) {
+    return command(jvmOptions, List.of(), main, args);
+  }
+
+  /** With more entries on the class path. */
+  public static List<String> command(
+      List<String> jvmOptions, List<String> libraries, Class<?> main, String... args) {
+    List<String> classPath = new ArrayList<>(libraries);
+    classPath.addFirst(System.getProperty("java.class.path"));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(option -> !option.startsWith("-agentlib:jdwp")) // Its port is taken.
         .forEach(command::add);
     command.addAll(jvmOptions);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), main.getName()));
+    command.addAll(List.of("-cp", String.join(File.pathSeparator, classPath), main.getName()));
     command.addAll(List.of(args));
     return command;
   }

@@ -1,0 +1,44 @@
+package io.rrdma.reactor.rsocket;
+
+import io.rrdma.cm.Address;
+import io.rrdma.transport.Listener;
+import io.rsocket.Closeable;
+import java.util.concurrent.atomic.AtomicBoolean;
+import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
+
+/** A bound RSocket server. Its threads are daemons: wait on {@link #onClose()} to stay up. */
+@SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
+public final class RSocketListener implements Closeable {
+  private final Listener listener;
+  private final AtomicBoolean disposed = new AtomicBoolean();
+  private final Sinks.Empty<Void> closed = Sinks.empty();
+
+  RSocketListener(Listener listener) {
+    this.listener = listener;
+  }
+
+  /** The address to connect to, with the real port if 0 was asked for. */
+  public Address address() {
+    return listener.address();
+  }
+
+  @Override
+  public Mono<Void> onClose() {
+    return closed.asMono();
+  }
+
+  /** Frees the address. As with TCP, connections that were accepted live on. */
+  @Override
+  public void dispose() {
+    if (disposed.compareAndSet(false, true)) {
+      listener.close();
+      closed.tryEmitEmpty();
+    }
+  }
+
+  @Override
+  public boolean isDisposed() {
+    return disposed.get();
+  }
+}

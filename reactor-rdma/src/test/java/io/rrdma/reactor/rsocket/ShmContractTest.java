@@ -1,0 +1,7 @@
+package io.rrdma.reactor.rsocket;
+
+class ShmContractTest extends ContractTest {
+  ShmContractTest() {
+    super("shm");
+  }
+}
