@@ -42,7 +42,8 @@ record Bound(String what, double figure, String unit, double target, boolean met
   }
 
   static Bound idleConnection(long bytes) {
-    return of("The server's heap and buffers for an idle connection", bytes, EACH_CONNECTION);
+    return of(
+        "The server's heap and buffers for an idle connection", (double) bytes, EACH_CONNECTION);
   }
 
   static Bound nativeCalls(double extraNs) {

@@ -20,7 +20,7 @@ public class Rings {
             return AddressVector.to(own.gid(), own.index());
           });
   private long ran;
-  private final Runnable task = () -> ran++;
+  private final Runnable task = this::count;
 
   @Benchmark
   public long commandOfferAndDrain() {
@@ -40,5 +40,9 @@ public class Rings {
   @TearDown
   public void close() {
     shm.close();
+  }
+
+  private void count() {
+    ran++;
   }
 }
