@@ -31,7 +31,7 @@ public final class CompareCommand implements Callable<Integer> {
       paramLabel = "NAME",
       split = ",",
       description =
-          "Comparisons, groups of them (see --list), or 'targets': all that have one, against their rivals alone. Default: all, or main with --quick.")
+          "Comparisons, groups of them (see --list), or 'targets': main, other and idle, against their rivals alone. Default: all, or main with --quick.")
   private List<String> names = List.of();
 
   @Option(names = "--list", description = "List the comparisons, and run none.")

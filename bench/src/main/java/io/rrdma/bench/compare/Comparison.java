@@ -150,9 +150,9 @@ record Comparison(
     return all;
   }
 
-  /** Whether it has a target, or is there for one of the {@link Bound}s. */
+  /** Whether it holds the library itself to a target, or to one of the {@link Bound}s. */
   boolean bounded() {
-    return target != null || group.equals("main") || group.equals("other");
+    return List.of("main", "other", "idle").contains(group);
   }
 
   Comparison withoutContext() {
