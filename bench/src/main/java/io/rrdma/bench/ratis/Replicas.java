@@ -33,8 +33,12 @@ record Replicas(boolean overGrpc) {
 
   void serve(Path scratch, Consumer<String> ready, Meter meter) throws IOException {
     List<String> addresses = addresses(scratch);
-    for (int i = 0; i < SERVERS; i++) {
+    for (int i = SERVERS - 1; i >= 0; i--) {
       RaftProperties properties = properties();
+      // After a lost election the next would be an hour away, so only the last to start stands.
+      TimeDuration first = i == 0 ? TimeDuration.ONE_SECOND : TimeDuration.ONE_DAY;
+      RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMin(properties, first);
+      RaftServerConfigKeys.Rpc.setFirstElectionTimeoutMax(properties, first.multiply(2));
       String address = addresses.get(i);
       if (overGrpc) {
         GrpcConfigKeys.Server.setHost(properties, LOOPBACK);
