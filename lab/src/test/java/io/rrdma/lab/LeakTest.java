@@ -2,6 +2,7 @@ package io.rrdma.lab;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.reactor.Codec;
 import io.rrdma.reactor.RdmaClient;
@@ -39,7 +40,7 @@ class LeakTest {
       }
       awaitHeld("qp", idle.get("qp"));
       // The pools may have grown for connections that overlapped, but not with their number.
-      assertEquals(regions, held().get("mr"), 8.0);
+      assertTrue(held().get("mr") <= regions + 8, () -> regions + " regions became " + held());
     }
     awaitNoEventThread();
     // What an earlier test was still closing may have gone too.

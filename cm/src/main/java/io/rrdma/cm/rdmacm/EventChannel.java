@@ -1,7 +1,7 @@
 package io.rrdma.cm.rdmacm;
 
 import io.rrdma.cm.rdmacm.Layouts.Event;
-import io.rrdma.cm.rdmacm.Layouts.Id;
+import io.rrdma.cm.rdmacm.Layouts.RawId;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
@@ -39,7 +39,7 @@ final class EventChannel implements AutoCloseable {
             });
     address = handle.address();
     try {
-      watch = new Watch(Id.CHANNEL_FD.getInt(address), this::read);
+      watch = new Watch(RawId.CHANNEL_FD.getInt(address), this::read);
       watch.start();
     } catch (RuntimeException e) {
       handle.close();
@@ -53,7 +53,7 @@ final class EventChannel implements AutoCloseable {
           try (Arena arena = Arena.ofConfined()) {
             long out = arena.allocate(Long.BYTES, Long.BYTES).address();
             LIBRARY
-                .call("rdma_create_id", address, out, 0, Id.PORT_SPACE_TCP)
+                .call("rdma_create_id", address, out, 0, RawId.PORT_SPACE_TCP)
                 .check("create a connection id");
             return Field.POINTER.get(out);
           }

@@ -3,8 +3,8 @@ package io.rrdma.cm.rdmacm;
 import static io.rrdma.cm.rdmacm.EventChannel.LIBRARY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.rrdma.cm.rdmacm.Layouts.Id;
 import io.rrdma.cm.rdmacm.Layouts.Param;
+import io.rrdma.cm.rdmacm.Layouts.RawId;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Handle;
@@ -54,7 +54,7 @@ final class KernelId implements AutoCloseable {
   Result setTypeOfService(int typeOfService) {
     try (Arena arena = Arena.ofConfined()) {
       long value = arena.allocateFrom(JAVA_BYTE, (byte) typeOfService).address();
-      return call("rdma_set_option", Id.OPTION_LEVEL, Id.OPTION_TOS, value, 1);
+      return call("rdma_set_option", RawId.OPTION_LEVEL, RawId.OPTION_TOS, value, 1);
     }
   }
 
@@ -110,24 +110,24 @@ final class KernelId implements AutoCloseable {
   }
 
   boolean hasDevice() {
-    return handle.call(Id.CONTEXT::get) != 0;
+    return handle.call(RawId.CONTEXT::get) != 0;
   }
 
   InetSocketAddress local() {
-    return handle.call(id -> SocketAddresses.read(Id.SOURCE.in(id)));
+    return handle.call(id -> SocketAddresses.read(RawId.SOURCE.in(id)));
   }
 
   InetSocketAddress remote() {
-    return handle.call(id -> SocketAddresses.read(Id.DESTINATION.in(id)));
+    return handle.call(id -> SocketAddresses.read(RawId.DESTINATION.in(id)));
   }
 
   Gid peerGid() {
     return handle.call(
-        id -> new Gid(Id.PEER_GID_HIGH.getBigEndian(id), Id.PEER_GID_LOW.getBigEndian(id)));
+        id -> new Gid(RawId.PEER_GID_HIGH.getBigEndian(id), RawId.PEER_GID_LOW.getBigEndian(id)));
   }
 
   int port() {
-    return handle.call(Id.PORT::getInt);
+    return handle.call(RawId.PORT::getInt);
   }
 
   @Override

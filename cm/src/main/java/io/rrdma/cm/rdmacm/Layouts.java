@@ -10,7 +10,7 @@ import io.rrdma.verbs.ffi.Struct;
 final class Layouts {
   private Layouts() {}
 
-  static final class Id {
+  static final class RawId {
     private static final Struct STRUCT = Abi.opaque("rdma_cm_id");
     static final Field CONTEXT = STRUCT.field("verbs", 0, 8);
     static final Field SOURCE = STRUCT.field("route.addr.src_storage", 32, 128);
@@ -26,7 +26,7 @@ final class Layouts {
     static final int OPTION_LEVEL = constant("RDMA_OPTION_ID", 0);
     static final int OPTION_TOS = constant("RDMA_OPTION_ID_TOS", 0);
 
-    private Id() {}
+    private RawId() {}
   }
 
   static final class Param {

@@ -1,6 +1,6 @@
 package io.rrdma.cm.rdmacm;
 
-import io.rrdma.cm.rdmacm.Layouts.Id;
+import io.rrdma.cm.rdmacm.Layouts.RawId;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ibv.IbvDevice;
 import java.util.HashMap;
@@ -17,7 +17,7 @@ final class OpenDevices implements AutoCloseable {
   private boolean closed;
 
   IbvDevice of(KernelId id) {
-    return id.handle.call(raw -> beside(Id.CONTEXT.get(raw)));
+    return id.handle.call(raw -> beside(RawId.CONTEXT.get(raw)));
   }
 
   @Override
