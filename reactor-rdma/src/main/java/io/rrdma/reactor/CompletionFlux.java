@@ -53,7 +53,7 @@ final class CompletionFlux extends Flux<Completion> {
 
   private static final class Poller implements Subscription {
     private final CompletionQueue queue;
-    private final CoreSubscriber<? super Completion> subscriber;
+    private CoreSubscriber<? super Completion> subscriber;
     private final Thread thread = new NonBlockingThread("rrdma-completions-", this::run);
     private final AtomicLong demand = new AtomicLong();
     private final Queue<Completion> batch = new ArrayDeque<>();
@@ -81,6 +81,7 @@ final class CompletionFlux extends Flux<Completion> {
       RuntimeException failure = pollUntilCancelled();
       POLLERS.remove(queue, this);
       if (cancelled || failure == null) {
+        subscriber = Operators.emptySubscriber(); // The queue's notification still refers to this.
         return;
       }
       if (failure instanceof RdmaException known && known.reason() == RdmaException.Reason.CLOSED) {

@@ -33,7 +33,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
 
   private final Exchange.OfCall call;
   private final Loop loop;
-  private final CoreSubscriber<? super T> subscriber;
+  private CoreSubscriber<? super T> subscriber;
   private @Nullable Thread subscribing;
   private boolean started;
   private boolean done;
@@ -106,6 +106,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
     }
     if (cancelled) {
       done = true;
+      subscriber = Operators.emptySubscriber(); // A duplex call goes on, and must not keep it.
       call.onCancel();
     } else {
       call.onDemand();

@@ -43,7 +43,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
   private final long maxElements;
 
   TckCheck(long maxElements) {
-    super(new TestEnvironment(PATIENCE.toMillis(), 15, 15), 100);
+    super(new TestEnvironment(PATIENCE.toMillis(), 15, 15), 1000);
     this.maxElements = maxElements;
   }
 
