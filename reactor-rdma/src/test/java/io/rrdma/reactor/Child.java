@@ -75,6 +75,16 @@ final class Child implements AutoCloseable {
     return lines.stream().filter(line -> line.contains(text)).toList();
   }
 
+  /** Sends the line that makes {@link ChildMain} drain and say what it has left. */
+  void finish() {
+    try {
+      process.getOutputStream().write('\n');
+      process.getOutputStream().flush();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
   void signal(String name) {
     run(List.of("bash", "-c", "kill -" + name + " " + process.pid()));
   }

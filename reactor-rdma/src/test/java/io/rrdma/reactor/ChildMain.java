@@ -4,21 +4,31 @@ import static io.rrdma.reactor.Rig.COUNT;
 import static io.rrdma.reactor.Rig.ECHO;
 import static io.rrdma.reactor.Rig.NEVER;
 
+import io.rrdma.testing.Await;
+import io.rrdma.transport.Counter;
 import io.rrdma.transport.Threading;
 import io.rrdma.transport.Transport;
 import io.rrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.Queue;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.atomic.AtomicLong;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
-/** The processes of the checks: ROLE ADDRESS. Each ends with its standard input. */
+/** The processes of the checks: ROLE ADDRESS. A line of input drains one, and the end ends it. */
 final class ChildMain {
   static final Route<Long, byte[]> BLOB = Route.of("blob", Codec.int64(), Codec.bytes());
   static final Route<Long, byte[]> BLOBS = Route.of("blobs", Codec.int64(), Codec.bytes());
   static final Route<String, String> OPEN = Route.of("open", Codec.utf8(), Codec.utf8());
+
+  /** Takes a number, and after it any padding. */
+  static final Route<String, Void> RECORD = Route.of("record", Codec.utf8());
+
+  private static final Queue<String> RECORDED = new ConcurrentLinkedQueue<>();
+  private static RdmaEndpoint endpoint;
 
   private ChildMain() {}
 
@@ -34,7 +44,25 @@ final class ChildMain {
     } catch (RdmaException e) {
       System.out.println("failed " + e.reason() + " " + e.getMessage());
     }
-    System.in.read();
+    if (System.in.read() >= 0) {
+      finish();
+    }
+  }
+
+  private static void finish() {
+    endpoint.drain().block();
+    System.out.println("recorded " + String.join(" ", RECORDED));
+    Await.until(
+        "the library's threads end",
+        () ->
+            Thread.getAllStackTraces().keySet().stream()
+                .noneMatch(thread -> thread.getName().startsWith("rrdma")));
+    Transport transport = endpoint.transport();
+    System.out.printf(
+        "left %d connections, %d buffers, %d bytes%n",
+        transport.count(Counter.CONNECTIONS),
+        transport.count(Counter.SEND_BUFFERS_IN_USE),
+        transport.count(Counter.REASSEMBLY_BYTES) + endpoint.count(CallCounter.BUFFERED_BYTES));
   }
 
   private static void serve(String address) {
@@ -53,14 +81,24 @@ final class ChildMain {
                     Mono.<String>never()
                         .doFirst(() -> System.out.println("opened"))
                         .doOnCancel(() -> System.out.println("cancelled")))
+            .onRequest(
+                RECORD,
+                text -> {
+                  RECORDED.add(text.strip());
+                  return text.endsWith("7")
+                      ? Mono.delay(Duration.ofMillis(5)).then()
+                      : Mono.empty();
+                })
             .bind(address)
             .block();
+    endpoint = server;
     System.out.println("listening " + server.address());
   }
 
   /** Keeps checked requests, a checked stream and one open call going, and reports on them. */
   private static void load(String address) {
     RdmaClient client = RdmaClient.builder().properties(System.getProperties()).to(address);
+    endpoint = client;
     AtomicLong calls = new AtomicLong();
     Mono<Void> request =
         Mono.fromSupplier(() -> "call " + calls.get())

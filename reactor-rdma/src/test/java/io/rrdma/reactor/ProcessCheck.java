@@ -3,18 +3,30 @@ package io.rrdma.reactor;
 import static io.rrdma.reactor.Rig.ECHO;
 import static io.rrdma.testing.Await.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 /** Real processes that die, freeze, are cut off or misbehave. It needs user namespaces. */
 @Timeout(120)
@@ -35,19 +47,73 @@ class ProcessCheck {
 
   @ParameterizedTest
   @ValueSource(strings = {"shm", "iwarp"})
-  void aKilledPeerEndsOpenCallsWithinASecondAndTheClientRecovers(String engine) {
-    Child server = start(Child.java("serve", TestEngine.parse(engine).newAddress()));
+  void aKilledPeerEndsOpenCallsWithinASecondAndTheClientRecovers(String engine, @TempDir Path shm)
+      throws IOException {
+    String directory = "-Drrdma.transport.shmDirectory=" + shm;
+    Child server = start(Child.java(directory, "serve", TestEngine.parse(engine).newAddress()));
     String address = server.await("listening");
-    Child client = underLoad(server, Child.java("load", address));
+    Child client = underLoad(server, Child.java(directory, "load", address));
 
     server.process.destroyForcibly();
     assertWithin(Duration.ofSeconds(1), client, "failed open CONNECTION_LOST");
-    Child successor = start(Child.java("serve", address));
+    Child successor = start(Child.java(directory, "serve", address));
     successor.await("opened");
     assertProgress(client);
 
     client.process.destroyForcibly();
     assertWithin(Duration.ofSeconds(1), successor, "cancelled");
+    assertLeavesNothing(successor, shm);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"shm", "iwarp"})
+  void aClientKeepsNothingOfAKilledServer(String engine, @TempDir Path shm) throws IOException {
+    String directory = "-Drrdma.transport.shmDirectory=" + shm;
+    Child server = start(Child.java(directory, "serve", TestEngine.parse(engine).newAddress()));
+    String address = server.await("listening");
+    Child client =
+        underLoad(server, Child.java(directory, "-Drrdma.client.reconnectWait=0", "load", address));
+
+    server.process.destroyForcibly();
+    client.await("failed open CONNECTION_LOST");
+    assertLeavesNothing(client, shm);
+  }
+
+  @Test
+  @Timeout(300)
+  void twentyRestartsWithDrainLoseNoCallAndRunNoneTwice() {
+    // The client goes from each server to the next, over the two engines in turn.
+    List<Child> servers = new ArrayList<>();
+    List<String> addresses = new ArrayList<>();
+    for (String engine : List.of("shm", "iwarp")) {
+      servers.add(start(Child.java("serve", TestEngine.parse(engine).newAddress())));
+      addresses.add(servers.getLast().await("listening"));
+    }
+    AtomicLong made = new AtomicLong();
+    AtomicBoolean stop = new AtomicBoolean();
+    String padding = " ".repeat(150_000);
+    List<String> recorded = new ArrayList<>();
+    try (RdmaClient client = ReconnectTest.patient().to(String.join(",", addresses))) {
+      Mono<Void> call =
+          Mono.fromSupplier(made::incrementAndGet)
+              .flatMap(id -> client.send(ChildMain.RECORD, id + (id % 16 == 0 ? padding : "")));
+      Recorder<Void> load =
+          Recorder.of(Flux.range(0, 16).flatMap(_ -> call.repeat(() -> !stop.get())), 1);
+      for (int restart = 0; restart < 20; restart++) {
+        long before = made.get();
+        Await.until("calls go on", () -> made.get() > before + 50 || load.ends.get() > 0);
+        List<String> ids = drain(servers.get(restart % 2));
+        assertFalse(ids.isEmpty(), "the server was not under load");
+        recorded.addAll(ids);
+        servers.set(restart % 2, start(Child.java("serve", addresses.get(restart % 2))));
+        servers.get(restart % 2).await("listening");
+      }
+      stop.set(true);
+      assertNull(load.awaitEnd());
+    }
+    servers.forEach(server -> recorded.addAll(drain(server)));
+    assertEquals(made.get(), recorded.size());
+    assertEquals(made.get(), Set.copyOf(recorded).size());
   }
 
   @ParameterizedTest
@@ -190,6 +256,20 @@ class ProcessCheck {
 
   private static List<String> join(List<String> prefix, List<String> command) {
     return Stream.concat(prefix.stream(), command.stream()).toList();
+  }
+
+  /** Returns the numbers that the server has recorded. */
+  private static List<String> drain(Child server) {
+    server.finish();
+    return Stream.of(server.await("recorded").split(" ")).filter(id -> !id.isEmpty()).toList();
+  }
+
+  private static void assertLeavesNothing(Child survivor, Path shm) throws IOException {
+    survivor.finish();
+    assertEquals("0 connections, 0 buffers, 0 bytes", survivor.await("left"));
+    try (Stream<Path> files = Files.list(shm)) {
+      assertEquals(List.of(), files.toList());
+    }
   }
 
   private static void assertProgress(Child client) {

@@ -5,6 +5,7 @@ import static io.rrdma.reactor.Rig.assertWorks;
 import static io.rrdma.reactor.Rig.awaitCount;
 import static io.rrdma.reactor.Rig.basics;
 import static io.rrdma.testing.Await.PATIENCE;
+import static org.junit.jupiter.api.Assertions.assertDoesNotThrow;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
@@ -82,7 +83,11 @@ class RaceCheck extends RigTest {
       }
       for (Race race : races.subList(races.size() - BATCH, races.size())) {
         if (!race.cancelled()) {
-          race.recorder().awaitEnd();
+          assertDoesNotThrow(
+              race.recorder()::awaitEnd,
+              () ->
+                  "race %d of seed %d hangs in %s%s"
+                      .formatted(race.id(), seed, client.dump(), server.dump()));
         }
       }
     }
