@@ -1,5 +1,6 @@
 package io.rrdma.reactor;
 
+import io.rrdma.transport.loop.Loop;
 import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -17,11 +18,16 @@ import reactor.core.Exceptions;
 final class BlockingReply<T> implements CoreSubscriber<T> {
   private static final long AWAKE_NS = 20_000;
 
+  private final Loop loop;
   private @Nullable Subscription subscription;
   private @Nullable T value;
   private @Nullable Throwable error;
   private volatile boolean done;
   private volatile @Nullable Thread parked;
+
+  BlockingReply(Loop loop) {
+    this.loop = loop;
+  }
 
   @Override
   public void onSubscribe(Subscription offered) {
@@ -44,6 +50,9 @@ final class BlockingReply<T> implements CoreSubscriber<T> {
   public void onComplete() {
     done = true;
     LockSupport.unpark(parked);
+    if (loop.inLoop()) {
+      loop.onHandOver();
+    }
   }
 
   @Nullable T await(@Nullable Duration timeout) {

@@ -40,7 +40,7 @@ final class CallMono<I, O> extends Mono<O> {
               + Thread.currentThread().getName()
               + ", which must keep running: return the Mono, or use Routes.blocking");
     }
-    BlockingReply<O> reply = new BlockingReply<>();
+    BlockingReply<O> reply = new BlockingReply<>(plan.target().loop);
     subscribe(reply);
     return reply.await(timeout);
   }

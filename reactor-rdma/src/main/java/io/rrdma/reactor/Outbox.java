@@ -9,6 +9,7 @@ import io.rrdma.reactor.frame.Frames;
 import io.rrdma.transport.Claim;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
+import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -28,6 +29,7 @@ final class Outbox extends ReadyTask {
   final Budget budget;
   private final Session session;
   private final Connection connection;
+  private final LoopBound bound;
   private final int maxMessageBytes;
   private final int maxClaimBytes;
   private final LinkedHashSet<Exchange> waiting = new LinkedHashSet<>();
@@ -39,6 +41,7 @@ final class Outbox extends ReadyTask {
   Outbox(Session session, Connection connection, Scratch scratch, Budget budget) {
     this.session = session;
     this.connection = connection;
+    bound = (LoopBound) connection;
     this.scratch = scratch;
     this.budget = budget;
     maxMessageBytes = connection.maxMessageBytes();
@@ -73,6 +76,8 @@ final class Outbox extends ReadyTask {
     int length = encode(codec, message, frame, Frames.putType(frame, START, type)) - START;
     if (!trySend(exchange, frame, length)) {
       holdMessage(exchange, frame, length);
+    } else if (type == Frames.LAST) {
+      onWorkSent();
     }
     return length;
   }
@@ -99,6 +104,11 @@ final class Outbox extends ReadyTask {
               + " rrdma.transport.maxMessageBytes on both ends");
     }
     return offset + length;
+  }
+
+  /** A request or its reply has gone to the transport, and the peer can start on it. */
+  void onWorkSent() {
+    bound.onWorkOffered();
   }
 
   void sendBare(Exchange exchange, int type) {
@@ -172,11 +182,28 @@ final class Outbox extends ReadyTask {
   }
 
   private boolean trySend(Exchange exchange, ExpandableArrayBuffer frame, int length) {
-    if (full || exchange.backlog != null || !offer(exchange, frame, START, length)) {
+    if (full || exchange.backlog != null) {
+      return false;
+    }
+    if (length > maxClaimBytes && Scratch.isWorthKeeping(frame, length)) {
+      return lend(exchange, frame, length);
+    }
+    if (!offer(exchange, frame, START, length)) {
       return false;
     }
     scratch.giveBack(frame);
     return true;
+  }
+
+  /** If the transport does not take the frame, its backlog adopts the buffer. */
+  private boolean lend(Exchange exchange, ExpandableArrayBuffer frame, int length) {
+    scratch.giveUp(frame);
+    if (bound.lend(exchange.id, frame, START, length, () -> scratch.recycle(frame))) {
+      exchange.sentLarge = true;
+      return true;
+    }
+    full = !takes(Frames.CONTROL_STREAM);
+    return false;
   }
 
   private boolean offer(Exchange exchange, DirectBuffer buffer, int offset, int length) {

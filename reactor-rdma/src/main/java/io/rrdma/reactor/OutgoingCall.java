@@ -224,6 +224,7 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     encoded = true;
     outbox.send(this, frame, end);
     if (backlog == null) {
+      outbox.onWorkSent();
       onSent();
     }
   }

@@ -125,7 +125,7 @@ public final class CallRaces {
   @Outcome(id = "TERMINATED", expect = ACCEPTABLE, desc = "The reply ends the wait")
   @State
   public static class ReplyAgainstBlock {
-    private final BlockingReply<String> reply = new BlockingReply<>();
+    private final BlockingReply<String> reply = new BlockingReply<>(LOOP);
 
     @Actor
     public void caller() {

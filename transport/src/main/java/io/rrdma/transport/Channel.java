@@ -17,6 +17,8 @@ import io.rrdma.verbs.RdmaException;
 
 /** The data path of a connection whose two ends have agreed: completions in, work requests out. */
 final class Channel implements Flushable {
+  private static final int WORK_BATCH = 16;
+
   final long owner;
   final DeviceContext device;
   final QueuePair queuePair;
@@ -32,6 +34,7 @@ final class Channel implements Flushable {
   private final LoopConnection connection;
   private final Loop loop;
   private final Credits credits;
+  private int workOffered;
   private boolean listed;
   private boolean blocked;
   private boolean roomMade;
@@ -113,6 +116,19 @@ final class Channel implements Flushable {
     flushLater();
   }
 
+  void onWorkOffered() {
+    if (++workOffered == WORK_BATCH) {
+      workOffered = 0;
+      try {
+        if (sends.post() > 0) {
+          heartbeats.onSpoke();
+        }
+      } catch (RdmaException e) {
+        connection.closing.onBroken(e);
+      }
+    }
+  }
+
   void onRoomMade() {
     roomMade = true;
     flushLater();
@@ -158,6 +174,7 @@ final class Channel implements Flushable {
       }
     } finally {
       listed = false;
+      workOffered = 0;
     }
     try {
       if (connection.phase.posts()) {

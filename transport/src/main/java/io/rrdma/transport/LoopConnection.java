@@ -196,6 +196,18 @@ final class LoopConnection implements Connection, LoopBound {
   }
 
   @Override
+  public void onWorkOffered() {
+    channel().onWorkOffered();
+  }
+
+  @Override
+  public boolean lend(int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn) {
+    return phase == Phase.OPEN
+        && channel().answer(channel().outbound.offerLarge(stream, buffer, offset, length, onReturn))
+            == OfferResult.ACCEPTED;
+  }
+
+  @Override
   public String toString() {
     return (accepted ? "from " : "to ")
         + remote

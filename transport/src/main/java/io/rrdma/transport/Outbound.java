@@ -47,7 +47,7 @@ final class Outbound {
   boolean offer(int stream, DirectBuffer buffer, int offset, int length) {
     requireNoClaim();
     if (length > maxClaimBytes) {
-      return offerLarge(stream, buffer, offset, length);
+      return offerLarge(stream, buffer, offset, length, null);
     }
     if (fragmenter.holds(stream) || !queue.reserve(length)) {
       return false;
@@ -113,14 +113,15 @@ final class Outbound {
     }
   }
 
-  private boolean offerLarge(int stream, DirectBuffer buffer, int offset, int length) {
+  boolean offerLarge(
+      int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
     if (length > limitBytes) {
       throw new RdmaException(
           Reason.MESSAGE_TOO_LARGE,
           "A message of %d bytes exceeds the limit of %d: send less, or raise maxMessageBytes at both ends"
               .formatted(length, maxMessageBytes));
     }
-    if (fragmenter.holds(stream) || !fragmenter.offer(stream, buffer, offset, length)) {
+    if (fragmenter.holds(stream) || !fragmenter.offer(stream, buffer, offset, length, onReturn)) {
       return false;
     }
     tally.onSent(length);

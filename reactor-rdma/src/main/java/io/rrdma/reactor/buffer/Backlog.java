@@ -5,7 +5,6 @@ import org.agrona.ExpandableArrayBuffer;
 
 /** The frames of one call that the transport has not taken yet, each after its length. */
 public final class Backlog {
-  private static final int MIN_ADOPTED_BYTES = 32 << 10;
 
   private final ExpandableArrayBuffer frames;
   private int head;
@@ -13,7 +12,7 @@ public final class Backlog {
 
   /** Starts with a frame that was written in a borrowed buffer. */
   public Backlog(Scratch scratch, ExpandableArrayBuffer borrowed, int length) {
-    if (length >= MIN_ADOPTED_BYTES && length >= borrowed.capacity() / 2) {
+    if (Scratch.isWorthKeeping(borrowed, length)) {
       scratch.giveUp(borrowed);
       frames = borrowed;
       frames.putInt(0, length);

@@ -40,9 +40,14 @@ public final class Scratch {
     }
   }
 
+  /** Whether a frame is better kept in its buffer than copied out of it. */
+  public static boolean isWorthKeeping(ExpandableArrayBuffer borrowed, int length) {
+    return length >= MAX_SPARE_BYTES && length >= borrowed.capacity() / 2;
+  }
+
   /** Lets the borrower keep its buffer, which saves copying a large frame. */
   @SuppressWarnings("ReferenceEquality")
-  void giveUp(ExpandableArrayBuffer borrowed) {
+  public void giveUp(ExpandableArrayBuffer borrowed) {
     if (borrowed == buffer) {
       lent = false;
       buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
@@ -55,7 +60,8 @@ public final class Scratch {
     return taken == null ? new ExpandableArrayBuffer(bytes) : taken;
   }
 
-  void recycle(ExpandableArrayBuffer used) {
+  /** Takes back a buffer that was given up, or a spare. */
+  public void recycle(ExpandableArrayBuffer used) {
     if (used.capacity() <= MAX_SPARE_BYTES) {
       spare = used;
     } else if (!lent && used.capacity() > buffer.capacity() && used.capacity() <= MAX_KEPT_BYTES) {

@@ -9,6 +9,8 @@ import io.rrdma.verbs.RdmaException;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.DirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** Sends the messages that exceed a buffer, a fragment of each in turn. */
 public final class Fragmenter {
@@ -44,12 +46,21 @@ public final class Fragmenter {
     return count > 0 && indexOf(stream) >= 0;
   }
 
-  /** Starts a message on a stream that holds none, and keeps what does not fit the buffers now. */
-  public boolean offer(int stream, DirectBuffer source, int offset, int length) {
+  /**
+   * Starts a message on a stream that holds none, and keeps what does not fit the buffers now.
+   *
+   * @param onReturn null to have that rest copied, or else what is run when the source is free
+   */
+  public boolean offer(
+      int stream, DirectBuffer source, int offset, int length, @Nullable Runnable onReturn) {
     if (!fits(length) || !queue.reserve(Frames.BEGIN_BYTES)) {
       return false;
     }
-    LargeMessage message = pool.take(stream, length);
+    LargeMessage message =
+        onReturn == null
+            ? pool.take(stream, length)
+            : new LargeMessage(new UnsafeBuffer(source, offset, length), onReturn)
+                .start(stream, length);
     if (message == null) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
@@ -65,7 +76,9 @@ public final class Fragmenter {
     if (sent == length) {
       pool.release(message);
     } else {
-      message.bytes.putBytes(sent, source, offset + sent, length - sent);
+      if (onReturn == null) {
+        message.bytes.putBytes(sent, source, offset + sent, length - sent);
+      }
       messages.add(message);
       count++;
     }

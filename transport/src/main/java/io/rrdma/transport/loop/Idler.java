@@ -21,6 +21,8 @@ final class Idler {
   private long quietSinceNs;
   private long yieldsBannedUntilNs = System.nanoTime();
   private boolean worked = true;
+  private boolean handedOver;
+  private long spinNs;
 
   /** With {@code Long.MAX_VALUE} the thread only ever spins. */
   Idler(long sleepAfterNs) {
@@ -33,14 +35,21 @@ final class Idler {
     worked = true;
   }
 
+  /** Leaves the spin out of the next quiet spell, unless the thread only ever spins. */
+  void onHandOver() {
+    handedOver = sleepAfterNs != Long.MAX_VALUE;
+  }
+
   /** Passes a moment of quiet. Returns true once it is time to sleep. */
   boolean idle(long nowNs) {
     if (worked) {
       worked = false;
       quietSinceNs = nowNs;
+      spinNs = handedOver ? 0 : yieldAfterNs;
+      handedOver = false;
     }
     long quietNs = nowNs - quietSinceNs;
-    if (quietNs < yieldAfterNs) {
+    if (quietNs < spinNs) {
       return false;
     }
     if (quietNs >= sleepAfterNs || nowNs - yieldsBannedUntilNs < 0) {

@@ -109,6 +109,11 @@ public final class Loop {
     finishers.remove(action);
   }
 
+  /** Says that another thread has the next move, and may need this core to make it. */
+  public void onHandOver() {
+    idler.onHandOver();
+  }
+
   /** Makes a timer that is not yet set. */
   public Timer timer(Runnable action) {
     return driver.timer(action);

@@ -1,6 +1,7 @@
 package io.rrdma.transport.pool;
 
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /** A message that is partly sent or partly received, on the heap. */
 public final class LargeMessage {
@@ -16,8 +17,16 @@ public final class LargeMessage {
   /** Heartbeat ticks since its last fragment came. */
   public int stalledTicks;
 
+  /** Gives the bytes back, if they are only lent. */
+  final @Nullable Runnable onReturn;
+
   public LargeMessage(int capacity) {
-    bytes = new UnsafeBuffer(new byte[capacity]);
+    this(new UnsafeBuffer(new byte[capacity]), null);
+  }
+
+  public LargeMessage(UnsafeBuffer bytes, @Nullable Runnable onReturn) {
+    this.bytes = bytes;
+    this.onReturn = onReturn;
   }
 
   public LargeMessage start(int stream, int length) {

@@ -33,7 +33,9 @@ public final class LargeMessagePool {
   }
 
   public void release(LargeMessage message) {
-    if (message.bytes.capacity() <= MAX_KEPT_BYTES / 2 + GRAIN_BYTES) {
+    if (message.onReturn != null) {
+      message.onReturn.run();
+    } else if (message.bytes.capacity() <= MAX_KEPT_BYTES / 2 + GRAIN_BYTES) {
       kept.add(message);
       keptBytes += message.bytes.capacity();
       while (keptBytes > MAX_KEPT_BYTES || kept.size() > MAX_KEPT) {
