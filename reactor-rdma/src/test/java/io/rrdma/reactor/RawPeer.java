@@ -23,6 +23,7 @@ final class RawPeer implements ConnectionHandler {
   /** Version 1, 4096 open calls, no credentials. */
   static final String SETUP = "0a 43414c4c 0100 00100000";
 
+  @SuppressWarnings("ArrayRecordComponent")
   private record Frame(int stream, byte[] bytes) {}
 
   private final CompletableFuture<Connection> connection = new CompletableFuture<>();
