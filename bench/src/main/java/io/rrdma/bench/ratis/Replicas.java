@@ -25,7 +25,7 @@ import org.apache.ratis.rpc.SupportedRpcType;
 import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.TimeDuration;
 
-/** The group and its writer. Nothing but the RPC type differs between the two contestants. */
+/** The group and its writer. The two contestants differ in the RPC type and one timeout. */
 record Replicas(boolean overGrpc) {
   private static final int SERVERS = 3;
   private static final int KEYS = 1000;
@@ -106,7 +106,9 @@ record Replicas(boolean overGrpc) {
     RaftServerConfigKeys.LeaderElection.setLeaderStepDownWaitTime(properties, hour);
     RaftServerConfigKeys.setCloseThreshold(properties, hour);
     RaftServerConfigKeys.Rpc.setRequestTimeout(properties, TimeDuration.ONE_SECOND.multiply(10));
-    RaftClientConfigKeys.Rpc.setRequestTimeout(properties, TimeDuration.ONE_SECOND.multiply(10));
+    // Ours stands still while gRPC warms up. gRPC keeps a timer for each request until it is due.
+    RaftClientConfigKeys.Rpc.setRequestTimeout(
+        properties, overGrpc ? TimeDuration.ONE_SECOND.multiply(10) : hour);
     // The logs have to fit a small /dev/shm, and the replies that are kept for retries the heap.
     RaftServerConfigKeys.Snapshot.setAutoTriggerThreshold(properties, 10_000);
     RaftServerConfigKeys.Log.setPurgeUptoSnapshotIndex(properties, false);
