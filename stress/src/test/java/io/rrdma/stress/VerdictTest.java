@@ -4,7 +4,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.lang.foreign.Arena;
-import java.lang.ref.Reference;
 import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -19,6 +18,9 @@ import org.junit.jupiter.api.Test;
 /** The soak test's checks can fail. */
 @Tag("host")
 class VerdictTest {
+  /** A field, so that the collector cannot take it. */
+  byte[] kept;
+
   @Test
   void eachKindOfLeakIsSeen() throws Exception {
     CompletableFuture<Void> end = new CompletableFuture<>();
@@ -29,7 +31,7 @@ class VerdictTest {
       readings.take();
       assertEquals(List.of(), readings.grown());
 
-      byte[] heap = new byte[8 << 20];
+      kept = new byte[8 << 20];
       arena.allocate(96 << 20).fill((byte) 1);
       Thread.ofPlatform().daemon().start(end::join);
       try (FileChannel file =
@@ -38,7 +40,6 @@ class VerdictTest {
         readings.take();
       }
       assertEquals(List.of(Gauge.values()), readings.grown());
-      Reference.reachabilityFence(heap);
     } finally {
       end.complete(null);
       Files.delete(path);
