@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** The operator's commands on a kernel device. */
@@ -62,6 +63,7 @@ class InspectionTest {
   }
 
   @Test
+  @Tag("slow")
   void theTwoHostBenchmarkPrintsPerftestsColumns() {
     try (Program server = bench("server " + Lab.HOST + " -p 7210")) {
       server.awaitOutput("listening on");

@@ -79,13 +79,18 @@ public final class SuiteRunner implements Callable<Integer> {
         .execute(
             LauncherDiscoveryRequestBuilder.request()
                 .selectors(suites())
-                .filters(chosen, TagFilter.excludeTags(guest ? "host" : "host | guest"))
+                .filters(chosen, TagFilter.excludeTags(leftOut()))
                 .configurationParameter(
                     "junit.jupiter.execution.timeout.default",
                     2 * Await.PATIENCE.toSeconds() + " s")
                 .build(),
             outcomes);
     return outcomes.report(skips, only) ? 0 : 1;
+  }
+
+  /** A slow test would take minutes in the guest, so there it runs only when --only names it. */
+  private String leftOut() {
+    return !guest ? "host | guest" : only == null ? "host | slow" : "host";
   }
 
   private static List<ClassSelector> suites() throws Exception {
