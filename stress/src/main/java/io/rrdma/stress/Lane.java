@@ -70,7 +70,10 @@ final class Lane {
     Caller caller = hurried ? client.withTimeout(moment()) : client;
     Mono<?> call =
         switch (random.nextInt(8)) {
-          case 0 -> expect(caller.stream(Service.REPEAT, parcel).limitRate(32), series(parcel));
+          // Not limitRate, whose scheduler reports an error if a cancel races with an element.
+          case 0 ->
+              expect(
+                  caller.stream(Service.REPEAT, parcel).concatMap(Mono::just, 32), series(parcel));
           case 1 ->
               expect(
                   caller.duplex(Service.MIRROR, Flux.fromIterable(series(parcel))), series(parcel));
