@@ -11,6 +11,7 @@ import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -47,12 +48,8 @@ final class Lane {
   void step() {
     if (random.nextInt(16) > 0) {
       burst();
-      return;
-    }
-    try {
+    } else {
       read();
-    } catch (RuntimeException e) {
-      ledger.violate(e);
     }
   }
 
@@ -120,15 +117,22 @@ final class Lane {
         throw new IllegalStateException("A read gave wrong bytes");
       }
       ledger.count("reads completed");
-    } catch (CallException e) {
-      // A region that would not close.
-      Stream.of(e.getSuppressed())
+    } catch (RuntimeException e) {
+      // The read and the call that lent the block may both fail. A region that would not close
+      // shows as a suppressed error.
+      Stream.concat(
+              Exceptions.isMultiple(e) ? Stream.empty() : Stream.of(e),
+              Stream.of(e.getSuppressed()))
           .filter(RuntimeException.class::isInstance)
-          .forEach(ledger::violate);
-      // A server that closes revokes its grants, maybe under a read.
-      if (sheltered || e.reason() != Reason.ACCESS_DENIED) {
-        judge(e, false, random.nextLong());
-      }
+          .forEach(this::judgeRead);
+    }
+  }
+
+  private void judgeRead(Throwable error) {
+    // A server that closes revokes its grants, maybe under a read.
+    if (sheltered
+        || !(error instanceof CallException call && call.reason() == Reason.ACCESS_DENIED)) {
+      judge(error, false, random.nextLong());
     }
   }
 
