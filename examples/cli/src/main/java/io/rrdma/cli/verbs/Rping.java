@@ -8,11 +8,13 @@ import io.rrdma.cm.CmListener;
 import io.rrdma.cm.ConnectOptions;
 import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
+import io.rrdma.transport.settings.Quantities;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetAddress;
+import java.time.Duration;
 import java.util.Locale;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.Callable;
@@ -111,6 +113,7 @@ public final class Rping implements Callable<Integer> {
     try (CmListener listener =
         manager.listen(
             address(),
+            timeout(),
             event -> {
               RpingLink link = new RpingLink(this::trace);
               event.id().onEvent(link::onEvent);
@@ -143,7 +146,7 @@ public final class Rping implements Callable<Integer> {
   }
 
   private void ping(ConnectionManager manager) throws IOException, InterruptedException {
-    ConnectOptions options = ConnectOptions.defaults();
+    ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout());
     if (source != null) {
       options = options.withSource(InetAddress.getByName(source.strip()));
     }
@@ -156,6 +159,11 @@ public final class Rping implements Callable<Integer> {
         show("ping data: " + protocol.ping(number, validate));
       }
     }
+  }
+
+  /** The set-up's limit, under the name that the other commands read it by. */
+  private static Duration timeout() {
+    return Quantities.parseDuration(System.getProperty("rrdma.transport.connectTimeout", "10s"));
   }
 
   private Address address() {
