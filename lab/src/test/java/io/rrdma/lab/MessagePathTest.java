@@ -26,6 +26,8 @@ class MessagePathTest {
   private final SendRequest send = new SendRequest();
   private final ReceiveRequest receive = new ReceiveRequest();
   private long succeeded;
+
+  @SuppressWarnings("UnnecessaryLambda") // A method reference would be allocated at each poll.
   private final Consumer<Completion> count =
       completion -> succeeded += completion.status() == Completion.Status.SUCCESS ? 1 : 0;
 
