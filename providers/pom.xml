@@ -33,6 +33,7 @@
             <configuration>
               <includes>
                 <include>io/rrdma/testing/**</include>
+                <include>META-INF/services/*</include>
               </includes>
             </configuration>
           </execution>

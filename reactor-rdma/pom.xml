@@ -88,7 +88,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${jvm.flags} -Xmx1g -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading -Drrdma.test.blockhound=true</argLine>
+          <argLine>${jvm.flags} -Xmx1g -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading -Drrdma.test.blockhound=true -Dsun.net.inetaddr.ttl=0</argLine>
         </configuration>
       </plugin>
     </plugins>

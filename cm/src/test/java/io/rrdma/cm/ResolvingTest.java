@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.TestEngine;
+import io.rrdma.testing.TestNames;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.net.InetAddress;

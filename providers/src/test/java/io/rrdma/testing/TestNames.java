@@ -1,21 +1,26 @@
-package io.rrdma.cm;
+package io.rrdma.testing;
 
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.net.spi.InetAddressResolver;
 import java.net.spi.InetAddressResolverProvider;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Semaphore;
 import java.util.stream.Stream;
 
 /** Answers for the names under {@code .test}, so that no test asks a real name server. */
 public final class TestNames extends InetAddressResolverProvider {
   /** Stands for 127.0.0.2 and then 127.0.0.1. */
-  static final String TWO_ADDRESSES = "two.test";
+  public static final String TWO_ADDRESSES = "two.test";
 
   /** Is not answered until {@link #ANSWERS} has a permit. */
-  static final String SLOW = "slow.test";
+  public static final String SLOW = "slow.test";
 
-  static final Semaphore ANSWERS = new Semaphore(0);
+  public static final Semaphore ANSWERS = new Semaphore(0);
+
+  /** Names that a test has given an IP address. */
+  public static final Map<String, String> GIVEN = new ConcurrentHashMap<>();
 
   public TestNames() {}
 
@@ -33,6 +38,9 @@ public final class TestNames extends InetAddressResolverProvider {
           throws UnknownHostException {
         if (host.equals(TWO_ADDRESSES)) {
           return Stream.of("127.0.0.2", "127.0.0.1").map(InetAddress::ofLiteral);
+        }
+        if (GIVEN.containsKey(host)) {
+          return Stream.of(InetAddress.ofLiteral(GIVEN.get(host)));
         }
         if (host.equals(SLOW)) {
           ANSWERS.acquireUninterruptibly();
