@@ -5,6 +5,7 @@ import static java.nio.file.StandardOpenOption.WRITE;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Uninterrupted;
 import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
@@ -55,11 +56,8 @@ final class Regions {
   @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
   Region map(Path file) {
     Arena arena = Arena.ofShared();
-    try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
-      if (channel.size() == 0) {
-        throw new IOException("it is empty, so give it its size first");
-      }
-      return add(channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena), arena);
+    try {
+      return add(Uninterrupted.call(() -> mapWhole(file, arena)), arena);
     } catch (IOException e) {
       arena.close();
       throw new RdmaException(
@@ -96,6 +94,15 @@ final class Regions {
 
   void closeAll() {
     Teardown.closeAll(List.copyOf(open));
+  }
+
+  private static MemorySegment mapWhole(Path file, Arena arena) throws IOException {
+    try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
+      if (channel.size() == 0) {
+        throw new IOException("it is empty, so give it its size first");
+      }
+      return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena);
+    }
   }
 
   private Region add(MemorySegment memory, AutoCloseable source) {

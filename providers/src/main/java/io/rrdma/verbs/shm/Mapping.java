@@ -1,10 +1,12 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.driver.Uninterrupted;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
+import java.nio.file.OpenOption;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 
@@ -24,6 +26,36 @@ final class Mapping implements AutoCloseable {
 
   /** Makes and maps a file of zeros, or leaves none. */
   static Mapping create(Path path, long bytes) throws IOException {
+    return Uninterrupted.call(() -> write(path, bytes));
+  }
+
+  static Mapping open(Path path) throws IOException {
+    return map(
+        path, FileChannel.MapMode.READ_WRITE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+  }
+
+  static Mapping openReadOnly(Path path) throws IOException {
+    return map(path, FileChannel.MapMode.READ_ONLY, StandardOpenOption.READ);
+  }
+
+  @Override
+  public void close() {
+    if (arena.scope().isAlive()) {
+      arena.close();
+    }
+  }
+
+  private static Mapping map(Path path, FileChannel.MapMode mode, OpenOption... options)
+      throws IOException {
+    return Uninterrupted.call(
+        () -> {
+          try (FileChannel file = FileChannel.open(path, options)) {
+            return new Mapping(file, mode);
+          }
+        });
+  }
+
+  private static Mapping write(Path path, long bytes) throws IOException {
     try (FileChannel file =
         FileChannel.open(
             path,
@@ -38,26 +70,6 @@ final class Mapping implements AutoCloseable {
     } catch (IOException e) {
       Directory.remove(path);
       throw e;
-    }
-  }
-
-  static Mapping open(Path path) throws IOException {
-    try (FileChannel file =
-        FileChannel.open(path, StandardOpenOption.READ, StandardOpenOption.WRITE)) {
-      return new Mapping(file, FileChannel.MapMode.READ_WRITE);
-    }
-  }
-
-  static Mapping openReadOnly(Path path) throws IOException {
-    try (FileChannel file = FileChannel.open(path, StandardOpenOption.READ)) {
-      return new Mapping(file, FileChannel.MapMode.READ_ONLY);
-    }
-  }
-
-  @Override
-  public void close() {
-    if (arena.scope().isAlive()) {
-      arena.close();
     }
   }
 }

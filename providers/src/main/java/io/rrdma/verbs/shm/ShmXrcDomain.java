@@ -6,6 +6,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.driver.Uninterrupted;
 import io.rrdma.verbs.soft.SoftSharedQueue;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
@@ -50,7 +51,7 @@ final class ShmXrcDomain implements XrcDomain {
         return new ShmXrcDomain(port, port.address + "-" + port.workspace.nextNumber(), null);
       }
       synchronized (FILE_LOCKS) {
-        return openShared(port, file, mode);
+        return Uninterrupted.call(() -> openShared(port, file, mode));
       }
     } catch (IOException e) {
       throw XrcFiles.failure(e);
