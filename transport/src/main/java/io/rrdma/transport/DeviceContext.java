@@ -96,7 +96,7 @@ final class DeviceContext {
 
   /** Refuses a connection whose completions the queue could not hold. */
   void requireRoom() {
-    int room = completions().capacity() / entriesPerConnection();
+    int room = completions().capacity() / worker.settings.completionsPerConnection();
     if (users > room) {
       throw new RdmaException(
           Reason.LIMIT_REACHED,
@@ -157,19 +157,14 @@ final class DeviceContext {
         _ -> {});
   }
 
-  private int entriesPerConnection() {
-    return worker.settings.window + sendDepth(worker.settings.window);
-  }
-
   private CompletionQueue createCompletionQueue() {
-    // The spare connections' room is for the late completions of closed ones.
-    long wanted = (worker.settings.maxConnections + 2L) * entriesPerConnection();
+    long wanted = worker.settings.completionsPerLoop();
     int entries = (int) Math.min(wanted, device.attributes().maxCompletionEntries());
     for (; ; entries /= 2) {
       try {
         return device.createCompletionQueue(entries, worker.loop::onNotification);
       } catch (RdmaException e) {
-        if (!Causes.isRefusal(e) || entries / 2 < entriesPerConnection()) {
+        if (!Causes.isRefusal(e) || entries / 2 < worker.settings.completionsPerConnection()) {
           throw e;
         }
       }

@@ -68,6 +68,9 @@ final class TransportSettings {
           SHM_DIRECTORY,
           ADAPTER_TEST_MODE);
 
+  private static final int HEAP_PER_COMPLETION = 32;
+  private static final int HEAP_PER_COMMAND = 24;
+
   final Threading threading;
   final int loops;
   final int window;
@@ -112,6 +115,34 @@ final class TransportSettings {
           "rrdma.transport.loops is "
               + loops
               + ", but threading CALLER has one loop: build a transport for each polling thread");
+    }
+    requireHeap();
+  }
+
+  /** The completions that one connection can have waiting. */
+  int completionsPerConnection() {
+    return window + DeviceContext.sendDepth(window);
+  }
+
+  /** The spare connections' room is for the late completions of closed ones. */
+  long completionsPerLoop() {
+    return (maxConnections + 2L) * completionsPerConnection();
+  }
+
+  private void requireHeap() {
+    // A software engine's completion queue is on the heap, and each engine in use has one.
+    long completionBytes = completionsPerLoop() * HEAP_PER_COMPLETION;
+    long commandBytes = (long) commandSlots * HEAP_PER_COMMAND;
+    long bytes = loops * (completionBytes + commandBytes);
+    if (bytes > Runtime.getRuntime().maxMemory() / 8) {
+      throw new IllegalArgumentException(
+          "%s, so the queues of %d loop(s) can take %d MiB, over an eighth of the heap: lower it, or raise -Xmx"
+              .formatted(
+                  completionBytes > commandBytes
+                      ? "maxConnections is %d with a window of %d".formatted(maxConnections, window)
+                      : "commandSlots is " + commandSlots,
+                  loops,
+                  bytes >> 20));
     }
   }
 }

@@ -85,6 +85,17 @@ class SettingsTest {
   }
 
   @ParameterizedTest
+  @CsvSource({"maxConnections, 30000", "commandSlots, 4194304"})
+  void aLimitWhoseQueuesOutgrowTheHeapIsRefusedByName(String name, String value) {
+    Properties properties = new Properties();
+    properties.setProperty("rrdma.transport." + name, value);
+    TransportBuilder builder = Transport.builder().loops(32).properties(properties);
+    String message =
+        assertThrows(IllegalArgumentException.class, () -> builder.build().close()).getMessage();
+    assertTrue(message.startsWith(name + " is " + value) && message.contains("-Xmx"), message);
+  }
+
+  @ParameterizedTest
   @ValueSource(ints = {0, 1, 2, 3})
   void aThreadFactoryThatRefusesIsNamedAndLeavesNoThread(int allowed) {
     List<Thread> made = new ArrayList<>();
