@@ -33,8 +33,13 @@ public final class Handoff<T> {
   /** Passes on the messages, and returns the end if none can follow. */
   public @Nullable Object drain(Consumer<T> consumer) {
     Object signal = end; // Read first: a message that precedes it is then certain to be seen.
-    for (T message = queue.poll(); message != null; message = queue.poll()) {
-      consumer.accept(message);
+    // A poll alone takes a message whose offer is still running. If the consumer then asks for
+    // more, switchOnFirst sends the next from another thread, and two offers overlap.
+    for (int left = queue.size(); left > 0; left--) {
+      T message = queue.poll();
+      if (message != null) { // The consumer may have drained the rest itself.
+        consumer.accept(message);
+      }
     }
     return signal;
   }
