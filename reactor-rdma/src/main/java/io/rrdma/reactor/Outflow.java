@@ -134,6 +134,9 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       }
       if (!starting) {
         loop.schedule(this);
+      } else if (polled == null) {
+        // Before the source starts: thenMany can lose a request that races with its first part.
+        pump();
       }
     }
   }

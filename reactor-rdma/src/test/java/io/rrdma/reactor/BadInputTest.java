@@ -210,6 +210,7 @@ class BadInputTest extends RigTest {
     Publisher<String> greedy =
         subscriber -> {
           subscriber.onSubscribe(Operators.emptySubscription());
+          subscriber.onNext("asked");
           subscriber.onNext("unasked");
         };
     RdmaClient client = rig.connect(rig.serve(basics().onStream(MANY, _ -> greedy)));
