@@ -5,6 +5,7 @@ import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.RawMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
@@ -66,7 +67,9 @@ public final class Library {
   }
 
   public Result call(String function, long... arguments) {
-    return callAt(find(function), arguments);
+    long address = find(function);
+    RawMemory.requireFlag(); // For the structs that a call leads to.
+    return callAt(address, arguments);
   }
 
   /** Calls through a function pointer. */
@@ -82,14 +85,14 @@ public final class Library {
     }
   }
 
-  /** The file that {@code function} was loaded from, with links followed. */
+  /** The file that {@code function} was loaded from, with links followed. It needs no Agrona. */
   public Path fileOf(String function) throws IOException {
     try (Arena arena = Arena.ofConfined()) {
       long info = DL_INFO.allocate(arena);
-      if (C.call("dladdr", find(function), info).intValue() == 0) {
+      if (callAt(C.find("dladdr"), find(function), info).intValue() == 0) {
         throw new IOException("No file holds " + function);
       }
-      return Path.of(Field.textAt(DL_FILE.get(info))).toRealPath();
+      return Path.of(Field.textAt(Field.MEMORY.get(JAVA_LONG, DL_FILE.in(info)))).toRealPath();
     }
   }
 

@@ -26,7 +26,7 @@ final class IbvCompletion implements Completion {
     immediate = hasImmediate() ? (int) Wc.IMMEDIATE.getBigEndian(raw) : 0;
     vendorError = Wc.VENDOR_ERROR.getInt(raw);
     sourceQueuePair = Wc.SOURCE_QUEUE_PAIR.getInt(raw);
-    sourceLid = Wc.SOURCE_LID.getInt(raw);
+    sourceLid = Wc.SOURCE_LID.getShort(raw);
   }
 
   @Override

@@ -52,12 +52,20 @@ final class RequestArray {
     Wr.NEXT.set(raw, raw + stride);
     Wr.SEGMENT_COUNT.set(raw, segments);
     long segment = raw + headerBytes;
-    for (int i = 0; i < segments; i++, segment += Sge.STRUCT.bytes()) {
-      Sge.ADDRESS.set(segment, request.address(i));
-      Sge.LENGTH.set(segment, request.length(i));
-      Sge.KEY.set(segment, request.localKey(i));
+    if (segments == 1) {
+      writeSegment(segment, request, 0);
+    } else {
+      for (int i = 0; i < segments; i++, segment += Sge.STRUCT.bytes()) {
+        writeSegment(segment, request, i);
+      }
     }
     return raw;
+  }
+
+  private static void writeSegment(long segment, WorkRequest request, int index) {
+    Sge.ADDRESS.set(segment, request.address(index));
+    Sge.LENGTH.set(segment, request.length(index));
+    Sge.KEY.set(segment, request.localKey(index));
   }
 
   String tooManySegments(int segments) {

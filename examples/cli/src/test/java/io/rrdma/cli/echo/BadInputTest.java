@@ -97,6 +97,15 @@ class BadInputTest extends ProcessesTest {
   }
 
   @Test
+  void theDoctorExaminesAJvmThatLacksTheFlag() throws Exception {
+    List<String> command = processes.command("doctor");
+    assertTrue(command.removeIf(option -> option.startsWith("--add-exports")));
+    Run run = Processes.finish(processes.start(command));
+    assertEquals(new Run(1, run.out(), ""), run);
+    assertTrue(run.out().matches("(?s).*fail +--add-exports.*libibverbs.*rdma://.*"), run.out());
+  }
+
+  @Test
   void aBadSetting() throws Exception {
     processes.settings.setProperty("rrdma.transport.window", "wide");
     assertFails(
