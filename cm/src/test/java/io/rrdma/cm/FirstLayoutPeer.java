@@ -67,7 +67,7 @@ final class FirstLayoutPeer implements AutoCloseable {
     MemorySegment.copy(record, 0, out, JAVA_BYTE, at + 4, record.length - length);
     MemorySegment.copy(record, record.length - length, out, JAVA_BYTE, at + payload, length);
     int stamp = FIRST_STAMP + written;
-    written += Math.ceilDiv(payload + length, 64);
+    written += 2 * Math.ceilDiv(payload + length, 128);
     out.set(JAVA_INT, place(written), ~(FIRST_STAMP + written));
     INT.setVolatile(out, at, stamp);
     if ((int) INT.getAndSet(out, ASLEEP, 0) != 0) {
@@ -94,7 +94,7 @@ final class FirstLayoutPeer implements AutoCloseable {
       record.put(bytes(at + 36, 12));
     }
     record.put(bytes(at + payload, length));
-    read += Math.ceilDiv(payload + length, 64);
+    read += 2 * Math.ceilDiv(payload + length, 128);
     return Arrays.copyOf(record.array(), record.position());
   }
 

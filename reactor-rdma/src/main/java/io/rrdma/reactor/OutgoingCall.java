@@ -199,8 +199,13 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     fail(error);
   }
 
+  /** With its assertions this is too long to be inlined, and must stay so: see OutOfLineTest. */
   @SuppressWarnings("unchecked") // The plan's input is an I unless the call is duplex.
   private void sendOpening() {
+    assert session().loop.inLoop() : Thread.currentThread().getName() + " is not the loop";
+    assert listed && id != Frames.CONTROL_STREAM : "Call " + id + " has no place in " + session;
+    assert !sent && !encoded && !ended && backlog == null && requests == null
+        : "Call " + id + " to " + plan.route() + " has been started before";
     long timeoutNs = hasDeadline ? deadlineNs - System.nanoTime() : 0;
     if (hasDeadline && timeoutNs <= 0) {
       onMessageFailed(Errors.timedOut());

@@ -51,16 +51,24 @@ final class Session {
     memory = new RemoteMemory(this);
   }
 
+  /** With its assertions this is too long to be inlined, and must stay so: see OutOfLineTest. */
   void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
+    assert loop.inLoop() : Thread.currentThread().getName() + " is not the loop of " + this;
+    assert equals(connection.attachment()) : connection + " has " + connection.attachment();
+    assert offset >= 0 && length >= 0 && length <= buffer.capacity() - offset
+        : length + " bytes at " + offset + " exceed the buffer's " + buffer.capacity();
+    assert served.size() <= limits.openCallsPerPeer + OVERLAP
+        : served.size() + " calls are served, with a limit of " + limits.openCallsPerPeer;
     if (end != null) {
       return;
     }
     try {
-      int type = Frames.type(buffer, offset, length);
+      int first = Frames.first(buffer, offset, length);
+      int type = Frames.type(first);
       if (stream == Frames.CONTROL_STREAM || !control.isReady()) {
         control.onFrame(stream, type, buffer, offset, length);
       } else if (Frames.opensCall(type)) {
-        accept(stream, type, buffer, offset, length);
+        accept(stream, first, buffer, offset, length);
       } else {
         Exchange.OfCall call = find(stream);
         if (call != null) {
@@ -196,14 +204,15 @@ final class Session {
             outbox.budget.charged());
   }
 
-  private void accept(int stream, int type, DirectBuffer buffer, int offset, int length) {
+  private void accept(int stream, int first, DirectBuffer buffer, int offset, int length) {
     if (made.owns(stream) || (!served.isEmpty() && served.containsKey(stream))) {
       throw new Violation("a call with an id that is not free");
     }
     if (isOverrun()) {
       throw new Violation("more open calls than the limit of " + limits.openCallsPerPeer);
     }
-    opening.read(buffer, offset, length);
+    int type = Frames.type(first);
+    opening.read(first, buffer, offset, length);
     Handler handler = handler(opening.routeId());
     IncomingCall call = new IncomingCall(this, stream);
     RdmaException refusal = limitReached(length);

@@ -2,7 +2,6 @@ package io.rrdma.transport;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.ErrorLog;
-import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the application's handler. Whatever that throws ends its connection and nothing else. */
@@ -10,19 +9,11 @@ final class Callbacks {
   private static final ErrorLog ERRORS = new ErrorLog(ConnectionHandler.class);
 
   private final LoopConnection connection;
-  private final ConnectionHandler handler;
+  final ConnectionHandler handler;
 
   Callbacks(LoopConnection connection, ConnectionHandler handler) {
     this.connection = connection;
     this.handler = handler;
-  }
-
-  void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
-    try {
-      handler.onMessage(connection, stream, buffer, offset, length);
-    } catch (Throwable e) {
-      onThrown(e);
-    }
   }
 
   void onWritable() {
@@ -69,7 +60,7 @@ final class Callbacks {
     }
   }
 
-  private void onThrown(Throwable error) {
+  void onThrown(Throwable error) {
     ERRORS.report("A connection's handler threw, which ends the connection", error);
     connection.closing.abort(
         new RdmaException(

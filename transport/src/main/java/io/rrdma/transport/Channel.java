@@ -1,6 +1,7 @@
 package io.rrdma.transport;
 
 import io.rrdma.transport.flow.Credits;
+import io.rrdma.transport.flow.Express;
 import io.rrdma.transport.flow.Fragmenter;
 import io.rrdma.transport.flow.FrameReader;
 import io.rrdma.transport.flow.Reassembler;
@@ -34,6 +35,7 @@ final class Channel implements Flushable {
   private final LoopConnection connection;
   private final Loop loop;
   private final Credits credits;
+  private final Express express;
   private int workOffered;
   private boolean listed;
   private boolean blocked;
@@ -70,7 +72,8 @@ final class Channel implements Flushable {
             this::onRoomMade);
     int maxMessageBytes = Math.min(own.maxMessageBytes(), peer.maxMessageBytes());
     fragmenter = new Fragmenter(sends, worker.largeMessages, peer.budgetBytes());
-    outbound = new Outbound(connection, sends, fragmenter, maxMessageBytes);
+    express = new Express(sends, credits, queuePair);
+    outbound = new Outbound(connection, this, sends, express, fragmenter, maxMessageBytes);
     Inbound inbound = new Inbound(connection);
     reassembler =
         new Reassembler(
@@ -174,6 +177,7 @@ final class Channel implements Flushable {
       }
     } finally {
       listed = false;
+      outbound.endTurn();
       workOffered = 0;
     }
     try {
@@ -214,7 +218,7 @@ final class Channel implements Flushable {
   /** Replies go first, and only then are receives reposted. */
   private boolean post() {
     boolean traffic = operations.post();
-    boolean spoke = sends.post() > 0;
+    boolean spoke = sends.post() > 0 || express.hasSent();
     int received = receives.repost();
     if (received > 0) {
       credits.onReposted(received);
@@ -232,6 +236,7 @@ final class Channel implements Flushable {
     if (stalled != (sends.hasUnposted() && !credits.canSend())) {
       toggleStall();
     }
+    express.endTurn(fragmenter.isEmpty());
     return traffic;
   }
 

@@ -51,7 +51,7 @@ public final class Claim {
       throw new IllegalStateException(
           "The claim's buffer wraps other memory, so nothing was sent: copy into it with putBytes");
     }
-    source.commitClaim(stream, length);
+    source.commitClaim(this, stream, length);
   }
 
   /** Gives the room back. After the claim has ended this does nothing. */
@@ -66,15 +66,15 @@ public final class Claim {
   }
 
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
-  void open(Outbound source, int stream, UnsafeBuffer buffer, int offset, int length) {
+  void open(Outbound source, int stream, UnsafeBuffer buffer, long address, int length) {
     if (this.source != source) {
       this.source = source;
     }
     open = true;
     this.stream = stream;
     this.length = length;
-    view.show(buffer, offset, length);
-    address = view.addressOffset();
+    this.address = address;
+    view.show(buffer, address, length);
   }
 
   /** A write after this fails its bounds check, and so cannot spoil another message. */

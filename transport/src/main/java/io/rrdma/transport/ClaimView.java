@@ -1,5 +1,6 @@
 package io.rrdma.transport;
 
+import io.rrdma.verbs.driver.Copies;
 import java.nio.ByteBuffer;
 import org.agrona.BufferUtil;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -12,16 +13,26 @@ final class ClaimView extends UnsafeBuffer {
 
   /** Shows a range of a direct buffer, which the caller has checked. */
   @SuppressWarnings("ReferenceEquality")
-  void show(UnsafeBuffer buffer, int offset, int length) {
+  void show(UnsafeBuffer buffer, long address, int length) {
     if (byteBuffer() != buffer.byteBuffer()) {
       wrap(buffer);
     }
-    addressOffset = buffer.addressOffset() + offset;
+    addressOffset = address;
     capacity = length;
   }
 
   void hide() {
     capacity = 0;
+  }
+
+  @Override
+  public void putBytes(int index, byte[] source) {
+    putBytes(index, source, 0, source.length);
+  }
+
+  @Override
+  public void putBytes(int index, byte[] source, int offset, int length) {
+    Copies.putBytes(this, index, source, offset, length);
   }
 
   @Override

@@ -12,8 +12,8 @@ import org.jspecify.annotations.Nullable;
  * given to {@link #execute}, or with {@link Threading#CALLER} from the thread that polls. Another
  * thread gets an {@link IllegalStateException}. Any thread may call the other methods.
  *
- * <p>Messages and operations leave when the loop's turn ends. One that is refused with an exception
- * leaves the connection unharmed.
+ * <p>Messages and operations leave by the end of the loop's turn. One that is refused with an
+ * exception leaves the connection unharmed.
  */
 public interface Connection extends AutoCloseable {
   /**
@@ -30,7 +30,8 @@ public interface Connection extends AutoCloseable {
 
   /**
    * Reserves room for a message in a send buffer, to be filled without a copy. Commit or abort the
-   * claim before the next message on this connection, and before the loop's turn ends.
+   * claim before the next message on this connection, and before the loop's turn ends. For a short
+   * message that is in a buffer already, {@link #offer} is faster.
    *
    * @throws RdmaException if the length is more than {@link #maxClaimBytes}
    */

@@ -8,18 +8,24 @@ import org.agrona.DirectBuffer;
 final class Inbound implements Receiver {
   private final LoopConnection connection;
   private final Callbacks callbacks;
+  private final ConnectionHandler handler;
   private final Tally tally;
 
   Inbound(LoopConnection connection) {
     this.connection = connection;
     callbacks = connection.callbacks;
+    handler = callbacks.handler;
     tally = connection.worker.tally;
   }
 
   @Override
   public void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
     tally.onReceived(length);
-    callbacks.onMessage(stream, buffer, offset, length);
+    try {
+      handler.onMessage(connection, stream, buffer, offset, length);
+    } catch (Throwable e) {
+      callbacks.onThrown(e);
+    }
   }
 
   @Override

@@ -29,6 +29,10 @@ final class LoopConnection implements Connection, LoopBound {
 
   private final Driver driver;
   private @Nullable Channel channel;
+
+  /** The channel's, while the connection is open. */
+  private @Nullable Outbound outbound;
+
   private @Nullable Object attachment;
   private boolean established;
   private boolean refusedEarly;
@@ -54,21 +58,15 @@ final class LoopConnection implements Connection, LoopBound {
   public OfferResult offer(int stream, DirectBuffer buffer, int offset, int length) {
     requireLoop();
     Objects.checkFromIndexSize(offset, length, buffer.capacity());
-    if (phase != Phase.OPEN) {
-      return refuse();
-    }
-    Channel open = channel();
-    return open.answer(open.outbound.offer(stream, buffer, offset, length));
+    Outbound taker = outbound;
+    return taker == null ? refuse() : taker.offer(stream, buffer, offset, length);
   }
 
   @Override
   public OfferResult tryClaim(int stream, int length, Claim claim) {
     requireLoop();
-    if (phase != Phase.OPEN) {
-      return refuse();
-    }
-    Channel open = channel();
-    return open.answer(open.outbound.tryClaim(stream, length, claim));
+    Outbound taker = outbound;
+    return taker == null ? refuse() : taker.tryClaim(stream, length, claim);
   }
 
   @Override
@@ -253,6 +251,7 @@ final class LoopConnection implements Connection, LoopBound {
   void enter(Phase next) {
     phase = next;
     open = next == Phase.OPEN;
+    outbound = open ? channel().outbound : null;
   }
 
   void onEstablished() {

@@ -1,5 +1,6 @@
 package io.rrdma.transport;
 
+import io.rrdma.transport.flow.Express;
 import io.rrdma.transport.flow.Fragmenter;
 import io.rrdma.transport.flow.SendQueue;
 import io.rrdma.transport.frame.Frames;
@@ -12,8 +13,10 @@ import org.jspecify.annotations.Nullable;
 /** Takes the application's messages for an open connection. */
 final class Outbound {
   private final LoopConnection connection;
+  private final Channel channel;
   private final Tally tally;
   private final SendQueue queue;
+  private final Express express;
   private final Fragmenter fragmenter;
   private final int maxMessageBytes;
   private final int maxClaimBytes;
@@ -22,9 +25,20 @@ final class Outbound {
   private boolean claimed;
   private boolean fragmentsTurn;
 
-  Outbound(LoopConnection connection, SendQueue queue, Fragmenter fragmenter, int maxMessageBytes) {
+  /** Whether whatever fits the open buffer may join it, with no other check and no new flush. */
+  private boolean appending;
+
+  Outbound(
+      LoopConnection connection,
+      Channel channel,
+      SendQueue queue,
+      Express express,
+      Fragmenter fragmenter,
+      int maxMessageBytes) {
     this.connection = connection;
+    this.channel = channel;
     this.queue = queue;
+    this.express = express;
     this.fragmenter = fragmenter;
     this.maxMessageBytes = maxMessageBytes;
     tally = connection.worker.tally;
@@ -44,49 +58,48 @@ final class Outbound {
     limitBytes = maxMessageBytes + Hello.HEADROOM_BYTES;
   }
 
-  boolean offer(int stream, DirectBuffer buffer, int offset, int length) {
-    requireNoClaim();
-    if (length > maxClaimBytes) {
-      return offerLarge(stream, buffer, offset, length, null);
+  OfferResult offer(int stream, DirectBuffer buffer, int offset, int length) {
+    if (appending && !claimed && queue.hasRoom(length)) {
+      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+      tally.onSent(length);
+      return OfferResult.ACCEPTED;
     }
-    if (fragmenter.holds(stream) || !queue.reserve(length)) {
-      return false;
-    }
-    queue.put(Frames.MESSAGE, stream, buffer, offset, length);
-    tally.onSent(length);
-    return true;
+    return channel.answer(offerFirst(stream, buffer, offset, length));
   }
 
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
-  boolean tryClaim(int stream, int length, Claim wanted) {
-    requireNoClaim();
+  OfferResult tryClaim(int stream, int length, Claim wanted) {
     if (wanted.isOpen()) {
       throw new IllegalStateException("This claim is still open: commit or abort it first");
     }
-    if (length < 0) {
-      throw new IllegalArgumentException("A claim's length is negative: " + length);
+    boolean appends = appending && !claimed && length >= 0 && queue.hasRoom(length);
+    if (!appends && channel.answer(reserveClaim(stream, length)) != OfferResult.ACCEPTED) {
+      return OfferResult.BACK_PRESSURED;
     }
-    if (length > maxClaimBytes) {
-      throw new RdmaException(
-          Reason.MESSAGE_TOO_LARGE,
-          "A claim of %d bytes exceeds the %d that fit a buffer: use offer, or raise bufferBytes at both ends"
-              .formatted(length, maxClaimBytes));
-    }
-    if (fragmenter.holds(stream) || !queue.reserve(length)) {
-      return false;
-    }
-    wanted.open(this, stream, queue.buffer(), queue.bodyOffset(), length);
+    wanted.open(this, stream, queue.buffer(), queue.bodyAddress(), length);
     if (claim != wanted) {
       claim = wanted;
     }
     claimed = true;
-    return true;
+    return OfferResult.ACCEPTED;
   }
 
-  void commitClaim(int stream, int length) {
-    abortClaim();
-    queue.commit(Frames.MESSAGE, stream, length);
+  void commitClaim(Claim open, int stream, int length) {
+    connection.requireLoop();
+    if (appending) {
+      queue.commit(Frames.MESSAGE, stream, length);
+    } else if (!(express.isFree() && express.trySend(stream, open.buffer(), 0, length))) {
+      queue.commit(Frames.MESSAGE, stream, length);
+      startAppending();
+    }
+    open.end();
+    claimed = false;
     tally.onSent(length);
+  }
+
+  /** To be called once the channel is no longer listed for a flush. */
+  void endTurn() {
+    appending = false;
   }
 
   void abortClaim() {
@@ -115,6 +128,7 @@ final class Outbound {
 
   boolean offerLarge(
       int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
+    appending = false;
     if (length > limitBytes) {
       throw new RdmaException(
           Reason.MESSAGE_TOO_LARGE,
@@ -126,6 +140,40 @@ final class Outbound {
     }
     tally.onSent(length);
     return true;
+  }
+
+  private boolean offerFirst(int stream, DirectBuffer buffer, int offset, int length) {
+    requireNoClaim();
+    if (length > maxClaimBytes) {
+      return offerLarge(stream, buffer, offset, length, null);
+    }
+    if (!(express.isFree() && express.trySend(stream, buffer, offset, length))) {
+      if (fragmenter.holds(stream) || !queue.reserve(length)) {
+        return false;
+      }
+      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+      startAppending();
+    }
+    tally.onSent(length);
+    return true;
+  }
+
+  private boolean reserveClaim(int stream, int length) {
+    requireNoClaim();
+    if (length < 0) {
+      throw new IllegalArgumentException("A claim's length is negative: " + length);
+    }
+    if (length > maxClaimBytes) {
+      throw new RdmaException(
+          Reason.MESSAGE_TOO_LARGE,
+          "A claim of %d bytes exceeds the %d that fit a buffer: use offer, or raise bufferBytes at both ends"
+              .formatted(length, maxClaimBytes));
+    }
+    return !fragmenter.holds(stream) && queue.reserve(length);
+  }
+
+  private void startAppending() {
+    appending = fragmenter.isEmpty() && maxClaimBytes == queue.maxBody();
   }
 
   private void requireNoClaim() {

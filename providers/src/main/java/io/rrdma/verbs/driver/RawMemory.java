@@ -7,7 +7,6 @@ import java.util.Collections;
 import java.util.Set;
 import java.util.WeakHashMap;
 import org.agrona.DirectBuffer;
-import org.agrona.UnsafeApi;
 
 /**
  * Memory that the message path may reach by its address. A {@code MemorySegment} checks its
@@ -16,8 +15,6 @@ import org.agrona.UnsafeApi;
  * that it needs.
  */
 public final class RawMemory {
-  private static final int BLOCK = 4 * Long.BYTES;
-
   private static final Set<MemorySegment.Scope> LASTING =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
@@ -45,31 +42,5 @@ public final class RawMemory {
               + " --add-exports java.base/jdk.internal.misc="
               + (agrona.isNamed() ? agrona.getName() : "ALL-UNNAMED"));
     }
-  }
-
-  /**
-   * Copies between ranges that the caller has checked and keeps alive, and that do not overlap. A
-   * short one is copied in line and from its end, so that a ring's polled line is written last.
-   */
-  public static void copy(long from, long to, int length) {
-    if (length < BLOCK || length > 4 * BLOCK) {
-      UnsafeApi.copyMemory(from, to, length);
-      return;
-    }
-    copyBlock(from + length - BLOCK, to + length - BLOCK);
-    if (length > 3 * BLOCK) {
-      copyBlock(from + 2 * BLOCK, to + 2 * BLOCK);
-    }
-    if (length > 2 * BLOCK) {
-      copyBlock(from + BLOCK, to + BLOCK);
-    }
-    copyBlock(from, to);
-  }
-
-  private static void copyBlock(long from, long to) {
-    UnsafeApi.putLong(to + 24, UnsafeApi.getLong(from + 24));
-    UnsafeApi.putLong(to + 16, UnsafeApi.getLong(from + 16));
-    UnsafeApi.putLong(to + 8, UnsafeApi.getLong(from + 8));
-    UnsafeApi.putLong(to, UnsafeApi.getLong(from));
   }
 }

@@ -3,7 +3,8 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.driver.Copies;
+import io.rrdma.verbs.engine.InlineSender;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Inbound;
 import io.rrdma.verbs.soft.Link;
@@ -15,9 +16,11 @@ import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** One connected queue pair's share of a {@link Peer}. */
-final class Channel implements Link {
+final class Channel implements Link, InlineSender {
   /** The scope of a queue pair that was connected by hand, which is never exchanged. */
   static final int UNKNOWN_SCOPE = 0;
+
+  private static final long NOBODY = -1;
 
   /** Whoever ends a channel that was not connected by hand. */
   interface Owner {
@@ -41,11 +44,17 @@ final class Channel implements Link {
   private final Receiver receiver;
   private final int local;
   private final int remote;
+  private final long outwards;
   private final int remoteScope;
   private final int rnrTimer;
   private final @Nullable Owner owner;
   private @Nullable Backlog backlog;
   private long writtenTo;
+  private int claimedWord;
+
+  /** The ends of a record that may take the short cut, or {@link #NOBODY} while none may. */
+  private long inwards;
+
   private final boolean unreliable;
   private final Runnable onRoom = this::onRoom;
   private boolean dropping = true;
@@ -64,7 +73,9 @@ final class Channel implements Link {
     inbound = queuePair.inbound();
     receiver = queuePair.receiver();
     local = ends.local;
+    outwards = Layout.ends(remote, local);
     unreliable = queuePair.config().type() == QueuePair.Type.UC;
+    updateShortCut();
   }
 
   @Override
@@ -77,7 +88,7 @@ final class Channel implements Link {
       return false;
     }
     if (source.isLasting()) {
-      RawMemory.copy(address, writer.address() + Layout.HEADER, length);
+      Copies.unchecked(address, writer.address + Layout.HEADER, length);
     } else {
       long offset = address - source.address();
       MemorySegment.copy(
@@ -85,6 +96,29 @@ final class Channel implements Link {
     }
     writer.publish(word, remote, local);
     return true;
+  }
+
+  @Override
+  public long claim(int length) {
+    int recordBytes = Layout.wholePairs(Layout.HEADER + length);
+    if (length > Layout.MAX_PAYLOAD
+        || stopped
+        || paused
+        || peer.congested
+        || queuePair.hasUnfinishedRequests()
+        || !writer.hasRoom(recordBytes)) {
+      return NO_ROOM;
+    }
+    writer.clearStampAfter(recordBytes);
+    claimedWord = Layout.word(Layout.PLAIN_SEND, Outbound.LAST | retries(), length);
+    return writer.address + Layout.HEADER;
+  }
+
+  @Override
+  public void commit() {
+    writer.stamp(
+        claimedWord, outwards, Layout.wholePairs(Layout.HEADER + Layout.length(claimedWord)));
+    peer.flush();
   }
 
   @Override
@@ -98,7 +132,7 @@ final class Channel implements Link {
       return false;
     } else if (!peer.congested && Records.write(writer, message, retries(), remote, local)) {
       if (message.operation() == Outbound.WRITE) {
-        writtenTo = writer.position();
+        writtenTo = writer.position;
       }
       return true;
     }
@@ -134,6 +168,7 @@ final class Channel implements Link {
   @Override
   public void stop(@Nullable Fault fault) {
     stopped = true;
+    updateShortCut();
     peer.channels.remove(this);
     if (backlog != null) {
       backlog.discard();
@@ -151,14 +186,11 @@ final class Channel implements Link {
     return source == remote && (carrier == peer || carrier.address.equals(peer.address));
   }
 
-  /** A short cut for the reader's next record, if that is a whole plain send to this channel. */
+  /** A short cut for the reader's next record, if that is a simple send to this channel. */
   boolean tryReceive(RingReader reader, int word) {
-    return Layout.isWholePlainSend(word)
-        && reader.target() == local
-        && reader.source() == remote
-        && !(stopped || unreliable || backlog != null)
-        && receiver.tryPlace(
-            reader.address() + Layout.HEADER, Layout.length(word), Layout.flags(word));
+    return Layout.isSimpleSend(word)
+        && reader.ends() == inwards
+        && receiver.tryPlace(reader.address + Layout.HEADER, Layout.length(word));
   }
 
   void receive(Peer carrier, MemorySegment lane, long at, int word) {
@@ -170,6 +202,7 @@ final class Channel implements Link {
       backlog.add(lane, at, word);
     } else if (Backlog.retries(word) != 0 && mustWait(word)) {
       backlog = new Backlog(this, carrier, rnrTimer);
+      updateShortCut();
       backlog.add(lane, at, word);
     } else {
       deliver(lane, at, word);
@@ -194,6 +227,7 @@ final class Channel implements Link {
 
   void onBacklogEmpty() {
     backlog = null;
+    updateShortCut();
   }
 
   private void onRoom() {
@@ -231,6 +265,10 @@ final class Channel implements Link {
     } else if (!paused) {
       queuePair.resume();
     }
+  }
+
+  private void updateShortCut() {
+    inwards = stopped || unreliable || backlog != null ? NOBODY : Layout.ends(local, remote);
   }
 
   private int retries() {

@@ -15,14 +15,32 @@ abstract class Lane {
   final MemorySegment lane;
   long base;
 
+  // The next record's place: counted from the start, as an address, and as the stamp that it bears.
+  long position;
+  long address;
+  int stamp;
+
   Lane(MemorySegment lane) {
     this.lane = lane.asSlice(0, Layout.LANE_BYTES);
     base = lane.address();
+    moveTo(Layout.FIRST_POSITION);
   }
 
   /** To be called before the file is unmapped. No address is kept beyond one record. */
   final void detach() {
     base = NOWHERE.address();
+    moveTo(position);
+  }
+
+  /** Where in the lane the next record is. */
+  final long next() {
+    return Layout.offset(position);
+  }
+
+  final void moveTo(long next) {
+    position = next;
+    address = base + Layout.offset(next);
+    stamp = Layout.stamp(next);
   }
 
   final boolean flag(int offset) {

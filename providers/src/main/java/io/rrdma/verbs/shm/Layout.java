@@ -12,23 +12,27 @@ import io.rrdma.verbs.soft.Outbound;
  *          | stamp | type | flags | length | target QP | source QP | extension | payload |
  * </pre>
  *
- * A record starts on a cache line, and its length counts the payload alone.
+ * A record starts on a pair of cache lines, and its length counts the payload alone.
  */
 final class Layout {
   /** Covers this layout, the key table's, the greeting and the order of the enums that cross. */
   static final int VERSION = 1;
 
   static final int LINE = 64;
+
+  /** Processors fetch lines in pairs, so a short record costs its reader one miss. */
+  static final int PAIR = 2 * LINE;
+
   static final int RING_BYTES = 256 * 1024;
   static final int MAX_PAYLOAD = 16 * 1024;
-  static final int MAX_RECORD = MAX_PAYLOAD + 2 * LINE;
+  static final int MAX_RECORD = MAX_PAYLOAD + PAIR;
 
-  // Processors fetch lines in pairs, so words with different writers are two lines apart.
+  // Words with different writers are a pair apart.
   static final int HEAD = 0;
   static final int HOLDING = HEAD + 8;
-  static final int READER_ASLEEP = HEAD + 2 * LINE;
-  static final int WRITER_WAITING = READER_ASLEEP + 2 * LINE;
-  static final int WRITER_LEFT = WRITER_WAITING + 2 * LINE;
+  static final int READER_ASLEEP = HEAD + PAIR;
+  static final int WRITER_WAITING = READER_ASLEEP + PAIR;
+  static final int WRITER_LEFT = WRITER_WAITING + PAIR;
   static final int WRITER_HAS_KEYS = WRITER_LEFT + 4;
   static final int RING = 4096;
   static final int LANE_BYTES = RING + RING_BYTES + MAX_PAYLOAD + 4096;
@@ -38,9 +42,8 @@ final class Layout {
 
   static final int STAMP = 0;
   static final int WORD = STAMP + 4;
-  static final int TARGET = WORD + 4;
-  static final int SOURCE = TARGET + 4;
-  static final int HEADER = SOURCE + 4;
+  static final int ENDS = WORD + 4;
+  static final int HEADER = ENDS + 8;
 
   // The extension, which every record but a plain send has.
   static final int KEY = HEADER;
@@ -88,8 +91,16 @@ final class Layout {
     return word >>> 16;
   }
 
-  static boolean isWholePlainSend(int word) {
-    return (word & word(0xff, Outbound.LAST | CONTINUED, 0)) == word(PLAIN_SEND, Outbound.LAST, 0);
+  /** The two queue pairs' numbers, as the one word that a record has for them. */
+  static long ends(int target, int source) {
+    return (long) source << 32 | Integer.toUnsignedLong(target);
+  }
+
+  /** Whether a record is a whole send with no immediate data that solicits nothing. */
+  static boolean isSimpleSend(int word) {
+    int flags = Outbound.LAST | Outbound.SOLICITED | CONTINUED;
+    return (word & word(0xff, flags, 0)) == word(PLAIN_SEND, Outbound.LAST, 0)
+        && length(word) <= MAX_PAYLOAD;
   }
 
   static int headerBytes(int word) {
@@ -97,7 +108,11 @@ final class Layout {
   }
 
   static int recordBytes(int word) {
-    return (headerBytes(word) + length(word) + LINE - 1) & -LINE;
+    return wholePairs(headerBytes(word) + length(word));
+  }
+
+  static int wholePairs(int bytes) {
+    return (bytes + PAIR - 1) & -PAIR;
   }
 
   static int stamp(long position) {

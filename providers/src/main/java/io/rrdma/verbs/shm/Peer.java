@@ -49,6 +49,7 @@ final class Peer extends Carrier {
   private final Queue<Notice> notices = new ArrayDeque<>(0);
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;
+  private boolean quiet;
   private boolean closed;
 
   /** {@code ownFile} is the rings' file at the end that made it, which writes the first lane. */
@@ -103,12 +104,20 @@ final class Peer extends Carrier {
       asleep = false;
       reader.setAsleep(false);
     }
-    int work = reader.hasRecord() ? receive() : 0;
-    return congested && !closed ? work + relieve() : work;
+    int work = congested && !closed ? relieve() : 0;
+    if (reader.hasRecord() && !closed) {
+      return receive();
+    }
+    if (!quiet) {
+      quiet = true;
+      release();
+    }
+    return work;
   }
 
   @Override
   protected boolean leaveToSelector() {
+    release();
     asleep = true;
     reader.setAsleep(true);
     writer.setFlag(Layout.WRITER_WAITING, congested);
@@ -122,7 +131,22 @@ final class Peer extends Carrier {
     close(null);
   }
 
+  /**
+   * After a quiet poll someone waits for this record, and a second is unlikely. So the look for
+   * that, which can miss the cache, and the release of its room are left to the next poll.
+   */
   private int receive() {
+    boolean alone = quiet;
+    quiet = false;
+    int word = reader.word();
+    if (alone && router.tryRoute(word)) {
+      reader.skip(Layout.wholePairs(Layout.HEADER + Layout.length(word)));
+      return 1;
+    }
+    return receiveMany();
+  }
+
+  private int receiveMany() {
     int bytes = 0;
     do {
       int word = reader.word();
@@ -131,15 +155,21 @@ final class Peer extends Carrier {
             new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
         return 1;
       }
-      router.route(word);
+      if (!router.tryRoute(word)) {
+        router.route(word);
+      }
       int recordBytes = Layout.recordBytes(word);
       reader.skip(recordBytes);
       bytes += recordBytes;
     } while (bytes < BYTES_PER_POLL && reader.hasRecord() && !closed);
-    if (reader.release()) {
+    release();
+    return bytes;
+  }
+
+  private void release() {
+    if (reader.release() && !closed) {
       Doorway.signal(socket, signals, Doorway.WAKE_UP);
     }
-    return bytes;
   }
 
   private int relieve() {
@@ -209,7 +239,7 @@ final class Peer extends Carrier {
   private void onEnd() {
     // The ring holds no more than this many polls' worth.
     for (int i = 0; i <= Layout.RING_BYTES / BYTES_PER_POLL && !closed && reader.hasRecord(); i++) {
-      receive();
+      receiveMany();
     }
     if (closed) {
       return;

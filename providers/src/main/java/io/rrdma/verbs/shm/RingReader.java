@@ -9,8 +9,7 @@ final class RingReader extends Lane {
   /** A writer waits only on a ring that is nearly full, so it need not be looked for more often. */
   private static final int WAKE_INTERVAL = Layout.RING_BYTES / 8;
 
-  private long head = Layout.FIRST_POSITION;
-  private long lookedAt = head;
+  private long lookedAt = position;
   private int holding;
 
   RingReader(MemorySegment lane) {
@@ -18,45 +17,32 @@ final class RingReader extends Lane {
   }
 
   boolean hasRecord() {
-    int stamp = UnsafeApi.getInt(address() + Layout.STAMP);
+    boolean stamped = UnsafeApi.getInt(address + Layout.STAMP) == stamp;
     VarHandle.acquireFence();
-    return stamp == Layout.stamp(head);
-  }
-
-  /** Where in the lane the next record is. */
-  long next() {
-    return Layout.offset(head);
-  }
-
-  long address() {
-    return base + next();
+    return stamped;
   }
 
   /** The next record's type, flags and length, which must be checked before it is used. */
   int word() {
-    return UnsafeApi.getInt(address() + Layout.WORD);
+    return UnsafeApi.getInt(address + Layout.WORD);
   }
 
-  int target() {
-    return UnsafeApi.getInt(address() + Layout.TARGET);
-  }
-
-  int source() {
-    return UnsafeApi.getInt(address() + Layout.SOURCE);
+  long ends() {
+    return UnsafeApi.getLong(address + Layout.ENDS);
   }
 
   void skip(int bytes) {
-    head += bytes;
+    moveTo(position + bytes);
   }
 
   /** Gives the skipped records' room back, and tells whether the writer must be woken for it. */
   boolean release() {
     VarHandle.releaseFence();
-    UnsafeApi.putLong(base + Layout.HEAD, head - Layout.FIRST_POSITION);
-    if (head - lookedAt < WAKE_INTERVAL) {
+    UnsafeApi.putLong(base + Layout.HEAD, position - Layout.FIRST_POSITION);
+    if (position - lookedAt < WAKE_INTERVAL) {
       return false;
     }
-    lookedAt = head;
+    lookedAt = position;
     VarHandle.fullFence();
     return takeFlag(Layout.WRITER_WAITING);
   }

@@ -6,8 +6,7 @@ import org.agrona.UnsafeApi;
 
 /** The writing end of a lane. */
 final class RingWriter extends Lane {
-  private long tail = Layout.FIRST_POSITION;
-  private long limit = tail + Layout.RING_BYTES;
+  private long limit = position + Layout.RING_BYTES;
 
   RingWriter(MemorySegment lane) {
     super(lane);
@@ -15,40 +14,39 @@ final class RingWriter extends Lane {
 
   /** Reads the reader's position only when the ring looks full. */
   boolean hasRoom(int bytes) {
-    if (tail + bytes <= limit) {
+    if (position + bytes <= limit) {
       return true;
     }
     limit = head() + Layout.RING_BYTES;
-    return tail + bytes <= limit;
-  }
-
-  /** Where in the lane the next record goes. */
-  long next() {
-    return Layout.offset(tail);
-  }
-
-  long address() {
-    return base + next();
-  }
-
-  long position() {
-    return tail;
+    return position + bytes <= limit;
   }
 
   /** Completes the record at {@link #next}, whose extension and payload are in place. */
   void publish(int word, int target, int source) {
-    long at = address();
-    int stamp = Layout.stamp(tail);
-    tail += Layout.recordBytes(word);
-    // Payload of an earlier lap could pass for the next stamp. Looking leaves the line shared.
-    if (UnsafeApi.getInt(address()) == Layout.stamp(tail)) {
-      UnsafeApi.putInt(address(), ~Layout.stamp(tail));
+    int recordBytes = Layout.recordBytes(word);
+    clearStampAfter(recordBytes);
+    stamp(word, Layout.ends(target, source), recordBytes);
+  }
+
+  /** Payload of an earlier lap could pass for the next stamp. Looking leaves the line shared. */
+  void clearStampAfter(int recordBytes) {
+    long next = position + recordBytes;
+    if (UnsafeApi.getInt(base + Layout.offset(next)) == Layout.stamp(next)) {
+      UnsafeApi.putInt(base + Layout.offset(next), ~Layout.stamp(next));
     }
+  }
+
+  /**
+   * The second half of {@link #publish}. The reader polls this line and takes it back within some
+   * 25 ns, so all stores to it should come in one burst.
+   */
+  void stamp(int word, long ends, int recordBytes) {
+    long at = address;
     UnsafeApi.putInt(at + Layout.WORD, word);
-    UnsafeApi.putInt(at + Layout.TARGET, target);
-    UnsafeApi.putInt(at + Layout.SOURCE, source);
+    UnsafeApi.putLong(at + Layout.ENDS, ends);
     VarHandle.releaseFence();
     UnsafeApi.putInt(at + Layout.STAMP, stamp);
+    moveTo(position + recordBytes);
   }
 
   /** Whether the reader sleeps and must be woken for what was published. True once for a sleep. */

@@ -23,16 +23,16 @@ final class Router {
     this.reader = reader;
   }
 
-  /** Routes the reader's next record, whose length has been checked. */
-  void route(int word) {
-    if (recent == null || !recent.tryReceive(reader, word)) {
-      lookUp(word);
-    }
+  /** Routes the reader's next record if it is a simple send to the channel of the last one. */
+  boolean tryRoute(int word) {
+    Channel likely = recent;
+    return likely != null && likely.tryReceive(reader, word);
   }
 
-  private void lookUp(int word) {
-    int target = reader.target();
-    int source = reader.source();
+  /** Routes the reader's next record, whose length has been checked. */
+  void route(int word) {
+    int target = (int) reader.ends();
+    int source = (int) (reader.ends() >>> 32);
     SoftQueuePair queuePair = port.device.queuePair(target);
     if (Layout.type(word) < Layout.SET_UP
         && queuePair != null

@@ -51,12 +51,20 @@ final class Carriers {
 
   /** A carrier that leaves during the pass makes another miss this one turn, and no more. */
   void poll() {
-    for (int i = 0; i < count; i++) {
-      Carrier carrier = Objects.requireNonNull(listed[i]);
-      if (carrier.poll() != 0) {
-        carrier.busy = true;
-        unreportedWork = 1;
+    if (count == 1) { // A loop around the call would cost more than an idle carrier does.
+      poll(0);
+    } else {
+      for (int i = 0; i < count; i++) {
+        poll(i);
       }
+    }
+  }
+
+  private void poll(int index) {
+    Carrier carrier = Objects.requireNonNull(listed[index]);
+    if (carrier.poll() != 0) {
+      carrier.busy = true;
+      unreportedWork = 1;
     }
   }
 

@@ -54,8 +54,6 @@ final class QueueMemory {
       sends.loan = this;
       receives.loan = this;
     }
-    sends.enlist();
-    receives.enlist();
   }
 
   /** Makes sure of pooled memory for a request, of which {@code position} came before it. */
@@ -86,8 +84,6 @@ final class QueueMemory {
 
   /** Gives everything back, once the queues are empty. */
   void free() {
-    sends.delist();
-    receives.delist();
     domain.device().queueBytes -= pool == null ? bytes : 0;
     if (supplied != null && domain.allocator != null) {
       domain.allocator.free(supplied, SEND_QUEUE);

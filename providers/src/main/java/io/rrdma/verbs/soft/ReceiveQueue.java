@@ -13,12 +13,17 @@ import org.jspecify.annotations.Nullable;
  * and the epoch of the check is kept above the number.
  */
 final class ReceiveQueue extends WorkQueue {
-  static final long NONE = 0;
+  private static final int NOT_READY = -1;
 
   private static final int EPOCH_SHIFT = Byte.SIZE;
 
   final SoftDomain domain;
   final int maxSegments;
+
+  /** Where the oldest receive is, after {@link #isReadyFor}. */
+  long readyAddress;
+
+  private final Regions regions;
   private final int stride;
   private final int mask;
   private long[] slots = {};
@@ -28,9 +33,15 @@ final class ReceiveQueue extends WorkQueue {
   private int head;
   private int tail;
 
+  // What is known of the oldest receive, if it may be reached by address.
+  private int readyBytes = NOT_READY;
+  private long readyId;
+  private long readyEpoch;
+
   ReceiveQueue(SoftDomain domain, int depth, int maxSegments) {
     super(domain.device(), depth);
     this.domain = domain;
+    regions = device.regions;
     this.maxSegments = maxSegments;
     stride = 2 + 2 * maxSegments;
     mask = ringSize(depth) - 1;
@@ -50,6 +61,7 @@ final class ReceiveQueue extends WorkQueue {
 
   /** Asks for one event in the name of a shared queue, when fewer receives are left. */
   void armLimit(int receives, int sharedQueue) {
+    readyBytes = NOT_READY;
     limit = receives;
     limitOwner = sharedQueue;
   }
@@ -78,22 +90,27 @@ final class ReceiveQueue extends WorkQueue {
       held++;
       posted++;
     }
+    prepare();
   }
 
   boolean isEmpty() {
     return head == tail;
   }
 
-  /**
-   * The address of the oldest receive, if that was found valid for raw access and is long enough.
-   */
-  long checkedAddress(int length) {
-    int at = base + stride * (head & mask);
-    return head != tail
-            && slots[at + 1] == checked()
-            && length <= CompletionView.high(slots[at + 3])
-        ? slots[at + 2]
-        : NONE;
+  /** Whether the oldest receive is valid for raw access, is long enough, and raises no event. */
+  boolean isReadyFor(int length) {
+    if (length > readyBytes || readyEpoch != regions.epoch) {
+      prepare();
+      return length <= readyBytes;
+    }
+    return true;
+  }
+
+  /** Removes the receive that is ready, and returns its id. */
+  long takeReady() {
+    head++;
+    readyBytes = NOT_READY;
+    return readyId;
   }
 
   /** Fills the oldest receive, if there is one and a single valid segment of it is enough. */
@@ -103,7 +120,7 @@ final class ReceiveQueue extends WorkQueue {
       return false;
     }
     long address = slots[at + 2];
-    int room = CompletionView.high(slots[at + 3]);
+    int room = Words.high(slots[at + 3]);
     SoftRegion region = region(domain, (int) slots[at + 3], address, room, SoftRegion.LOCAL_WRITE);
     if (region == null || length > room) {
       return false;
@@ -118,7 +135,7 @@ final class ReceiveQueue extends WorkQueue {
     segments.clear();
     for (int i = 0; i < (byte) slots[at + 1]; i++) {
       long lengthAndKey = slots[at + 3 + 2 * i];
-      segments.add(slots[at + 2 + 2 * i], CompletionView.high(lengthAndKey), (int) lengthAndKey);
+      segments.add(slots[at + 2 + 2 * i], Words.high(lengthAndKey), (int) lengthAndKey);
     }
   }
 
@@ -128,16 +145,30 @@ final class ReceiveQueue extends WorkQueue {
       limit = 0;
       device.events.raise(new DeviceEvent(DeviceEvent.Type.SRQ_LIMIT_REACHED, 0, 0, limitOwner));
     }
+    readyBytes = NOT_READY;
     return slots[base + stride * (head++ & mask)];
   }
 
   void clear() {
     head = tail;
+    readyBytes = NOT_READY;
     release(held);
   }
 
+  private void prepare() {
+    int at = base + stride * (head & mask);
+    if (tail - head > limit && slots[at + 1] == checked()) {
+      readyId = slots[at];
+      readyAddress = slots[at + 2];
+      readyBytes = Words.high(slots[at + 3]);
+      readyEpoch = regions.epoch;
+    } else {
+      readyBytes = NOT_READY;
+    }
+  }
+
   private long checked() {
-    return device.regions.epoch << EPOCH_SHIFT | 1;
+    return regions.epoch << EPOCH_SHIFT | 1;
   }
 
   private boolean isLasting(ReceiveRequest request) {
@@ -153,7 +184,7 @@ final class ReceiveQueue extends WorkQueue {
 
   private void store(int at, ReceiveRequest request, int segment) {
     slots[at] = request.address(segment);
-    slots[at + 1] = CompletionView.pair(request.length(segment), request.localKey(segment));
+    slots[at + 1] = Words.pair(request.length(segment), request.localKey(segment));
   }
 
   private PostException refusal(int segments, int posted) {

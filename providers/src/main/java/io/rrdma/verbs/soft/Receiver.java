@@ -2,13 +2,15 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
-import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.driver.Copies;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Places a queue pair's inbound sends in receives, and completes those. */
 @SuppressWarnings("EnumOrdinal") // Packed and unpacked within one process.
 public final class Receiver {
+  private static final int CONNECTED = -1;
+
   final ReceiveQueue queue;
   final SoftCompletionQueue completions;
   final boolean shared;
@@ -16,7 +18,9 @@ public final class Receiver {
   /** The number that completions show. */
   int queuePair;
 
-  private long origin;
+  /** The queue pair that sent the datagram that is being placed, or {@link #CONNECTED}. */
+  private int sender = CONNECTED;
+
   private final Segments segments;
   private boolean filling;
   private long id;
@@ -35,22 +39,22 @@ public final class Receiver {
   }
 
   /**
-   * A short cut for a whole send to a connected queue pair, from memory that the link keeps mapped.
-   * If it is declined nothing has happened, and {@link Inbound#send} finds out why.
+   * A short cut for a whole, unsolicited send to a connected queue pair, from memory that the link
+   * keeps mapped. If it is declined nothing has happened, and {@link Inbound#send} finds out why.
    */
-  public boolean tryPlace(long source, int length, int flags) {
-    long target = queue.checkedAddress(length);
-    if (target == ReceiveQueue.NONE || filling) {
+  public boolean tryPlace(long source, int length) {
+    ReceiveQueue receives = queue;
+    if (filling || !receives.isReadyFor(length)) {
       return false;
     }
-    RawMemory.copy(source, target, length);
-    complete(queue.take(), CompletionView.RECEIVED, length, flags & Outbound.SOLICITED, 0);
+    Copies.unchecked(source, receives.readyAddress, length);
+    completions.addReceive(receives.takeReady(), length, queuePair, receives);
     return true;
   }
 
   @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {
     if (!filling && (flags & Outbound.LAST) != 0 && queue.tryPlace(source, offset, length)) {
-      complete(queue.take(), CompletionView.RECEIVED, length, flags, immediate);
+      complete(queue.take(), SoftCompletion.RECEIVED, length, flags, immediate);
       return null;
     }
     return placePart(source, offset, length, flags, immediate);
@@ -59,7 +63,7 @@ public final class Receiver {
   /** Places a datagram, whose first bytes are its routing header. */
   @Nullable Fault placeDatagram(
       int sender, MemorySegment source, long offset, int length, int flags, int immediate) {
-    origin = CompletionView.pair(sender, CompletionView.DATAGRAM);
+    this.sender = sender;
     return place(source, offset, length, flags, immediate);
   }
 
@@ -92,7 +96,7 @@ public final class Receiver {
       queue.release(1);
     }
     filling = false;
-    origin = 0;
+    sender = CONNECTED;
   }
 
   private @Nullable Fault placePart(
@@ -117,19 +121,20 @@ public final class Receiver {
     filled += length;
     if ((flags & Outbound.LAST) != 0) {
       filling = false;
-      complete(id, CompletionView.RECEIVED, filled, flags, immediate);
+      complete(id, SoftCompletion.RECEIVED, filled, flags, immediate);
     }
     return null;
   }
 
   private void fail(Status status) {
     filling = false;
-    complete(id, CompletionView.outcome(status) | CompletionView.RECEIVED, 0, 0, 0);
+    complete(id, SoftCompletion.outcome(status) | SoftCompletion.RECEIVED, 0, 0, 0);
   }
 
   private void complete(long id, int outcome, int length, int flags, int immediate) {
-    outcome |= (flags & Outbound.SOLICITED) == 0 ? 0 : CompletionView.SOLICITED;
-    outcome |= (flags & Outbound.IMMEDIATE) == 0 ? 0 : CompletionView.WITH_IMMEDIATE;
-    completions.add(id, origin | outcome, length, immediate, queuePair, queue, 1);
+    outcome |= (flags & Outbound.SOLICITED) == 0 ? 0 : SoftCompletion.SOLICITED;
+    outcome |= (flags & Outbound.IMMEDIATE) == 0 ? 0 : SoftCompletion.WITH_IMMEDIATE;
+    outcome |= sender == CONNECTED ? 0 : SoftCompletion.DATAGRAM;
+    completions.add(id, outcome, length, queuePair, queue, immediate, sender);
   }
 }

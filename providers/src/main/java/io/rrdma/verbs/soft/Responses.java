@@ -33,8 +33,8 @@ final class Responses {
   /** Owes a read's bytes at {@code subject}, or an atomic's old value in {@code subject}. */
   void add(int operation, int key, long subject, int length, int tag, long sinkAddress) {
     int at = WORDS * ((first + count++) % capacity);
-    entries[at] = CompletionView.pair(operation, length);
-    entries[at + 1] = CompletionView.pair(key, tag);
+    entries[at] = Words.pair(operation, length);
+    entries[at + 1] = Words.pair(key, tag);
     entries[at + 2] = subject;
     entries[at + 3] = sinkAddress;
   }
@@ -42,9 +42,9 @@ final class Responses {
   /** Offers the oldest answer to the link. */
   Transmitter.Step sendNext(Link link) {
     int at = WORDS * first;
-    int key = CompletionView.high(entries[at + 1]);
+    int key = Words.high(entries[at + 1]);
     Outbound message = owner.device.outbound;
-    message.operation = CompletionView.high(entries[at]);
+    message.operation = Words.high(entries[at]);
     message.length = (int) entries[at];
     message.key = message.tag = (int) entries[at + 1];
     message.operand = entries[at + 2];

@@ -209,7 +209,7 @@ final class SendQueue extends WorkQueue {
 
   private void failAt(int index, Status status) {
     for (; completed != index + 1; completed++) {
-      int outcome = CompletionView.outcome(completed == index ? status : Status.FLUSHED);
+      int outcome = SoftCompletion.outcome(completed == index ? status : Status.FLUSHED);
       finish(slots.id(completed), outcome | slots.operation(completed), 0, true);
     }
     sent = completed;
@@ -248,7 +248,7 @@ final class SendQueue extends WorkQueue {
 
   private void finish(long id, int outcome, int length, boolean signalled) {
     if (signalled) {
-      completions.add(id, outcome, length, 0, owner.number(), this, unsignalled + 1);
+      completions.add(id, outcome, length, owner.number(), this, unsignalled + 1);
       unsignalled = 0;
     } else {
       unsignalled++;

@@ -1,18 +1,18 @@
 package io.rrdma.verbs.soft;
 
-import static io.rrdma.verbs.soft.CompletionView.WORDS;
-
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.ReceiveFeed;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** A ring of completions. Entries from {@code head} to {@code visible} can be polled. */
-final class SoftCompletionQueue implements CompletionQueue {
+final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
   private static final int DISARMED = 0;
   private static final int ARMED_FOR_SOLICITED = 1;
   private static final int ARMED = 2;
@@ -20,17 +20,27 @@ final class SoftCompletionQueue implements CompletionQueue {
   int users;
   private final SoftDevice device;
   private final int capacity;
-  private final int mask;
-  private final long[] entries;
-  private final CompletionView view = new CompletionView();
+  private final Carriers carriers;
+  private final boolean oneThread;
+  private final @Nullable AdapterLiberties liberties;
+  private final SoftCompletion view = new SoftCompletion();
   private final Runnable reveal = this::reveal;
   private volatile Runnable onNotification;
+  private @Nullable ReceiveFeed feed;
+
+  /**
+   * Grows with the most that have waited at once, and so stays in the cache whatever the capacity.
+   */
+  private SoftCompletion[] entries = {new SoftCompletion()};
+
+  /**
+   * How many may wait before the ring grows. One place is spare, for the handler that is running.
+   */
+  private int room;
+
   private int head;
   private int visible;
   private int tail;
-
-  /** The index of the first place. An empty queue starts there again, and so stays in the cache. */
-  private int origin;
 
   private int armed;
   private boolean overrun;
@@ -40,9 +50,10 @@ final class SoftCompletionQueue implements CompletionQueue {
     this.device = device;
     this.capacity = capacity;
     this.onNotification = onNotification;
-    mask = WorkQueue.ringSize(capacity) - 1;
-    entries = new long[WORDS * (mask + 1)];
-    origin = head = visible = tail = device.firstIndex;
+    carriers = device.carriers;
+    oneThread = device.isForOneThread();
+    liberties = device.liberties;
+    head = visible = tail = device.firstIndex;
   }
 
   /** Checks that an application's queue can serve a queue of {@code device}. */
@@ -54,35 +65,38 @@ final class SoftCompletionQueue implements CompletionQueue {
   }
 
   /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
+  void add(long id, int outcome, int length, int queuePair, WorkQueue queue, int slots) {
+    if (tail - head != room || grow()) {
+      write(id, outcome, length, queuePair, queue, slots);
+      publish(outcome);
+    }
+  }
+
+  /** Adds the completion of a plain receive, or hands it on if nothing waits before it. */
+  void addReceive(long id, int length, int queuePair, WorkQueue queue) {
+    ReceiveFeed taker = feed;
+    if (taker != null && head == tail && armed == DISARMED && taker.tryAdd(id, length)) {
+      queue.release(1);
+    } else {
+      add(id, SoftCompletion.RECEIVED, length, queuePair, queue, 1);
+    }
+  }
+
+  /** Adds the completion of a receive that has immediate data or a sender. */
   void add(
-      long id, long outcome, int length, int immediate, int queuePair, WorkQueue queue, int slots) {
-    if (tail - head == capacity) {
-      overrun();
-      return;
-    }
-    if (head == tail) {
-      origin = tail;
-    }
-    int at = place(tail);
-    entries[at] = id;
-    entries[at + 1] = CompletionView.pair(length, immediate);
-    entries[at + 2] = CompletionView.pair(queuePair, queue.handle);
-    entries[at + 3] = ((long) slots << 16) | outcome;
-    AdapterLiberties liberties = device.liberties;
-    if (liberties == null) {
-      visible = ++tail;
-      if (armed != DISARMED) {
-        notifyOf((int) outcome);
-      }
-    } else if (visible == tail++) {
-      liberties.defer(reveal);
+      long id, int outcome, int length, int queuePair, WorkQueue queue, int immediate, int sender) {
+    if (tail - head != room || grow()) {
+      SoftCompletion entry = write(id, outcome, length, queuePair, queue, 1);
+      entry.immediate = immediate;
+      entry.sender = sender;
+      publish(outcome);
     }
   }
 
   /** Shows the completions that the adapter test mode has held back. */
   void reveal() {
     while (visible != tail) {
-      notifyOf((int) entries[place(visible++) + 3]);
+      notifyOf(entry(visible++).outcome);
     }
   }
 
@@ -91,27 +105,37 @@ final class SoftCompletionQueue implements CompletionQueue {
     reveal();
     int kept = head;
     for (int index = head; index != tail; index++) {
-      int at = place(index);
-      if (CompletionView.high(entries[at + 2]) == queuePair) {
-        release(entries[at + 2], entries[at + 3]);
+      SoftCompletion entry = entry(index);
+      if (entry.queuePair == queuePair) {
+        entry.releaseSlots();
       } else {
-        System.arraycopy(entries, at, entries, place(kept++), WORDS);
+        entries[index & (entries.length - 1)] = entry(kept);
+        entries[kept++ & (entries.length - 1)] = entry;
       }
     }
     visible = tail = kept;
+    // A place that is not used again would keep the queue pair's memory alive.
+    for (int index = tail; index != head + entries.length; index++) {
+      entry(index).queue = null;
+    }
   }
 
   @Override
   public int poll(Consumer<? super Completion> handler, int limit) {
-    device.progress();
-    if (overrun || closed || device.isClosed()) {
-      throw unusable();
+    if (!oneThread) {
+      return pollShared(handler, limit);
     }
-    int count = 0;
-    for (; count < limit && take(); count++) {
-      handler.accept(view);
+    Checks.open("completion queue", closed || device.isClosed());
+    carriers.poll();
+    requireNoOverrun();
+    return head == visible || limit <= 0 ? 0 : deliver(handler, limit);
+  }
+
+  @Override
+  public void feed(ReceiveFeed feed) {
+    if (oneThread && liberties == null) {
+      this.feed = feed;
     }
-    return count;
   }
 
   @Override
@@ -157,8 +181,72 @@ final class SoftCompletionQueue implements CompletionQueue {
         });
   }
 
-  private int place(int index) {
-    return WORDS * ((index - origin) & mask);
+  private SoftCompletion entry(int index) {
+    SoftCompletion[] ring = entries;
+    return ring[index & (ring.length - 1)];
+  }
+
+  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
+  private SoftCompletion write(
+      long id, int outcome, int length, int queuePair, WorkQueue queue, int slots) {
+    SoftCompletion entry = entry(tail);
+    entry.id = id;
+    entry.outcome = outcome;
+    entry.length = length;
+    entry.queuePair = queuePair;
+    entry.slots = slots;
+    if (entry.queue != queue) {
+      entry.queue = queue;
+    }
+    return entry;
+  }
+
+  private void publish(int outcome) {
+    if (liberties == null) {
+      visible = ++tail;
+      if (armed != DISARMED) {
+        notifyOf(outcome);
+      }
+    } else if (visible == tail++) {
+      liberties.defer(reveal);
+    }
+  }
+
+  private boolean grow() {
+    if (room == capacity) {
+      overrun();
+      return false;
+    }
+    SoftCompletion[] more = new SoftCompletion[2 * entries.length];
+    for (int i = 0; i < more.length; i++) {
+      more[(head + i) & (more.length - 1)] = i < room ? entry(head + i) : new SoftCompletion();
+    }
+    entries = more;
+    room = Math.min(capacity, more.length - 1);
+    return true;
+  }
+
+  /** Apart from {@link #poll}, where the compiler would find it too rare to inline its calls. */
+  private int deliver(Consumer<? super Completion> handler, int limit) {
+    int count = 0;
+    do {
+      SoftCompletion entry = entry(head++);
+      entry.releaseSlots();
+      handler.accept(entry);
+    } while (++count != limit && head != visible);
+    return count;
+  }
+
+  /** Other threads may add while the handler runs, so it is shown a copy. */
+  private int pollShared(Consumer<? super Completion> handler, int limit) {
+    device.progress();
+    Checks.open("completion queue", closed || device.isClosed());
+    requireNoOverrun();
+    int count = 0;
+    for (; count < limit && take(); count++) {
+      handler.accept(view);
+    }
+    return count;
   }
 
   private boolean take() {
@@ -172,27 +260,17 @@ final class SoftCompletionQueue implements CompletionQueue {
       if (head == visible) {
         return false;
       }
-      int at = place(head++);
-      view.id = entries[at];
-      view.lengthAndImmediate = entries[at + 1];
-      view.queuePairAndQueue = entries[at + 2];
-      view.slotsAndOutcome = entries[at + 3];
-      release(view.queuePairAndQueue, view.slotsAndOutcome);
+      SoftCompletion entry = entry(head++);
+      entry.releaseSlots();
+      view.show(entry);
       return true;
     } finally {
       device.unlock();
     }
   }
 
-  private void release(long queuePairAndQueue, long slotsAndOutcome) {
-    WorkQueue queue = device.workQueues.get((int) queuePairAndQueue);
-    if (queue != null) {
-      queue.release(CompletionView.slots(slotsAndOutcome));
-    }
-  }
-
   private void notifyOf(int outcome) {
-    boolean urgent = (outcome & (CompletionView.SOLICITED | CompletionView.STATUS_BITS)) != 0;
+    boolean urgent = (outcome & (SoftCompletion.SOLICITED | SoftCompletion.STATUS_BITS)) != 0;
     if (armed == ARMED || (armed == ARMED_FOR_SOLICITED && urgent)) {
       armed = DISARMED;
       onNotification.run();
@@ -203,16 +281,17 @@ final class SoftCompletionQueue implements CompletionQueue {
     if (!overrun) {
       overrun = true;
       device.events.raise(DeviceEvent.Type.CQ_ERROR, 0);
-      notifyOf(CompletionView.STATUS_BITS);
+      notifyOf(SoftCompletion.STATUS_BITS);
       // Later, because one of these queue pairs is in the middle of an operation.
       device.later(0, () -> device.queuePairs.values().forEach(pair -> pair.onOverrun(this)));
     }
   }
 
-  private RdmaException unusable() {
-    Checks.open("completion queue", closed || device.isClosed());
-    return new RdmaException(
-        RdmaException.Reason.DEVICE_FAILED,
-        "The completion queue overran its " + capacity + " entries: size it for every request");
+  private void requireNoOverrun() {
+    if (overrun) {
+      throw new RdmaException(
+          RdmaException.Reason.DEVICE_FAILED,
+          "The completion queue overran its " + capacity + " entries: size it for every request");
+    }
   }
 }

@@ -48,7 +48,7 @@ public final class SoftDevice implements Device, Driver.Source {
   final @Nullable AdapterLiberties liberties;
   final Regions regions = new Regions();
   final NumberTable<SoftQueuePair> queuePairs = NumberTable.counting();
-  final NumberTable<WorkQueue> workQueues = NumberTable.counting();
+  final NumberTable<SoftSharedQueue> sharedQueues = NumberTable.counting();
   final Outbound outbound = new Outbound(new Segments(regions, MAX_SEGMENTS));
   final Segments sink = new Segments(regions, MAX_SEGMENTS);
 
@@ -317,11 +317,9 @@ public final class SoftDevice implements Device, Driver.Source {
     action.run();
   }
 
-  /** Moves the traffic for a thread that polls a completion queue. */
+  /** Moves the traffic for one of several threads that poll, unless another is at it. */
   void progress() {
-    if (lock == null) {
-      carriers.poll();
-    } else if (lock.lockIfIdle()) {
+    if (lock != null && lock.lockIfIdle()) {
       try {
         if (!driver.inThread()) {
           carriers.notePollElsewhere();

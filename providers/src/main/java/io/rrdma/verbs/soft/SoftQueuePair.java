@@ -11,12 +11,13 @@ import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.engine.InlineSender;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair and its states. The methods that only links use need the device's lock. */
-public final class SoftQueuePair implements QueuePair {
+public final class SoftQueuePair implements QueuePair, InlineSender.Source {
   final SoftDevice device;
   final SoftDomain domain;
   final SendQueue sends;
@@ -123,6 +124,13 @@ public final class SoftQueuePair implements QueuePair {
       }
       enterError(null);
     }
+  }
+
+  @Override
+  public @Nullable InlineSender inlineSender() {
+    boolean allowed =
+        state == State.READY_TO_SEND && device.isForOneThread() && device.liberties == null;
+    return allowed && link instanceof InlineSender sender ? sender : null;
   }
 
   @Override

@@ -26,6 +26,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
   final ReceiveQueue queue;
   int users;
   private final SoftDevice device;
+  private final int number;
   private final @Nullable Xrc xrc;
   private boolean closed;
 
@@ -40,7 +41,8 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
     }
     queue = new ReceiveQueue(domain, depth, maxSegments);
     queue.moveTo(new long[queue.words()], 0);
-    queue.enlist();
+    number = device.sharedQueues.freeNumber();
+    device.sharedQueues.put(number, this);
     device.queueBytes += (long) Long.BYTES * queue.words();
     domain.users++;
   }
@@ -84,7 +86,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
 
   @Override
   public int number() {
-    return xrc != null ? xrc.number : queue.handle;
+    return xrc != null ? xrc.number : number;
   }
 
   @Override
@@ -130,7 +132,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
             SoftCompletionQueue.of(device, xrc.completions).users--;
           }
           closed = true;
-          queue.delist();
+          device.sharedQueues.remove(number);
           queue.domain.users--;
           device.queueBytes -= (long) Long.BYTES * queue.words();
         });

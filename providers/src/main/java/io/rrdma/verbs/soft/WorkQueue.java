@@ -7,9 +7,6 @@ abstract class WorkQueue {
   final SoftDevice device;
   final int depth;
 
-  /** Names this queue in a completion. */
-  int handle;
-
   int held;
 
   /** The pooled memory that goes back when the slots are free. */
@@ -20,16 +17,6 @@ abstract class WorkQueue {
   WorkQueue(SoftDevice device, int depth) {
     this.device = device;
     this.depth = depth;
-  }
-
-  /** Lets completions find this queue. */
-  final void enlist() {
-    handle = device.workQueues.freeNumber();
-    device.workQueues.put(handle, this);
-  }
-
-  final void delist() {
-    device.workQueues.remove(handle);
   }
 
   /**

@@ -18,14 +18,14 @@ class RingTest {
   @Test
   void payloadOfAnEarlierLapNeverPassesForAStamp() {
     SplittableRandom random = new SplittableRandom(1);
-    while (writer.position() < Layout.FIRST_POSITION + 4L * Layout.RING_BYTES) {
+    while (writer.position < Layout.FIRST_POSITION + 4L * Layout.RING_BYTES) {
       int word = Layout.word(Layout.PLAIN_SEND, 0, random.nextInt(1000));
       assertTrue(writer.hasRoom(Layout.recordBytes(word)));
       for (int line = Layout.LINE; line < Layout.recordBytes(word); line += Layout.LINE) {
         lane.set(
             JAVA_INT,
             writer.next() + line,
-            Layout.stamp(writer.position() + line + Layout.RING_BYTES));
+            Layout.stamp(writer.position + line + Layout.RING_BYTES));
       }
       writer.publish(word, 0, 0);
 

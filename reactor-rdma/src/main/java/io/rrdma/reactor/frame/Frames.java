@@ -33,15 +33,19 @@ public final class Frames {
 
   private Frames() {}
 
-  /** The type of a frame. Only those that open a call may have flags. */
-  public static int type(DirectBuffer buffer, int offset, int length) {
+  /** A frame's first byte, with a known type. Only those that open a call may have flags. */
+  public static int first(DirectBuffer buffer, int offset, int length) {
     require(length, TYPE_BYTES);
     int first = buffer.getByte(offset) & 0xff;
-    int type = first & TYPE_MASK;
+    int type = type(first);
     if (type < REQUEST || type > DONE || (first != type && !opensCall(type))) {
       throw new Violation("a frame of unknown type " + first);
     }
-    return type;
+    return first;
+  }
+
+  public static int type(int first) {
+    return first & TYPE_MASK;
   }
 
   public static boolean opensCall(int type) {

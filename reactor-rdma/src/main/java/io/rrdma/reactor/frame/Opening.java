@@ -56,8 +56,7 @@ public final class Opening {
     return at;
   }
 
-  public void read(DirectBuffer buffer, int offset, int length) {
-    int first = buffer.getByte(offset);
+  public void read(int first, DirectBuffer buffer, int offset, int length) {
     if ((first & ~KNOWN_BITS) != 0) {
       throw new Violation("a call with unknown flags");
     }

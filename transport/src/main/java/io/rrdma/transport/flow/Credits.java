@@ -23,6 +23,10 @@ public final class Credits {
     return available > 1 || (available == 1 && owed > 0);
   }
 
+  public int owed() {
+    return owed;
+  }
+
   /** Pays for a send, and returns the credits that it must carry. */
   public int spend() {
     int returned = owed;

@@ -5,6 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.verbs.RdmaException;
+import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Takes a peer's sends apart. The peer is not trusted. */
@@ -15,10 +16,14 @@ public final class FrameReader {
   private boolean finished;
   private boolean stopped;
 
+  /** The longest message that needs no further check, or -1 while each one does. */
+  private int plainLimit;
+
   public FrameReader(Receiver receiver, Credits credits, Reassembler reassembler) {
     this.receiver = receiver;
     this.credits = credits;
     this.reassembler = reassembler;
+    updatePlainLimit();
   }
 
   /**
@@ -30,36 +35,77 @@ public final class FrameReader {
     if (length < Frames.SEND_HEADER_BYTES) {
       throw violation("it sent " + length + " bytes, less than a header");
     }
+    Objects.checkFromIndexSize(offset, length, buffer.capacity());
     credits.onReturned(Frames.credits(buffer, offset));
-    int end = offset + length;
-    for (int at = offset + Frames.SEND_HEADER_BYTES; at < end && !stopped; ) {
-      if (end - at < Frames.HEADER_BYTES) {
-        throw violation("it sent a part of a frame's header");
+    int first = offset + Frames.SEND_HEADER_BYTES;
+    int bodyLength = length - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
+    if (bodyLength >= 0 && bodyLength <= plainLimit) {
+      // A send of one message is one that someone waits for, and needs no loop.
+      long header = Frames.header(buffer, first);
+      if (Frames.type(header) == Frames.MESSAGE && Frames.length(header) == bodyLength) {
+        receiver.onMessage(Frames.stream(header), buffer, first + Frames.HEADER_BYTES, bodyLength);
+        return;
       }
-      long header = Frames.header(buffer, at);
-      int body = at + Frames.HEADER_BYTES;
-      int bodyLength = Frames.length(header);
-      if (bodyLength > end - body) {
-        throw violation("it sent a frame that claims more bytes than it has");
-      }
-      int stream = Frames.stream(header);
-      if (Frames.type(header) == Frames.MESSAGE && !finished) {
-        reassembler.admit(stream, bodyLength);
-        receiver.onMessage(stream, buffer, body, bodyLength);
-      } else {
-        readOther(Frames.type(header), stream, buffer, body, bodyLength);
-      }
-      at = body + bodyLength;
     }
+    readFrames(buffer, first, offset + length);
   }
 
   /** From now on only credits are read. */
   public void stop() {
     stopped = true;
+    updatePlainLimit();
   }
 
   static RdmaException violation(String what) {
     return new RdmaException(RdmaException.Reason.PROTOCOL_VIOLATION, what);
+  }
+
+  private void readFrames(UnsafeBuffer buffer, int first, int end) {
+    for (int at = readPlain(buffer, first, end); at < end && !stopped; ) {
+      at = readPlain(buffer, readChecked(buffer, at, end), end);
+    }
+  }
+
+  /** Delivers plain messages, and returns the offset of whatever else comes next. */
+  private int readPlain(UnsafeBuffer buffer, int first, int end) {
+    int body = first + Frames.HEADER_BYTES;
+    while (body <= end) {
+      long header = Frames.header(buffer, body - Frames.HEADER_BYTES);
+      int length = Frames.length(header);
+      if (Frames.type(header) != Frames.MESSAGE || length > plainLimit || length > end - body) {
+        break;
+      }
+      receiver.onMessage(Frames.stream(header), buffer, body, length);
+      body += length + Frames.HEADER_BYTES;
+    }
+    return body - Frames.HEADER_BYTES;
+  }
+
+  /** Reads one frame of any kind, and returns its end. */
+  private int readChecked(UnsafeBuffer buffer, int at, int end) {
+    if (end - at < Frames.HEADER_BYTES) {
+      throw violation("it sent a part of a frame's header");
+    }
+    long header = Frames.header(buffer, at);
+    int body = at + Frames.HEADER_BYTES;
+    int length = Frames.length(header);
+    if (length > end - body) {
+      throw violation("it sent a frame that claims more bytes than it has");
+    }
+    int stream = Frames.stream(header);
+    if (Frames.type(header) == Frames.MESSAGE && !finished) {
+      reassembler.admit(stream, length);
+      receiver.onMessage(stream, buffer, body, length);
+    } else {
+      plainLimit = -1;
+      readOther(Frames.type(header), stream, buffer, body, length);
+      updatePlainLimit();
+    }
+    return body + length;
+  }
+
+  private void updatePlainLimit() {
+    plainLimit = stopped || finished || !reassembler.isEmpty() ? -1 : reassembler.maxMessageBytes();
   }
 
   private void readOther(int type, int stream, UnsafeBuffer buffer, int body, int length) {

@@ -53,6 +53,10 @@ public final class Reassembler {
     return "largeIn=" + messages.size();
   }
 
+  int maxMessageBytes() {
+    return maxMessageBytes;
+  }
+
   boolean isEmpty() {
     return messages.isEmpty();
   }

@@ -21,6 +21,7 @@ public final class ReceiveWindow {
   private static final int TAIL_BYTES = RESULT_BYTES + CREDIT_SLOTS * Frames.MIN_SEND_BYTES;
 
   private final Slab slab;
+  private final UnsafeBuffer bytes;
   private final QueuePair queuePair;
   private final long owner;
   private final int window;
@@ -42,6 +43,7 @@ public final class ReceiveWindow {
       int bufferBytes,
       ReceiveRequest[] requests) {
     this.slab = slab;
+    bytes = slab.bytes;
     this.queuePair = queuePair;
     this.owner = owner;
     this.window = window;
@@ -59,7 +61,7 @@ public final class ReceiveWindow {
   }
 
   public UnsafeBuffer bytes() {
-    return slab.bytes;
+    return bytes;
   }
 
   /** Where an atomic puts its result. */

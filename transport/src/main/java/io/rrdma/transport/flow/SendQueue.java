@@ -5,8 +5,8 @@ import io.rrdma.transport.pool.SendPool;
 import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.SendRequest;
-import io.rrdma.verbs.driver.RawMemory;
-import java.lang.ref.Reference;
+import io.rrdma.verbs.driver.Copies;
+import java.util.Objects;
 import org.agrona.BitUtil;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -47,10 +47,12 @@ public final class SendQueue {
 
   private int lastNumber = SendPool.NONE;
   private long lastAddress;
+  private long end;
   private int lastKey;
   private long lastBarrier;
   private boolean lastIsOpen;
 
+  private long items;
   private long writesAccepted;
   private long writesPosted;
   private int creditSendsPosted;
@@ -101,7 +103,12 @@ public final class SendQueue {
 
   /** Makes room for a frame with a body of at least this length, if a buffer can be had. */
   public boolean reserve(int length) {
-    return Frames.HEADER_BYTES + length <= room || takeBuffer();
+    return hasRoom(length) || takeBuffer();
+  }
+
+  /** Whether {@link #reserve} has nothing to do. */
+  public boolean hasRoom(int length) {
+    return length <= room - Frames.HEADER_BYTES;
   }
 
   /** After {@link #reserve}, the longest body that the next frame may have. */
@@ -119,28 +126,37 @@ public final class SendQueue {
     return capacity - room + Frames.HEADER_BYTES;
   }
 
+  /** After {@link #reserve}, the address of the next frame's body. */
+  public long bodyAddress() {
+    return end - room + Frames.HEADER_BYTES;
+  }
+
   /** Ends the reserved frame, whose body is in place. */
   public void commit(int type, int stream, int length) {
-    Frames.putHeader(last, capacity - room, type, stream, length);
-    room -= Frames.HEADER_BYTES + length;
-    lastBarrier = writesAccepted;
+    Frames.putHeader(take(length), type, stream, length);
   }
 
   /** Fills and ends the reserved frame, from a range that the caller has checked. */
-  @SuppressWarnings("ReachabilityFenceUsage") // The copy throws nothing.
   public void put(int type, int stream, DirectBuffer source, int offset, int length) {
-    if (source.byteArray() == null && length <= reserved()) {
-      RawMemory.copy(source.addressOffset() + offset, lastAddress + bodyOffset(), length);
-      Reference.reachabilityFence(source);
-    } else {
-      last.putBytes(bodyOffset(), source, offset, length);
-    }
-    commit(type, stream, length);
+    long frame = take(length);
+    Frames.putHeader(frame, type, stream, length);
+    Copies.unchecked(source, offset, frame + Frames.HEADER_BYTES, length);
+  }
+
+  /** Grows with each frame and each write. */
+  long items() {
+    return items;
+  }
+
+  /** Whether every frame and every write is posted. */
+  boolean isDrained() {
+    return taken - posted == (lastIsEmpty() ? 1 : 0) && writesAccepted == writesPosted;
   }
 
   /** Holds back every later frame until {@link #onWritePosted} has been called as often. */
   public void onWriteAccepted() {
     writesAccepted++;
+    items++;
   }
 
   public void onWritePosted() {
@@ -149,6 +165,10 @@ public final class SendQueue {
 
   /** Posts the buffers that have a credit, in one chain, and returns how many. */
   public int post() {
+    if (lastIsEmpty()) { // Its claim was aborted, or sent inline.
+      closeLast();
+      pool.release(numbers[--taken & mask]);
+    }
     if (posted == taken || !credits.canSend()) {
       return 0;
     }
@@ -156,7 +176,7 @@ public final class SendQueue {
       int length = capacity - room;
       closeLast();
       posted++;
-      Frames.putCredits(last, 0, credits.spend());
+      Frames.putCredits(lastAddress, credits.spend());
       describe(single, WorkId.SEND, lastAddress, Frames.pad(last, 0, length), lastKey);
       queuePair.post(single);
       return 1;
@@ -267,6 +287,19 @@ public final class SendQueue {
     }
   }
 
+  /** Takes a frame's room, and returns its address. */
+  private long take(int length) {
+    int before = room;
+    room = Objects.checkIndex(before - Frames.HEADER_BYTES - length, before);
+    lastBarrier = writesAccepted;
+    items++;
+    return end - before;
+  }
+
+  private boolean lastIsEmpty() {
+    return room == capacity - Frames.SEND_HEADER_BYTES;
+  }
+
   private void closeLast() {
     lastIsOpen = false;
     room = 0;
@@ -289,6 +322,7 @@ public final class SendQueue {
       lastNumber = number;
       last = buffer.bytes();
       lastAddress = buffer.address();
+      end = lastAddress + capacity;
       lastKey = buffer.key();
     }
     lastIsOpen = true;

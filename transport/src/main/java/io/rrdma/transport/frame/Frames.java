@@ -2,6 +2,8 @@ package io.rrdma.transport.frame;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import java.nio.ByteOrder;
+import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -51,18 +53,33 @@ public final class Frames {
   /** How many large messages one direction may have under way. */
   public static final int MAX_LARGE_MESSAGES = 64;
 
+  private static final boolean NATIVE = ByteOrder.nativeOrder() == LITTLE_ENDIAN;
+
   private Frames() {}
 
   public static void putCredits(UnsafeBuffer buffer, int sendOffset, int credits) {
     buffer.putInt(sendOffset, credits, LITTLE_ENDIAN);
   }
 
+  /** Reads at an offset that the caller has checked. */
   public static int credits(UnsafeBuffer buffer, int sendOffset) {
-    return buffer.getInt(sendOffset, LITTLE_ENDIAN);
+    int credits = UnsafeApi.getInt(buffer.byteArray(), buffer.addressOffset() + sendOffset);
+    return NATIVE ? credits : Integer.reverseBytes(credits);
   }
 
   public static void putHeader(UnsafeBuffer buffer, int offset, int type, int stream, int length) {
-    buffer.putLong(offset, (long) stream << 32 | (long) length << 8 | type, LITTLE_ENDIAN);
+    buffer.putLong(offset, pack(type, stream, length), LITTLE_ENDIAN);
+  }
+
+  /** Writes at an address that the caller has checked. */
+  public static void putCredits(long send, int credits) {
+    UnsafeApi.putInt(send, NATIVE ? credits : Integer.reverseBytes(credits));
+  }
+
+  /** Writes at an address that the caller has checked. */
+  public static void putHeader(long frame, int type, int stream, int length) {
+    long header = pack(type, stream, length);
+    UnsafeApi.putLong(frame, NATIVE ? header : Long.reverseBytes(header));
   }
 
   /** Pads a send that is too short, and returns its length. */
@@ -82,8 +99,10 @@ public final class Frames {
             && buffer.getByte(sendOffset + SEND_HEADER_BYTES) != PADDING);
   }
 
+  /** Reads at an offset that the caller has checked. */
   public static long header(UnsafeBuffer buffer, int offset) {
-    return buffer.getLong(offset, LITTLE_ENDIAN);
+    long header = UnsafeApi.getLong(buffer.byteArray(), buffer.addressOffset() + offset);
+    return NATIVE ? header : Long.reverseBytes(header);
   }
 
   public static int type(long header) {
@@ -96,5 +115,9 @@ public final class Frames {
 
   public static int stream(long header) {
     return (int) (header >>> 32);
+  }
+
+  private static long pack(int type, int stream, int length) {
+    return (long) stream << 32 | (length << 8 | type) & 0xFFFF_FFFFL;
   }
 }

@@ -1,12 +1,12 @@
 package io.rrdma.transport.loop;
 
 import com.lmax.disruptor.BusySpinWaitStrategy;
-import com.lmax.disruptor.EventPoller;
 import com.lmax.disruptor.Sequence;
 import com.lmax.disruptor.SingleProducerSequencer;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.engine.ReceiveFeed;
 import java.util.Arrays;
 import java.util.concurrent.Executor;
 import java.util.function.Consumer;
@@ -15,8 +15,7 @@ import java.util.function.Consumer;
  * Carries completions from the thread that polls the queues ({@link #fill}, {@link #arm}) to the
  * thread that owns the connections ({@link #drain}), which may be the same one.
  */
-final class CompletionRing
-    implements Consumer<Completion>, EventPoller.Handler<CompletionRing.Slot> {
+final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
   private static final int SLOTS = 128;
   private static final int BATCH = 32;
   private static final ErrorLog ERRORS = new ErrorLog(CompletionRing.class);
@@ -31,14 +30,11 @@ final class CompletionRing
   // The wait strategy is never asked to wait: both sides poll.
   private final SingleProducerSequencer sequencer =
       new SingleProducerSequencer(SLOTS, new BusySpinWaitStrategy());
-  private final EventPoller<Slot> poller =
-      sequencer.newPoller(sequence -> slots[(int) sequence & (SLOTS - 1)]);
-  private final Sequence drained = poller.getSequence();
+  private final Sequence drained = new Sequence();
   private final CompletionSink sink;
   private final Executor owner;
   private volatile CompletionQueue[] queues = {};
   private long filled = drained.get();
-  private int traffic;
 
   CompletionRing(CompletionSink sink, Executor owner) {
     this.sink = sink;
@@ -61,27 +57,22 @@ final class CompletionRing
    * publishes them together. Returns whether the ring holds any.
    */
   boolean fill() {
-    long before = filled;
-    for (CompletionQueue queue : queues) {
-      if (isFull()) {
-        break;
-      }
-      try {
-        queue.poll(this, BATCH);
-      } catch (RuntimeException | Error e) {
-        drop(queue, e);
-      }
+    collect();
+    if (filled != sequencer.getCursor()) {
+      publish();
     }
-    long last = filled;
-    if (last != before) {
-      sequencer.claim(last);
-      sequencer.publish(last);
-    }
-    return last != drained.get();
+    return filled != drained.get();
   }
 
+  /** For one thread in both roles: {@link #fill}, then {@link #drain}. */
+  int fillAndDrain() {
+    collect();
+    return filled == drained.get() ? 0 : drain(true);
+  }
+
+  /** The feed stops here too, which leaves room for the batch that a poll adds after it. */
   boolean isFull() {
-    return filled - drained.get() > SLOTS - BATCH;
+    return filled - drained.get() >= SLOTS - BATCH;
   }
 
   /** Grows with each completion that is moved. */
@@ -110,12 +101,25 @@ final class CompletionRing
 
   /** Hands the waiting completions to the sink, and returns how many were traffic. */
   int drain() {
-    traffic = 0;
-    try {
-      poller.poll(this);
-    } catch (Exception e) {
-      throw new IllegalStateException("The dispatcher throws nothing", e);
+    return drain(false);
+  }
+
+  /** One call, since the compiler inlines nothing into the rare branch of a polling method. */
+  private int drain(boolean publishFirst) {
+    // An EventPoller would do the same, for a call and some fifty instructions more.
+    long last = publishFirst ? publish() : sequencer.getCursor();
+    int traffic = 0;
+    for (long sequence = drained.get(); sequence != last; ) {
+      Slot slot = slots[(int) ++sequence & (SLOTS - 1)];
+      try {
+        if (sink.onCompletion(slot.id, slot.status, slot.length)) {
+          traffic++;
+        }
+      } catch (RuntimeException | Error e) {
+        ERRORS.report("Handling a completion failed", e);
+      }
     }
+    drained.set(last);
     return traffic;
   }
 
@@ -124,25 +128,53 @@ final class CompletionRing
    */
   @Override
   public void accept(Completion completion) {
+    add(completion.id(), completion.status(), completion.length());
+  }
+
+  @Override
+  public boolean tryAdd(long id, int length) {
+    if (isFull()) {
+      return false;
+    }
+    add(id, Completion.Status.SUCCESS, length);
+    return true;
+  }
+
+  private void add(long id, Completion.Status status, int length) {
     Slot slot = slots[(int) ++filled & (SLOTS - 1)];
-    slot.id = completion.id();
-    slot.length = completion.length();
-    Completion.Status status = completion.status();
+    slot.id = id;
+    slot.length = length;
     if (slot.status != status) {
       slot.status = status;
     }
   }
 
-  @Override
-  public boolean onEvent(Slot slot, long sequence, boolean endOfBatch) {
+  private void collect() {
+    CompletionQueue[] watched = queues;
+    if (watched.length == 1) { // A loop around the call would cost more than an idle poll does.
+      poll(watched[0]);
+    } else {
+      for (CompletionQueue queue : watched) {
+        poll(queue);
+      }
+    }
+  }
+
+  private long publish() {
+    long last = filled;
+    sequencer.claim(last);
+    sequencer.publish(last);
+    return last;
+  }
+
+  private void poll(CompletionQueue queue) {
     try {
-      if (sink.onCompletion(slot.id, slot.status, slot.length)) {
-        traffic++;
+      if (!isFull()) {
+        queue.poll(this, BATCH);
       }
     } catch (RuntimeException | Error e) {
-      ERRORS.report("Handling a completion failed", e);
+      drop(queue, e);
     }
-    return true;
   }
 
   private void drop(CompletionQueue queue, Throwable cause) {

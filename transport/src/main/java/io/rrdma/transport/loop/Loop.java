@@ -3,6 +3,7 @@ package io.rrdma.transport.loop;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.Timer;
+import io.rrdma.verbs.engine.ReceiveFeed;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
@@ -131,6 +132,9 @@ public final class Loop {
 
   /** Polls a queue from now on. It must notify {@link #onNotification}. */
   public void watch(CompletionQueue queue) {
+    if (poller == null && queue instanceof ReceiveFeed.Source source) {
+      source.feed(completions);
+    }
     completions.watch(queue);
     onNotification();
   }
@@ -237,10 +241,10 @@ public final class Loop {
   }
 
   private int turn() {
-    int work = 0;
-    if (poller == null ? completions.fill() : !completions.isEmpty()) {
-      work += completions.drain();
-    }
+    int work =
+        poller == null
+            ? completions.fillAndDrain()
+            : completions.isEmpty() ? 0 : completions.drain();
     if (!commands.isEmpty()) {
       work += commands.drain();
     }

@@ -1,0 +1,87 @@
+package io.rrdma.verbs.driver;
+
+import static org.agrona.BufferUtil.ARRAY_BASE_OFFSET;
+
+import java.lang.ref.Reference;
+import java.util.Objects;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.UnsafeApi;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The message path's copies, between ranges that do not overlap. A short one is made in line, since
+ * the JVM's routine spends more on its call and its checks than on the bytes.
+ */
+@SuppressWarnings("ReachabilityFenceUsage") // The copies throw nothing.
+public final class Copies {
+  private static final int BLOCK = 4 * Long.BYTES;
+
+  private Copies() {}
+
+  /** Checks its bounds, but does not make the target grow. */
+  public static void putBytes(
+      MutableDirectBuffer target, int index, byte[] source, int offset, int length) {
+    Objects.checkFromIndexSize(index, length, target.capacity());
+    Objects.checkFromIndexSize(offset, length, source.length);
+    copy(
+        source,
+        ARRAY_BASE_OFFSET + offset,
+        target.byteArray(),
+        target.addressOffset() + index,
+        length);
+    Reference.reachabilityFence(target);
+  }
+
+  /** Checks its bounds. */
+  public static byte[] toArray(DirectBuffer source, int offset, int length) {
+    Objects.checkFromIndexSize(offset, length, source.capacity());
+    byte[] target = new byte[length];
+    copy(source.byteArray(), source.addressOffset() + offset, target, ARRAY_BASE_OFFSET, length);
+    Reference.reachabilityFence(source);
+    return target;
+  }
+
+  /** The caller has checked both ranges, and keeps the target alive. */
+  public static void unchecked(DirectBuffer source, int offset, long to, int length) {
+    byte[] array = source.byteArray();
+    if (array == null) {
+      copy(null, source.addressOffset() + offset, null, to, length);
+      Reference.reachabilityFence(source);
+    } else {
+      copy(array, source.addressOffset() + offset, null, to, length);
+    }
+  }
+
+  /** The caller has checked both ranges, and keeps them alive. */
+  public static void unchecked(long from, long to, int length) {
+    copy(null, from, null, to, length);
+  }
+
+  /** Goes from the end, so that a ring's polled line is written last. */
+  private static void copy(
+      byte @Nullable [] source, long from, byte @Nullable [] target, long to, int length) {
+    if (length < BLOCK || length > 4 * BLOCK) {
+      UnsafeApi.copyMemory(source, from, target, to, length);
+      return;
+    }
+    long fromEnd = from + length;
+    long toEnd = to + length;
+    copyBlock(source, fromEnd - BLOCK, target, toEnd - BLOCK);
+    if (length > 2 * BLOCK) {
+      copyBlock(source, fromEnd - 2 * BLOCK, target, toEnd - 2 * BLOCK);
+      if (length > 3 * BLOCK) {
+        copyBlock(source, fromEnd - 3 * BLOCK, target, toEnd - 3 * BLOCK);
+      }
+    }
+    copyBlock(source, from, target, to);
+  }
+
+  private static void copyBlock(
+      byte @Nullable [] source, long from, byte @Nullable [] target, long to) {
+    UnsafeApi.putLong(target, to, UnsafeApi.getLong(source, from));
+    UnsafeApi.putLong(target, to + 8, UnsafeApi.getLong(source, from + 8));
+    UnsafeApi.putLong(target, to + 16, UnsafeApi.getLong(source, from + 16));
+    UnsafeApi.putLong(target, to + 24, UnsafeApi.getLong(source, from + 24));
+  }
+}
