@@ -2,14 +2,13 @@ package io.rrdma.bench.rrdma;
 
 import io.rrdma.bench.subject.Payload;
 import io.rrdma.bench.subject.Wire;
-import io.rrdma.transport.Claim;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.Transport;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** An established connection as a wire. Messages that fit one buffer are claimed in place. */
+/** An established connection as a wire. It offers, since a claim would save no copy here. */
 final class ConnectionWire implements Wire {
   /** The stream of the messages that are measured. */
   static final int DATA = 1;
@@ -21,29 +20,18 @@ final class ConnectionWire implements Wire {
   private final Connection connection;
   private final Payload payload;
   private final UnsafeBuffer message;
-  private final boolean fitsBuffer;
-  private final Claim claim = new Claim();
 
   ConnectionWire(Transport transport, Connection connection, int size) {
     this.transport = transport;
     this.connection = connection;
     this.payload = new Payload(size);
     this.message = payload.newMessage();
-    this.fitsBuffer = size <= connection.maxClaimBytes();
   }
 
   @Override
   public boolean send(long number) {
-    if (!fitsBuffer) {
-      payload.stamp(message, 0, number);
-      return echo(message, 0, payload.size());
-    }
-    if (connection.tryClaim(DATA, payload.size(), claim) != OfferResult.ACCEPTED) {
-      return false;
-    }
-    payload.write(claim.buffer(), claim.offset(), number);
-    claim.commit();
-    return true;
+    payload.stamp(message, 0, number);
+    return echo(message, 0, payload.size());
   }
 
   @Override

@@ -1,28 +1,22 @@
 package io.rrdma.bench.subject;
 
 import java.util.function.Function;
-import org.agrona.concurrent.UnsafeBuffer;
 import reactor.core.publisher.Mono;
 
-/** Payloads as a new {@code byte[]} each, for one thread. */
+/** Payloads as a new {@code byte[]} each. */
 public final class ArrayMessages {
   private final Payload payload;
-  private final UnsafeBuffer view = new UnsafeBuffer();
 
   public ArrayMessages(int size) {
     payload = new Payload(size);
   }
 
   public byte[] create(long number) {
-    byte[] message = new byte[payload.size()];
-    view.wrap(message);
-    payload.write(view, 0, number);
-    return message;
+    return payload.newArray(number);
   }
 
   public void check(byte[] message, long number) {
-    view.wrap(message);
-    payload.check(view, 0, message.length, number);
+    payload.check(message, number);
   }
 
   public Calls<byte[]> calls(Function<byte[], Mono<byte[]>> echo) {

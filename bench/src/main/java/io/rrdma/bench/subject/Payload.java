@@ -1,7 +1,11 @@
 package io.rrdma.bench.subject;
 
 import io.rrdma.cli.console.CommandFailure;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
+import java.util.Arrays;
 import java.util.SplittableRandom;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
@@ -14,6 +18,8 @@ import org.agrona.concurrent.UnsafeBuffer;
 public final class Payload {
   private static final int FULL_CHECK = 1024;
   private static final int STAMPS = 2 * Long.BYTES;
+  private static final VarHandle LONGS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private final byte[] body;
 
@@ -48,9 +54,33 @@ public final class Payload {
     return message;
   }
 
+  public byte[] newArray(long number) {
+    byte[] message = body.clone();
+    if (message.length >= STAMPS) {
+      LONGS.set(message, 0, number);
+      LONGS.set(message, message.length - Long.BYTES, ~number);
+    } else {
+      Arrays.fill(message, (byte) number);
+    }
+    return message;
+  }
+
+  public void check(byte[] message, long number) {
+    int last = body.length - Long.BYTES;
+    boolean intact =
+        body.length < STAMPS || (number & (FULL_CHECK - 1)) == 0
+            ? Arrays.equals(message, newArray(number))
+            : message.length == body.length
+                && (long) LONGS.get(message, 0) == number
+                && (long) LONGS.get(message, last) == ~number;
+    if (!intact) {
+      throw damaged(number);
+    }
+  }
+
   public void check(DirectBuffer message, int offset, int length, long number) {
     if (length != body.length || !intact(message, offset, number, number)) {
-      throw new CommandFailure("Message " + number + " was lost, cut or damaged on its way");
+      throw damaged(number);
     }
   }
 
@@ -59,6 +89,10 @@ public final class Payload {
     if (!intact(message, offset, number, copy)) {
       throw new CommandFailure("Copy " + copy + " was damaged on its way");
     }
+  }
+
+  private static CommandFailure damaged(long number) {
+    return new CommandFailure("Message " + number + " was lost, cut or damaged on its way");
   }
 
   private boolean intact(DirectBuffer message, int offset, long number, long ordinal) {
@@ -72,7 +106,7 @@ public final class Payload {
     }
     return message.getLong(offset) == number
         && message.getLong(offset + body.length - Long.BYTES) == ~number
-        && (ordinal % FULL_CHECK != 0 || bodyIntact(message, offset));
+        && ((ordinal & (FULL_CHECK - 1)) != 0 || bodyIntact(message, offset));
   }
 
   private boolean bodyIntact(DirectBuffer message, int offset) {
