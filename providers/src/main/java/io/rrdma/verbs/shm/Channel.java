@@ -119,6 +119,7 @@ final class Channel implements Link, InlineSender {
     writer.stamp(
         claimedWord, outwards, Layout.wholePairs(Layout.HEADER + Layout.length(claimedWord)));
     peer.flush();
+    peer.expectAnswer();
   }
 
   @Override

@@ -42,6 +42,7 @@ final class Peer extends Carrier {
   boolean congested;
 
   private final Router router;
+  private final Holdoff holdoff = new Holdoff();
   private final SocketChannel socket;
   private final Mapping rings;
   private final @Nullable Path ownFile;
@@ -50,6 +51,7 @@ final class Peer extends Carrier {
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;
   private boolean quiet;
+  private boolean expecting;
   private boolean closed;
 
   /** {@code ownFile} is the rings' file at the end that made it, which writes the first lane. */
@@ -84,6 +86,11 @@ final class Peer extends Carrier {
     }
   }
 
+  /** Notes a send that is likely to be answered at once. */
+  void expectAnswer() {
+    expecting = holdoff.onSent();
+  }
+
   void notify(int type, int target, int source, byte[] payload) {
     if (!closed) {
       notices.add(new Notice(type, target, source, payload));
@@ -105,6 +112,9 @@ final class Peer extends Carrier {
       reader.setAsleep(false);
     }
     int work = congested && !closed ? relieve() : 0;
+    if (expecting) {
+      holdOff();
+    }
     if (reader.hasRecord() && !closed) {
       return receive();
     }
@@ -144,6 +154,18 @@ final class Peer extends Carrier {
       return 1;
     }
     return receiveMany();
+  }
+
+  private void holdOff() {
+    expecting = false;
+    if (port.device.hasOneActiveCarrier()) {
+      release();
+      quiet = true;
+      holdoff.await();
+      reader.fetchSecondLine();
+      writer.takeNextLines();
+      holdoff.onLook(reader.hasRecord());
+    }
   }
 
   private int receiveMany() {

@@ -22,6 +22,11 @@ final class RingReader extends Lane {
     return stamped;
   }
 
+  /** Starts the fetch of the next record's second line, which need not wait for its length. */
+  void fetchSecondLine() {
+    var _ = UnsafeApi.getIntVolatile(null, address + Layout.LINE);
+  }
+
   /** The next record's type, flags and length, which must be checked before it is used. */
   int word() {
     return UnsafeApi.getInt(address + Layout.WORD);

@@ -49,6 +49,14 @@ final class RingWriter extends Lane {
     moveTo(position + recordBytes);
   }
 
+  /** Brings the next record's first two lines into this core's cache, for writing. */
+  void takeNextLines() {
+    if (hasRoom(Layout.PAIR)) {
+      UnsafeApi.putInt(address + Layout.LINE + Layout.WORD, 0);
+      UnsafeApi.putInt(address + Layout.WORD, 0);
+    }
+  }
+
   /** Whether the reader sleeps and must be woken for what was published. True once for a sleep. */
   boolean mustWakeReader() {
     VarHandle.fullFence();

@@ -137,6 +137,11 @@ public final class SoftDevice implements Device, Driver.Source {
     carriers.deactivate(carrier);
   }
 
+  /** Whether a poll has only one carrier to serve. Needs the lock. */
+  public boolean hasOneActiveCarrier() {
+    return carriers.count() == 1;
+  }
+
   /** Whether the engine too should take an adapter's liberties, such as a late ESTABLISHED. */
   public boolean inAdapterTestMode() {
     return liberties != null;

@@ -118,6 +118,6 @@ public final class Frames {
   }
 
   private static long pack(int type, int stream, int length) {
-    return (long) stream << 32 | (length << 8 | type) & 0xFFFF_FFFFL;
+    return (long) stream << 32 | Integer.toUnsignedLong(length << 8 | type);
   }
 }
