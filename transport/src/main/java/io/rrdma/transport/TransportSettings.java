@@ -68,7 +68,6 @@ final class TransportSettings {
           SHM_DIRECTORY,
           ADAPTER_TEST_MODE);
 
-  private static final int HEAP_PER_COMPLETION = 32;
   private static final int HEAP_PER_COMMAND = 24;
 
   final Threading threading;
@@ -130,19 +129,11 @@ final class TransportSettings {
   }
 
   private void requireHeap() {
-    // A software engine's completion queue is on the heap, and each engine in use has one.
-    long completionBytes = completionsPerLoop() * HEAP_PER_COMPLETION;
-    long commandBytes = (long) commandSlots * HEAP_PER_COMMAND;
-    long bytes = loops * (completionBytes + commandBytes);
+    long bytes = (long) loops * commandSlots * HEAP_PER_COMMAND;
     if (bytes > Runtime.getRuntime().maxMemory() / 8) {
       throw new IllegalArgumentException(
-          "%s, so the queues of %d loop(s) can take %d MiB, over an eighth of the heap: lower it, or raise -Xmx"
-              .formatted(
-                  completionBytes > commandBytes
-                      ? "maxConnections is %d with a window of %d".formatted(maxConnections, window)
-                      : "commandSlots is " + commandSlots,
-                  loops,
-                  bytes >> 20));
+          "commandSlots is %d, so the rings of %d loop(s) take %d MiB, over an eighth of the heap: lower it, or raise -Xmx"
+              .formatted(commandSlots, loops, bytes >> 20));
     }
   }
 }

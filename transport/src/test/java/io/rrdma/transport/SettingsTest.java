@@ -5,13 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.sun.management.ThreadMXBean;
 import io.rrdma.testing.Await;
+import io.rrdma.transport.flow.WorkId;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
+import java.lang.management.ManagementFactory;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.time.Duration;
@@ -84,15 +87,23 @@ class SettingsTest {
             .contains("loops"));
   }
 
-  @ParameterizedTest
-  @CsvSource({"maxConnections, 30000", "commandSlots, 4194304"})
-  void aLimitWhoseQueuesOutgrowTheHeapIsRefusedByName(String name, String value) {
-    Properties properties = new Properties();
-    properties.setProperty("rrdma.transport." + name, value);
-    TransportBuilder builder = Transport.builder().loops(32).properties(properties);
+  @Test
+  void commandRingsThatOutgrowTheHeapAreRefusedByName() {
+    TransportBuilder builder = Transport.builder().loops(32).commandSlots(1 << 22);
     String message =
         assertThrows(IllegalArgumentException.class, () -> builder.build().close()).getMessage();
-    assertTrue(message.startsWith(name + " is " + value) && message.contains("-Xmx"), message);
+    assertTrue(message.startsWith("commandSlots is 4194304") && message.contains("-Xmx"), message);
+  }
+
+  @Test
+  void aHugeConnectionLimitTakesNoHeapUntilItIsUsed() {
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    long before = threads.getTotalThreadAllocatedBytes();
+    try (Rig rig = new Rig(Setup.shared().getFirst())) {
+      rig.pair(builder -> builder.maxConnections(WorkId.MAX_CONNECTIONS));
+    }
+    long taken = threads.getTotalThreadAllocatedBytes() - before;
+    assertTrue(taken < 64 << 20, taken + " bytes");
   }
 
   @ParameterizedTest
