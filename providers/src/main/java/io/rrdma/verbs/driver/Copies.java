@@ -58,7 +58,10 @@ public final class Copies {
     copy(null, from, null, to, length);
   }
 
-  /** Goes from the end, so that a ring's polled line is written last. */
+  /**
+   * Blocks are counted from the end. That is where a message's own words lie, and a load that
+   * straddles two recent stores must wait for both.
+   */
   private static void copy(
       byte @Nullable [] source, long from, byte @Nullable [] target, long to, int length) {
     if (length < BLOCK || length > 4 * BLOCK) {
@@ -67,14 +70,14 @@ public final class Copies {
     }
     long fromEnd = from + length;
     long toEnd = to + length;
-    copyBlock(source, fromEnd - BLOCK, target, toEnd - BLOCK);
+    copyBlock(source, from, target, to);
     if (length > 2 * BLOCK) {
-      copyBlock(source, fromEnd - 2 * BLOCK, target, toEnd - 2 * BLOCK);
       if (length > 3 * BLOCK) {
         copyBlock(source, fromEnd - 3 * BLOCK, target, toEnd - 3 * BLOCK);
       }
+      copyBlock(source, fromEnd - 2 * BLOCK, target, toEnd - 2 * BLOCK);
     }
-    copyBlock(source, from, target, to);
+    copyBlock(source, fromEnd - BLOCK, target, toEnd - BLOCK);
   }
 
   private static void copyBlock(

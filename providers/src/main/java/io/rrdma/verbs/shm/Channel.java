@@ -106,10 +106,9 @@ final class Channel implements Link, InlineSender {
         || paused
         || peer.congested
         || queuePair.hasUnfinishedRequests()
-        || !writer.hasRoom(recordBytes)) {
+        || !writer.reserve(recordBytes)) {
       return NO_ROOM;
     }
-    writer.clearStampAfter(recordBytes);
     claimedWord = Layout.word(Layout.PLAIN_SEND, Outbound.LAST | retries(), length);
     return writer.address + Layout.HEADER;
   }
@@ -119,7 +118,7 @@ final class Channel implements Link, InlineSender {
     writer.stamp(
         claimedWord, outwards, Layout.wholePairs(Layout.HEADER + Layout.length(claimedWord)));
     peer.flush();
-    peer.expectAnswer();
+    peer.intake.expectAnswer();
   }
 
   @Override

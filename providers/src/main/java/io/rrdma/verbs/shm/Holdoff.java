@@ -13,9 +13,9 @@ final class Holdoff {
   /** How many sends go without a wait after the longest has proved too short. */
   static final int REST = 8192;
 
-  // The wait settles where two looks in three succeed.
+  // The wait settles where three looks in five succeed.
   private static final int SHORTER_NS = 2;
-  private static final int LONGER_NS = 4;
+  private static final int LONGER_NS = 3;
 
   private int waitNs;
   private int resting;

@@ -21,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 
 /** The rings and the socket between this port and another, which all their queue pairs share. */
 final class Peer extends Carrier {
-  private static final int BYTES_PER_POLL = Layout.RING_BYTES / 4;
-
   /** A record of the link's own, which waits in order if the ring is full. */
   @SuppressWarnings("ArrayRecordComponent") // Never compared.
   private record Notice(int type, int target, int source, byte[] payload) {
@@ -35,14 +33,13 @@ final class Peer extends Carrier {
   final PortAddress address;
   final RingWriter writer;
   final RingReader reader;
+  final Intake intake;
   final PeerMemory memory;
   final Set<Channel> channels = new HashSet<>();
 
   /** Whether nothing may be written now: something is waiting its turn, or the peer is gone. */
   boolean congested;
 
-  private final Router router;
-  private final Holdoff holdoff = new Holdoff();
   private final SocketChannel socket;
   private final Mapping rings;
   private final @Nullable Path ownFile;
@@ -50,8 +47,6 @@ final class Peer extends Carrier {
   private final Queue<Notice> notices = new ArrayDeque<>(0);
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;
-  private boolean quiet;
-  private boolean expecting;
   private boolean closed;
 
   /** {@code ownFile} is the rings' file at the end that made it, which writes the first lane. */
@@ -65,7 +60,7 @@ final class Peer extends Carrier {
     long own = ownFile != null ? 0 : Layout.LANE_BYTES;
     writer = new RingWriter(rings.memory.asSlice(own, Layout.LANE_BYTES));
     reader = new RingReader(rings.memory.asSlice(Layout.LANE_BYTES - own, Layout.LANE_BYTES));
-    router = new Router(port, this, reader);
+    intake = new Intake(this);
     memory = new PeerMemory(port, address);
     port.driver.register(socket, SelectionKey.OP_READ, this::onSocket);
   }
@@ -78,7 +73,7 @@ final class Peer extends Carrier {
   void flush() {
     if (!closed) {
       if (writer.mustWakeReader()) {
-        Doorway.signal(socket, signals, Doorway.WAKE_UP);
+        wake();
       }
       if (!isActive()) {
         port.device.activate(this);
@@ -86,9 +81,15 @@ final class Peer extends Carrier {
     }
   }
 
-  /** Notes a send that is likely to be answered at once. */
-  void expectAnswer() {
-    expecting = holdoff.onSent();
+  /** Ends the peer's sleep, for records or for room. */
+  void wake() {
+    if (!closed) {
+      Doorway.signal(socket, signals, Doorway.WAKE_UP);
+    }
+  }
+
+  void onDamaged() {
+    close(new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
   }
 
   void notify(int type, int target, int source, byte[] payload) {
@@ -111,23 +112,16 @@ final class Peer extends Carrier {
       asleep = false;
       reader.setAsleep(false);
     }
-    int work = congested && !closed ? relieve() : 0;
-    if (expecting) {
-      holdOff();
+    if (congested) {
+      int work = closed ? 0 : relieve();
+      return closed ? work : work + intake.poll();
     }
-    if (reader.hasRecord() && !closed) {
-      return receive();
-    }
-    if (!quiet) {
-      quiet = true;
-      release();
-    }
-    return work;
+    return intake.poll();
   }
 
   @Override
   protected boolean leaveToSelector() {
-    release();
+    intake.release();
     asleep = true;
     reader.setAsleep(true);
     writer.setFlag(Layout.WRITER_WAITING, congested);
@@ -139,59 +133,6 @@ final class Peer extends Carrier {
   void leave() {
     writer.setFlag(Layout.WRITER_LEFT, true);
     close(null);
-  }
-
-  /**
-   * After a quiet poll someone waits for this record, and a second is unlikely. So the look for
-   * that, which can miss the cache, and the release of its room are left to the next poll.
-   */
-  private int receive() {
-    boolean alone = quiet;
-    quiet = false;
-    int word = reader.word();
-    if (alone && router.tryRoute(word)) {
-      reader.skip(Layout.wholePairs(Layout.HEADER + Layout.length(word)));
-      return 1;
-    }
-    return receiveMany();
-  }
-
-  private void holdOff() {
-    expecting = false;
-    if (port.device.hasOneActiveCarrier()) {
-      release();
-      quiet = true;
-      holdoff.await();
-      reader.fetchSecondLine();
-      writer.takeNextLines();
-      holdoff.onLook(reader.hasRecord());
-    }
-  }
-
-  private int receiveMany() {
-    int bytes = 0;
-    do {
-      int word = reader.word();
-      if (Layout.length(word) > Layout.MAX_PAYLOAD) {
-        close(
-            new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
-        return 1;
-      }
-      if (!router.tryRoute(word)) {
-        router.route(word);
-      }
-      int recordBytes = Layout.recordBytes(word);
-      reader.skip(recordBytes);
-      bytes += recordBytes;
-    } while (bytes < BYTES_PER_POLL && reader.hasRecord() && !closed);
-    release();
-    return bytes;
-  }
-
-  private void release() {
-    if (reader.release() && !closed) {
-      Doorway.signal(socket, signals, Doorway.WAKE_UP);
-    }
   }
 
   private int relieve() {
@@ -259,10 +200,7 @@ final class Peer extends Carrier {
   }
 
   private void onEnd() {
-    // The ring holds no more than this many polls' worth.
-    for (int i = 0; i <= Layout.RING_BYTES / BYTES_PER_POLL && !closed && reader.hasRecord(); i++) {
-      receiveMany();
-    }
+    intake.drain();
     if (closed) {
       return;
     } else if (reader.flag(Layout.WRITER_LEFT)) {

@@ -7,6 +7,7 @@ import org.agrona.UnsafeApi;
 /** The writing end of a lane. */
 final class RingWriter extends Lane {
   private long limit = position + Layout.RING_BYTES;
+  private int reservedBytes;
 
   RingWriter(MemorySegment lane) {
     super(lane);
@@ -28,8 +29,20 @@ final class RingWriter extends Lane {
     stamp(word, Layout.ends(target, source), recordBytes);
   }
 
+  /** The first half of {@link #publish}, if there is room. Doing it again costs nothing. */
+  boolean reserve(int recordBytes) {
+    if (recordBytes != reservedBytes) {
+      if (!hasRoom(recordBytes)) {
+        return false;
+      }
+      clearStampAfter(recordBytes);
+      reservedBytes = recordBytes;
+    }
+    return true;
+  }
+
   /** Payload of an earlier lap could pass for the next stamp. Looking leaves the line shared. */
-  void clearStampAfter(int recordBytes) {
+  private void clearStampAfter(int recordBytes) {
     long next = position + recordBytes;
     if (UnsafeApi.getInt(base + Layout.offset(next)) == Layout.stamp(next)) {
       UnsafeApi.putInt(base + Layout.offset(next), ~Layout.stamp(next));
@@ -47,11 +60,12 @@ final class RingWriter extends Lane {
     VarHandle.releaseFence();
     UnsafeApi.putInt(at + Layout.STAMP, stamp);
     moveTo(position + recordBytes);
+    reservedBytes = 0;
   }
 
-  /** Brings the next record's first two lines into this core's cache, for writing. */
+  /** Prepares for a short record, and brings its lines into this core's cache for writing. */
   void takeNextLines() {
-    if (hasRoom(Layout.PAIR)) {
+    if (reserve(Layout.PAIR)) {
       UnsafeApi.putInt(address + Layout.LINE + Layout.WORD, 0);
       UnsafeApi.putInt(address + Layout.WORD, 0);
     }

@@ -41,9 +41,9 @@ public final class FrameReader {
     int bodyLength = length - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
     if (bodyLength >= 0 && bodyLength <= plainLimit) {
       // A send of one message is one that someone waits for, and needs no loop.
-      long header = Frames.header(buffer, first);
-      if (Frames.type(header) == Frames.MESSAGE && Frames.length(header) == bodyLength) {
-        receiver.onMessage(Frames.stream(header), buffer, first + Frames.HEADER_BYTES, bodyLength);
+      if (Frames.isMessage(buffer, first, bodyLength)) {
+        receiver.onMessage(
+            Frames.stream(buffer, first), buffer, first + Frames.HEADER_BYTES, bodyLength);
         return;
       }
     }

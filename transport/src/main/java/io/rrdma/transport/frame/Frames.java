@@ -63,8 +63,7 @@ public final class Frames {
 
   /** Reads at an offset that the caller has checked. */
   public static int credits(UnsafeBuffer buffer, int sendOffset) {
-    int credits = UnsafeApi.getInt(buffer.byteArray(), buffer.addressOffset() + sendOffset);
-    return NATIVE ? credits : Integer.reverseBytes(credits);
+    return getInt(buffer, sendOffset);
   }
 
   public static void putHeader(UnsafeBuffer buffer, int offset, int type, int stream, int length) {
@@ -105,6 +104,16 @@ public final class Frames {
     return NATIVE ? header : Long.reverseBytes(header);
   }
 
+  /** Reads half a header, at an offset that the caller has checked. */
+  public static boolean isMessage(UnsafeBuffer buffer, int offset, int length) {
+    return getInt(buffer, offset) == (length << 8 | MESSAGE);
+  }
+
+  /** Reads the other half. */
+  public static int stream(UnsafeBuffer buffer, int offset) {
+    return getInt(buffer, offset + Integer.BYTES);
+  }
+
   public static int type(long header) {
     return (int) header & 0xFF;
   }
@@ -115,6 +124,11 @@ public final class Frames {
 
   public static int stream(long header) {
     return (int) (header >>> 32);
+  }
+
+  private static int getInt(UnsafeBuffer buffer, int offset) {
+    int value = UnsafeApi.getInt(buffer.byteArray(), buffer.addressOffset() + offset);
+    return NATIVE ? value : Integer.reverseBytes(value);
   }
 
   private static long pack(int type, int stream, int length) {
