@@ -61,7 +61,7 @@ public final class RingRaces {
       result.r1 =
           lane.reader.hasRecord()
               ? lane.memory.get(JAVA_INT, at + Layout.HEADER)
-                  + lane.memory.get(JAVA_INT, at + Layout.TARGET)
+                  + lane.memory.get(JAVA_INT, at + Layout.ENDS)
               : -1;
     }
   }
