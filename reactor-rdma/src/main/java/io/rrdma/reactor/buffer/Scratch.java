@@ -50,7 +50,7 @@ public final class Scratch {
   public void giveUp(ExpandableArrayBuffer borrowed) {
     if (borrowed == buffer) {
       lent = false;
-      buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
+      buffer = takeSpare(INITIAL_BYTES);
     }
   }
 
@@ -65,6 +65,9 @@ public final class Scratch {
     if (used.capacity() <= MAX_SPARE_BYTES) {
       spare = used;
     } else if (!lent && used.capacity() > buffer.capacity() && used.capacity() <= MAX_KEPT_BYTES) {
+      if (buffer.capacity() <= MAX_SPARE_BYTES) {
+        spare = buffer;
+      }
       buffer = used;
     }
   }
