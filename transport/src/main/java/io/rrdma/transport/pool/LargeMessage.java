@@ -21,7 +21,7 @@ public final class LargeMessage {
   final @Nullable Runnable onReturn;
 
   public LargeMessage(int capacity) {
-    this(new UnsafeBuffer(new byte[capacity]), null);
+    this(new FixedBuffer(new byte[capacity]), null);
   }
 
   public LargeMessage(UnsafeBuffer bytes, @Nullable Runnable onReturn) {

@@ -21,7 +21,7 @@ public final class Slab implements AutoCloseable {
 
   /** Registers the memory, which may block. */
   public Slab(ProtectionDomain domain, MemorySegment memory) {
-    bytes = new UnsafeBuffer(memory.asByteBuffer());
+    bytes = new FixedBuffer(memory.asByteBuffer());
     region = domain.register(memory, Set.of(Access.LOCAL_WRITE));
     address = region.address();
     key = region.localKey();
