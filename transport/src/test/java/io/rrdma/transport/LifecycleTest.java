@@ -76,6 +76,24 @@ class LifecycleTest extends RigTest {
   }
 
   @Test
+  void anAbortTellsThePeerWhyWhileAClaimWaitsBehindAWrite() {
+    Rig.Pair pair = rig.pair();
+    Region source = pair.clientSide().allocate(8);
+    Grant target = pair.server().grant(pair.serverSide().allocate(8), 0, 8, Access.READ_WRITE, 1);
+    pair.client()
+        .call(
+            c -> {
+              assertEquals(OfferResult.ACCEPTED, c.write(target.remote(), 0, source, 0, 8, 2));
+              assertEquals(OfferResult.ACCEPTED, Probe.offer(c, 1, new byte[c.maxClaimBytes()]));
+              assertEquals(OfferResult.ACCEPTED, c.tryClaim(1, 8, new Claim()));
+              c.abort(new RdmaException(Reason.REJECTED, "no more"));
+              return c;
+            });
+    pair.server().assertFailed(Reason.REJECTED, "no more");
+    assertEquals(0, pair.server().messages.size());
+  }
+
+  @Test
   void anAbortTellsThePeerWhyAsText() {
     Rig.Pair pair = rig.pair();
     pair.server().connection().abort(new RdmaException(Reason.REJECTED, "bad\ntoken\033[2J"));

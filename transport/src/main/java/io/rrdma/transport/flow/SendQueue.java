@@ -326,7 +326,7 @@ public final class SendQueue {
       lastKey = buffer.key();
     }
     lastIsOpen = true;
-    lastBarrier = 0;
+    lastBarrier = writesAccepted;
     room = capacity - Frames.SEND_HEADER_BYTES;
     return true;
   }
