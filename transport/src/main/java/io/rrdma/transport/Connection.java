@@ -58,11 +58,16 @@ public interface Connection extends AutoCloseable {
   OfferResult write(
       RemoteRegion remote, long remoteOffset, Region local, long offset, long length, long token);
 
-  /** Replaces an aligned 64-bit word if it has the expected value. The result is the old value. */
+  /**
+   * Replaces an aligned 64-bit word if it has the expected value. The result is the old value. A
+   * later message may overtake it.
+   */
   OfferResult compareAndSwap(
       RemoteRegion remote, long remoteOffset, long expected, long replacement, long token);
 
-  /** Adds to an aligned 64-bit word. The result is the old value. */
+  /**
+   * Adds to an aligned 64-bit word. The result is the old value. A later message may overtake it.
+   */
   OfferResult fetchAndAdd(RemoteRegion remote, long remoteOffset, long addend, long token);
 
   /** Whether the device and the peer can do atomics. Known once established. */

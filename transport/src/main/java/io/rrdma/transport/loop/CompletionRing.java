@@ -54,14 +54,13 @@ final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
 
   /**
    * Moves as many completions as the ring has room for, up to a batch from each queue, and
-   * publishes them together. Returns whether the ring holds any.
+   * publishes them together.
    */
-  boolean fill() {
+  void fill() {
     collect();
     if (filled != sequencer.getCursor()) {
       publish();
     }
-    return filled != drained.get();
   }
 
   /** For one thread in both roles: {@link #fill}, then {@link #drain}. */
