@@ -67,12 +67,13 @@ public final class Payload {
 
   public void check(byte[] message, long number) {
     int last = body.length - Long.BYTES;
+    boolean everyByte = body.length < STAMPS || (number & (FULL_CHECK - 1)) == 0;
     boolean intact =
-        body.length < STAMPS || (number & (FULL_CHECK - 1)) == 0
+        everyByte
             ? Arrays.equals(message, newArray(number))
-            : message.length == body.length
+            : (message.length == body.length
                 && (long) LONGS.get(message, 0) == number
-                && (long) LONGS.get(message, last) == ~number;
+                && (long) LONGS.get(message, last) == ~number);
     if (!intact) {
       throw damaged(number);
     }
