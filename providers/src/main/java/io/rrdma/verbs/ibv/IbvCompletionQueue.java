@@ -33,6 +33,7 @@ final class IbvCompletionQueue implements CompletionQueue {
   private final FastCall poll;
   private final FastCall arm;
   private final MemorySegment batch = Arena.ofAuto().allocate(BATCH * (long) Wc.STRUCT.bytes(), 64);
+  private final long batchAddress = batch.address();
   private final IbvCompletion completion = new IbvCompletion();
   private volatile Runnable onNotification;
   private volatile boolean overrun;
@@ -88,7 +89,7 @@ final class IbvCompletionQueue implements CompletionQueue {
       boolean more = fetched == BATCH || next > 0;
       try {
         for (; next < fetched && handled < limit; handled++) {
-          completion.load(batch.address() + (long) next++ * Wc.STRUCT.bytes());
+          completion.load(batchAddress + (long) next++ * Wc.STRUCT.bytes());
           handler.accept(completion);
         }
       } finally {
@@ -147,7 +148,7 @@ final class IbvCompletionQueue implements CompletionQueue {
             "The completion queue is being polled already: poll from one thread, and not from its handler");
       }
       if (next == fetched) {
-        int count = overrun ? -1 : poll.callCritical(address, wanted, batch.address());
+        int count = overrun ? -1 : poll.callCritical(address, wanted, batchAddress);
         if (count < 0) {
           throw new RdmaException(
               Reason.DEVICE_FAILED,

@@ -19,6 +19,7 @@ final class RequestArray {
   private final int stride;
   private final MemorySegment memory;
   private final long first;
+  private final long blame;
 
   RequestArray(Struct request, int count, int maxSegments, int spareBytes) {
     this.count = count;
@@ -27,14 +28,20 @@ final class RequestArray {
     stride = headerBytes + maxSegments * Sge.STRUCT.bytes() + Math.ceilDiv(spareBytes, 8) * 8;
     memory = Arena.ofAuto().allocate((long) count * stride + SLACK_BYTES, 64);
     first = memory.address();
+    blame = at(count);
     for (int i = 0; i < count; i++) {
       Wr.SEGMENTS.set(at(i), at(i) + headerBytes);
     }
   }
 
-  /** The address of a request. That of number {@link #count} has room for a pointer. */
+  /** The address of a request. */
   long at(int index) {
     return first + (long) index * stride;
+  }
+
+  /** Room for the pointer to a request that the provider refuses. */
+  long blame() {
+    return blame;
   }
 
   int indexOf(long request) {
@@ -59,6 +66,16 @@ final class RequestArray {
         writeSegment(segment, request, i);
       }
     }
+    return raw;
+  }
+
+  /** Writes a request of one segment as a whole chain. */
+  long writeAlone(WorkRequest request) {
+    long raw = first;
+    Wr.ID.set(raw, request.id());
+    Wr.NEXT.set(raw, 0);
+    Wr.SEGMENT_COUNT.set(raw, 1);
+    writeSegment(raw + headerBytes, request, 0);
     return raw;
   }
 

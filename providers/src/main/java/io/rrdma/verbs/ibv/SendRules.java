@@ -20,11 +20,27 @@ final class SendRules {
   final IbvDevice device;
   final Service service;
   private final int maxInlineBytes;
+  private final boolean takesPlainSends;
 
   SendRules(IbvDevice device, QueuePairConfig config) {
     this.device = device;
     this.service = Service.of(config.type());
     this.maxInlineBytes = config.maxInlineBytes();
+    takesPlainSends =
+        service != Service.UD && service != Service.XRC_SEND && config.maxSegments() > 0;
+  }
+
+  /** Whether a request of one segment is valid, and needs only {@link #encodePlain}. */
+  boolean isPlainSend(SendRequest request) {
+    return request.operation() == Operation.SEND
+        && !request.hasImmediate()
+        && takesPlainSends
+        && !(request.isInline() && request.length(0) > maxInlineBytes);
+  }
+
+  static void encodePlain(SendRequest request, long raw) {
+    SendWr.OPCODE.set(raw, SendWr.SEND);
+    SendWr.FLAGS.set(raw, flags(request));
   }
 
   @Nullable RdmaException problemWith(SendRequest request) {

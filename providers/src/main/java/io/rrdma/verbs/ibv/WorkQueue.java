@@ -37,6 +37,30 @@ final class WorkQueue {
   }
 
   void postSends(SendRequest first, SendRules rules) {
+    if (first.next() == null && first.segments() == 1 && rules.isPlainSend(first)) {
+      postPlain(first);
+    } else {
+      postChain(first, rules);
+    }
+  }
+
+  /** Most posts are one plain send, which needs none of a chain's bookkeeping. */
+  private void postPlain(SendRequest request) {
+    gate.enter();
+    try {
+      long raw = requests.writeAlone(request);
+      SendRules.encodePlain(request, raw);
+      Field.POINTER.set(requests.blame(), 0);
+      int error = post.call(queue, raw, requests.blame());
+      if (error != 0) {
+        throw failure(name, Math.abs(error), Field.POINTER.get(requests.blame()) == 0 ? 1 : 0);
+      }
+    } finally {
+      end();
+    }
+  }
+
+  private void postChain(SendRequest first, SendRules rules) {
     begin();
     try {
       for (SendRequest request = first; request != null; request = request.next()) {
@@ -105,7 +129,7 @@ final class WorkQueue {
       return;
     }
     Wr.NEXT.set(requests.at(staged - 1), 0);
-    long blame = requests.at(requests.count);
+    long blame = requests.blame();
     Field.POINTER.set(blame, 0);
     int error = post.call(queue, requests.at(0), blame);
     if (error != 0) {
