@@ -4,8 +4,8 @@ package io.rrdma.transport.loop;
  * Decides how a polling thread spends a quiet spell: it spins, then yields, then sleeps.
  *
  * <p>A yield is cheap on a free core, and hands a shared one to the peer. Beside a thread that
- * computes, it gives away a whole time slice, whereas a sleeper is woken at once. So after a slow
- * yield the thread goes from spinning straight to sleep for a while.
+ * computes, it gives away a whole time slice, whereas a sleeper is woken at once. So when yields
+ * are slow the thread goes from spinning straight to sleep for a while.
  */
 final class Idler {
   private static final long MAX_SPIN_NS = 10_000;
@@ -16,6 +16,11 @@ final class Idler {
 
   private static final long MAX_BAN_NS = 200_000_000;
 
+  /**
+   * A slow yield after so many fast ones is a pause of the JVM or the machine, and bans nothing.
+   */
+  private static final int FAST_YIELDS_OF_A_FREE_CORE = 256;
+
   private final long sleepAfterNs;
   private final long yieldAfterNs;
   private long quietSinceNs;
@@ -23,6 +28,7 @@ final class Idler {
   private boolean worked = true;
   private boolean handedOver;
   private long spinNs;
+  private long fastYields;
 
   /** With {@code Long.MAX_VALUE} the thread only ever spins. */
   Idler(long sleepAfterNs) {
@@ -56,10 +62,18 @@ final class Idler {
       return true;
     }
     Thread.yield();
-    long tookNs = System.nanoTime() - nowNs;
-    if (tookNs > SLOW_YIELD_NS) {
-      yieldsBannedUntilNs = nowNs + Math.min(MAX_BAN_NS, BAN_FACTOR * tookNs);
-    }
+    onYielded(nowNs, System.nanoTime() - nowNs);
     return false;
+  }
+
+  void onYielded(long startNs, long tookNs) {
+    if (tookNs <= SLOW_YIELD_NS) {
+      fastYields++;
+      return;
+    }
+    if (fastYields < FAST_YIELDS_OF_A_FREE_CORE) {
+      yieldsBannedUntilNs = startNs + Math.min(MAX_BAN_NS, BAN_FACTOR * tookNs);
+    }
+    fastYields = 0;
   }
 }
