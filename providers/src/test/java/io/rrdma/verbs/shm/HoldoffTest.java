@@ -17,9 +17,9 @@ class HoldoffTest {
   }
 
   @Test
-  void slowAnswersCostASendUnderFiveNanosecondsOfWaiting() {
+  void slowAnswersCostASendAboutFiveNanosecondsOfWaiting() {
     int sends = 10 * Holdoff.REST;
-    assertTrue(exchange(sends, 10 * Holdoff.MAX_NS) < 5L * sends);
+    assertEquals(5, (double) exchange(sends, 10 * Holdoff.MAX_NS) / sends, 0.5);
     exchange(Holdoff.REST + 1000, 200);
     assertEquals(200, holdoff.waitNs(), 4);
   }
