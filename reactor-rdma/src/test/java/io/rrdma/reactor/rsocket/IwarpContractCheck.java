@@ -1,0 +1,7 @@
+package io.rrdma.reactor.rsocket;
+
+class IwarpContractCheck extends ContractTest {
+  IwarpContractCheck() {
+    super("iwarp");
+  }
+}

@@ -1,7 +1,0 @@
-package io.rrdma.reactor.rsocket;
-
-class IwarpContractTest extends ContractTest {
-  IwarpContractTest() {
-    super("iwarp");
-  }
-}
