@@ -267,7 +267,10 @@ final class Channel implements Flushable {
 
   private void onError(int kind, int slot, Completion.Status status) {
     switch (kind) {
-      case WorkId.RECEIVE -> receives.onCompleted(slot);
+      case WorkId.RECEIVE -> {
+        receives.onCompleted(slot);
+        reader.stop(); // What a device still completes after this would follow a gap.
+      }
       case WorkId.SEND -> sends.onSendCompleted();
       case WorkId.CREDITS -> sends.onCreditsCompleted();
       default -> operations.onError(slot);

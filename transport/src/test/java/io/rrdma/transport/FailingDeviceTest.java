@@ -15,9 +15,11 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
+import java.util.stream.IntStream;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.Parameter;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -34,6 +36,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 class FailingDeviceTest {
   private static final int REQUEST_BYTES = 1500;
   private static final int BLOCK_BYTES = 4096;
+  private static final int BURST = 8;
 
   @Parameter String scheme;
 
@@ -45,6 +48,37 @@ class FailingDeviceTest {
       nth++;
     }
     assertTrue(nth > 4, "the scenario made only " + nth + " such calls");
+  }
+
+  @Test
+  void nothingIsDeliveredAfterAReceiveThatFailed() {
+    for (int nth = 1; nth <= 2 * BURST; nth++) {
+      FaultyEngine engine = new FaultyEngine(scheme, FaultyEngine.Kind.COMPLETION, nth);
+      Probe server = new Probe();
+      Probe client =
+          new Probe() {
+            @Override
+            public void onConnected(Connection connection) {
+              super.onConnected(connection);
+              for (int stream = 0; stream < BURST; stream++) { // A send each, in one chain.
+                connection.offer(stream, new UnsafeBuffer(new byte[200]), 0, 200);
+              }
+              connection.close();
+            }
+          };
+      try (Rig rig = new Rig(new Setup(TestEngine.parse(scheme), Threading.SHARED))) {
+        Transport serverSide =
+            rig.transport(b -> b.bufferBytes(256).engines(() -> List.of(engine)));
+        String address = serverSide.listen(rig.newAddress(), server).address().toString();
+        rig.transport().connect(address, client);
+        Probe.get(client.closed);
+        Rig.awaitEmpty(serverSide);
+      }
+      assertEquals(
+          IntStream.range(0, server.messages.size()).boxed().toList(),
+          server.messages.stream().map(message -> message.stream()).toList());
+      assertTrue(engine.hasStruck() || server.messages.size() == BURST);
+    }
   }
 
   /** Returns whether the fault struck. */
