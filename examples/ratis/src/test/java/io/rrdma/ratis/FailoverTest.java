@@ -14,7 +14,7 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("host")
-class FailoverCheck {
+class FailoverTest {
   @Test
   @Timeout(600)
   void everyAcknowledgedWriteSurvivesTwoKilledLeaders(

@@ -1,7 +1,0 @@
-package io.rrdma.reactor.rsocket;
-
-class IwarpContractCheck extends ContractTest {
-  IwarpContractCheck() {
-    super("iwarp");
-  }
-}

@@ -1,0 +1,7 @@
+package io.rrdma.reactor.rsocket;
+
+class IwarpContractTest extends ContractTest {
+  IwarpContractTest() {
+    super("iwarp");
+  }
+}
