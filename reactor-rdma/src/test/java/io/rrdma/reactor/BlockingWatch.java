@@ -18,8 +18,21 @@ final class BlockingWatch {
       BlockHound.install(
           builder ->
               builder.blockingMethodCallback(
-                  method -> FOUND.add(new AssertionError("A loop called " + method))));
+                  method -> note(new AssertionError("A loop called " + method))));
     }
+  }
+
+  /** The TCK's own subscribers put each signal into a queue with a lock, which is not ours. */
+  private static void note(AssertionError found) {
+    for (StackTraceElement frame : found.getStackTrace()) {
+      String type = frame.getClassName();
+      if (type.startsWith("org.reactivestreams.tck.")) {
+        return;
+      } else if (type.startsWith("io.rrdma.") && !type.startsWith(BlockingWatch.class.getName())) {
+        break;
+      }
+    }
+    FOUND.add(found);
   }
 
   static void assertNone() {
