@@ -8,17 +8,21 @@ package io.rrdma.verbs.shm;
  * once. So the wait is steered until most first looks find the answer.
  */
 final class Holdoff {
-  static final int MAX_NS = 500;
+  /** A step is a multiplication: about a nanosecond, and so far finer than the clock. */
+  static final int MAX_STEPS = 600;
 
   /** How many sends go without a wait after the longest has proved too short. */
   static final int REST = 8192;
 
   // The wait settles where three looks in five succeed.
-  private static final int SHORTER_NS = 2;
-  private static final int LONGER_NS = 3;
+  private static final int SHORTER = 2;
+  private static final int LONGER = 3;
 
-  private int waitNs;
+  private int steps;
   private int resting;
+
+  /** A field, so that the compiler cannot know it. */
+  private long zero;
 
   /** Counts a send, and tells whether the next look is to be held off. */
   boolean onSent() {
@@ -29,21 +33,26 @@ final class Holdoff {
     return false;
   }
 
-  int waitNs() {
-    return waitNs;
+  int steps() {
+    return steps;
   }
 
-  /** The clock also keeps the processor from making the look early. */
-  void await() {
-    if (waitNs > 0) {
-      for (long startNs = System.nanoTime(); System.nanoTime() - startNs < waitNs; ) {}
+  /**
+   * Returns zero once the wait is over. A processor runs ahead of any loop, but not of the address
+   * that it loads from, so the look adds this to its address.
+   */
+  long await() {
+    long late = zero;
+    for (int i = 0; i < steps; i++) {
+      late *= late;
     }
+    return late;
   }
 
   void onLook(boolean found) {
-    waitNs = Math.max(0, waitNs + (found ? -SHORTER_NS : LONGER_NS));
-    if (waitNs > MAX_NS) {
-      waitNs = 0;
+    steps = Math.max(0, steps + (found ? -SHORTER : LONGER));
+    if (steps > MAX_STEPS) {
+      steps = 0;
       resting = REST;
     }
   }

@@ -30,7 +30,7 @@ final class Intake {
     if (expecting) {
       return takeAnswer();
     }
-    if (reader.hasRecord()) {
+    if (reader.look(0)) {
       return quiet ? takeOne() : takeMany();
     }
     if (!quiet) {
@@ -61,10 +61,9 @@ final class Intake {
     }
     release();
     quiet = true;
-    holdoff.await();
-    reader.fetchSecondLine();
-    peer.writer.takeNextLines();
-    boolean found = reader.hasRecord();
+    long late = holdoff.await();
+    boolean found = reader.look(late);
+    peer.writer.takeNextLines(late);
     holdoff.onLook(found);
     return found ? takeOne() : 0;
   }

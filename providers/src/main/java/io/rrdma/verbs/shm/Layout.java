@@ -20,7 +20,7 @@ final class Layout {
 
   static final int LINE = 64;
 
-  /** Processors fetch lines in pairs, so a short record costs its reader one miss. */
+  /** A reader fetches a record's first two lines together, so a short one costs it one miss. */
   static final int PAIR = 2 * LINE;
 
   static final int RING_BYTES = 256 * 1024;

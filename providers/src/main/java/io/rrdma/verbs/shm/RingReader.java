@@ -12,6 +12,10 @@ final class RingReader extends Lane {
   private long lookedAt = position;
   private int holding;
 
+  /** The compiler drops a load whose value goes nowhere, even a volatile one. */
+  @SuppressWarnings("UnusedVariable")
+  private int fetched;
+
   RingReader(MemorySegment lane) {
     super(lane);
   }
@@ -22,9 +26,15 @@ final class RingReader extends Lane {
     return stamped;
   }
 
-  /** Starts the fetch of the next record's second line, which need not wait for its length. */
-  void fetchSecondLine() {
-    var _ = UnsafeApi.getIntVolatile(null, address + Layout.LINE);
+  /**
+   * Like {@link #hasRecord}, but also fetches the record's second line, which would else be asked
+   * for only once its length is known.
+   *
+   * @param late the zero from {@link Holdoff#await}
+   */
+  boolean look(long late) {
+    fetched = UnsafeApi.getInt(address + late + Layout.LINE);
+    return UnsafeApi.getIntVolatile(null, address + late + Layout.STAMP) == stamp;
   }
 
   /** The next record's type, flags and length, which must be checked before it is used. */

@@ -63,11 +63,15 @@ final class RingWriter extends Lane {
     reservedBytes = 0;
   }
 
-  /** Prepares for a short record, and brings its lines into this core's cache for writing. */
-  void takeNextLines() {
+  /**
+   * Prepares for a short record, and brings its lines into this core's cache for writing.
+   *
+   * @param late the zero from {@link Holdoff#await}
+   */
+  void takeNextLines(long late) {
     if (reserve(Layout.PAIR)) {
-      UnsafeApi.putInt(address + Layout.LINE + Layout.WORD, 0);
-      UnsafeApi.putInt(address + Layout.WORD, 0);
+      UnsafeApi.putInt(address + late + Layout.LINE + Layout.WORD, 0);
+      UnsafeApi.putInt(address + late + Layout.WORD, 0);
     }
   }
 

@@ -10,30 +10,31 @@ class HoldoffTest {
 
   @Test
   void theWaitFollowsARegularAnswerUpAndDown() {
-    for (int answerNs : new int[] {300, 100, 0}) {
-      exchange(1000, answerNs);
-      assertEquals(answerNs, holdoff.waitNs(), 4);
+    for (int answerSteps : new int[] {300, 100, 0}) {
+      exchange(1000, answerSteps);
+      assertEquals(answerSteps, holdoff.steps(), 4);
     }
   }
 
   @Test
-  void slowAnswersCostASendAboutFiveNanosecondsOfWaiting() {
+  void slowAnswersCostASendAboutSevenStepsOfWaiting() {
     int sends = 10 * Holdoff.REST;
-    assertEquals(5, (double) exchange(sends, 10 * Holdoff.MAX_NS) / sends, 0.5);
+    assertEquals(7, (double) exchange(sends, 10 * Holdoff.MAX_STEPS) / sends, 0.5);
     exchange(Holdoff.REST + 1000, 200);
-    assertEquals(200, holdoff.waitNs(), 4);
+    assertEquals(200, holdoff.steps(), 4);
   }
 
   /** Returns the sum of the waits. */
-  private long exchange(int sends, int answerNs) {
-    long sumNs = 0;
+  private long exchange(int sends, int answerSteps) {
+    long sum = 0;
     for (int i = 0; i < sends; i++) {
       if (holdoff.onSent()) {
-        assertTrue(holdoff.waitNs() <= Holdoff.MAX_NS);
-        sumNs += holdoff.waitNs();
-        holdoff.onLook(holdoff.waitNs() >= answerNs);
+        assertTrue(holdoff.steps() <= Holdoff.MAX_STEPS);
+        assertEquals(0, holdoff.await());
+        sum += holdoff.steps();
+        holdoff.onLook(holdoff.steps() >= answerSteps);
       }
     }
-    return sumNs;
+    return sum;
   }
 }
