@@ -24,38 +24,44 @@ public final class Copies {
       MutableDirectBuffer target, int index, byte[] source, int offset, int length) {
     Objects.checkFromIndexSize(index, length, target.capacity());
     Objects.checkFromIndexSize(offset, length, source.length);
-    copy(
-        source,
-        ARRAY_BASE_OFFSET + offset,
-        target.byteArray(),
-        target.addressOffset() + index,
-        length);
-    Reference.reachabilityFence(target);
+    long from = ARRAY_BASE_OFFSET + offset;
+    byte[] array = target.byteArray();
+    if (array == null) {
+      copy(source, from, null, target.addressOffset() + index, length);
+      Reference.reachabilityFence(target);
+    } else {
+      copy(source, from, array, target.addressOffset() + index, length);
+    }
   }
 
   /** Checks its bounds. */
   public static byte[] toArray(DirectBuffer source, int offset, int length) {
     Objects.checkFromIndexSize(offset, length, source.capacity());
-    byte[] target = new byte[length];
-    copy(source.byteArray(), source.addressOffset() + offset, target, ARRAY_BASE_OFFSET, length);
-    Reference.reachabilityFence(source);
+    byte[] target = (byte[]) UnsafeApi.allocateUninitializedArray(byte.class, length);
+    copyFrom(source, offset, target, ARRAY_BASE_OFFSET, length);
     return target;
   }
 
   /** The caller has checked both ranges, and keeps the target alive. */
   public static void unchecked(DirectBuffer source, int offset, long to, int length) {
-    byte[] array = source.byteArray();
-    if (array == null) {
-      copy(null, source.addressOffset() + offset, null, to, length);
-      Reference.reachabilityFence(source);
-    } else {
-      copy(array, source.addressOffset() + offset, null, to, length);
-    }
+    copyFrom(source, offset, null, to, length);
   }
 
   /** The caller has checked both ranges, and keeps them alive. */
   public static void unchecked(long from, long to, int length) {
     copy(null, from, null, to, length);
+  }
+
+  /** The compiler makes better code once it knows whether an address is in the heap. */
+  private static void copyFrom(
+      DirectBuffer source, int offset, byte @Nullable [] target, long to, int length) {
+    byte[] array = source.byteArray();
+    if (array == null) {
+      copy(null, source.addressOffset() + offset, target, to, length);
+      Reference.reachabilityFence(source);
+    } else {
+      copy(array, source.addressOffset() + offset, target, to, length);
+    }
   }
 
   /**
