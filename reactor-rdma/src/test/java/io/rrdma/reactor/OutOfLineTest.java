@@ -13,7 +13,8 @@ import org.junit.jupiter.params.provider.CsvSource;
  * HotSpot inlines to a depth of 15, and the path of a message is deeper. Where the limit falls
  * among small methods, each store and bounds check becomes a call, which costs a round trip about a
  * fifth more time. So the path is cut at these methods, which then compile with all that they call.
- * Length is the only way for a library to keep a method out of line at no cost.
+ * A stream's offer is inlined into its caller only if its rare branch is cut off too. Length is the
+ * only way for a library to keep a method out of line at no cost.
  */
 class OutOfLineTest {
   /** HotSpot's {@code FreqInlineSize}. */
@@ -22,6 +23,7 @@ class OutOfLineTest {
   @ParameterizedTest
   @CsvSource({
     "io.rrdma.transport.flow.Express, trySend",
+    "io.rrdma.transport.Outbound, offerQueued",
     "io.rrdma.reactor.Session, onMessage",
     "io.rrdma.reactor.OutgoingCall, sendOpening"
   })

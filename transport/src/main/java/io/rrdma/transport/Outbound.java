@@ -59,12 +59,18 @@ final class Outbound {
   }
 
   OfferResult offer(int stream, DirectBuffer buffer, int offset, int length) {
-    if (appending && !claimed && queue.hasRoom(length)) {
-      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+    if (appending && !claimed && queue.tryPut(stream, buffer, offset, length)) {
       tally.onSent(length);
       return OfferResult.ACCEPTED;
     }
-    return channel.answer(offerFirst(stream, buffer, offset, length));
+    if (express.isFree()
+        && !claimed
+        && length <= maxClaimBytes
+        && express.trySend(stream, buffer, offset, length)) {
+      tally.onSent(length);
+      return channel.answer(true);
+    }
+    return offerQueued(stream, buffer, offset, length);
   }
 
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
@@ -142,20 +148,27 @@ final class Outbound {
     return true;
   }
 
-  private boolean offerFirst(int stream, DirectBuffer buffer, int offset, int length) {
+  /** With its assertions this is too long to be inlined, and must stay so: see OutOfLineTest. */
+  private OfferResult offerQueued(int stream, DirectBuffer buffer, int offset, int length) {
+    assert connection.inLoop()
+        : Thread.currentThread().getName() + " is not the loop of " + channel;
+    assert connection.isOpen() : connection + " takes nothing: " + connection.phase;
+    assert !appending || claimed || !queue.hasRoom(length) : length + " bytes fit " + queue;
+    assert offset >= 0 && length >= 0 && length <= buffer.capacity() - offset
+        : length + " bytes at " + offset + " exceed the source's " + buffer.capacity();
+    assert !appending || fragmenter.isEmpty() : "A message may pass a large one: " + fragmenter;
+    assert maxClaimBytes <= queue.maxBody() : maxClaimBytes + " bytes exceed " + queue.maxBody();
     requireNoClaim();
     if (length > maxClaimBytes) {
-      return offerLarge(stream, buffer, offset, length, null);
+      return channel.answer(offerLarge(stream, buffer, offset, length, null));
     }
-    if (!(express.isFree() && express.trySend(stream, buffer, offset, length))) {
-      if (fragmenter.holds(stream) || !queue.reserve(length)) {
-        return false;
-      }
-      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
-      startAppending();
+    if (fragmenter.holds(stream) || !queue.reserve(length)) {
+      return channel.answer(false);
     }
+    queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+    startAppending();
     tally.onSent(length);
-    return true;
+    return channel.answer(true);
   }
 
   private boolean reserveClaim(int stream, int length) {

@@ -143,6 +143,21 @@ public final class SendQueue {
     Copies.unchecked(source, offset, frame + Frames.HEADER_BYTES, length);
   }
 
+  /** Adds a message, from a range that the caller has checked, if the last buffer has room. */
+  public boolean tryPut(int stream, DirectBuffer source, int offset, int length) {
+    int before = room;
+    if (length > before - Frames.HEADER_BYTES) {
+      return false;
+    }
+    room = before - Frames.HEADER_BYTES - length;
+    lastBarrier = writesAccepted;
+    items++;
+    long frame = end - before;
+    Frames.putHeader(frame, Frames.MESSAGE, stream, length);
+    Copies.unchecked(source, offset, frame + Frames.HEADER_BYTES, length);
+    return true;
+  }
+
   /** Grows with each frame and each write. */
   long items() {
     return items;
