@@ -1,15 +1,15 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.resource.Handover;
 import io.rrdma.transport.Grant;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.verbs.RdmaException;
 import java.util.LinkedHashSet;
+import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.agrona.collections.Long2ObjectHashMap;
-import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
-import reactor.core.publisher.MonoSink;
 
 /**
  * A session's grants and one-sided operations. Cancelling one only stops it from starting: the
@@ -18,12 +18,11 @@ import reactor.core.publisher.MonoSink;
 final class RemoteMemory {
   private static final class Operation {
     final LongFunction<OfferResult> start;
-    final MonoSink<Object> sink;
-    volatile boolean cancelled;
+    final Handover<Object> outcome;
 
-    Operation(LongFunction<OfferResult> start, MonoSink<Object> sink) {
+    Operation(LongFunction<OfferResult> start, Handover<Object> outcome) {
       this.start = start;
-      this.sink = sink;
+      this.outcome = outcome;
     }
   }
 
@@ -78,13 +77,11 @@ final class RemoteMemory {
 
   /** Any thread may call. */
   Mono<PeerGrant> grant(LongFunction<OfferResult> start) {
-    return submit(start)
-        .doOnDiscard(OpenGrant.class, OpenGrant::startRevoking)
-        .cast(PeerGrant.class);
+    return submit(start).cast(PeerGrant.class);
   }
 
   void onGranted(long token, Grant grant) {
-    finish(token, new OpenGrant(grant), null);
+    finish(token, outcome -> outcome.succeed(new OpenGrant(grant)));
   }
 
   void onCompletion(long token, long result) {
@@ -92,7 +89,7 @@ final class RemoteMemory {
     if (granted != null) {
       granted.revoked.fire();
     } else {
-      finish(token, result, null);
+      finish(token, outcome -> outcome.succeed(result));
     }
   }
 
@@ -100,7 +97,7 @@ final class RemoteMemory {
     if (revoking.remove(token) != null) {
       session.abort(cause); // Only the connection's end can now take the access away.
     } else {
-      finish(token, null, Errors.local(null, true, cause));
+      finish(token, outcome -> outcome.fail(Errors.local(null, true, cause)));
     }
   }
 
@@ -116,7 +113,7 @@ final class RemoteMemory {
 
   void failQueued(RdmaException cause) {
     while (!queued.isEmpty()) {
-      queued.removeFirst().sink.error(Errors.local(null, false, cause));
+      queued.removeFirst().outcome.fail(Errors.local(null, false, cause));
     }
   }
 
@@ -125,13 +122,17 @@ final class RemoteMemory {
   }
 
   private Mono<Object> submit(LongFunction<OfferResult> start) {
-    return Mono.create(
-        sink -> {
-          Operation operation = new Operation(start, sink);
-          sink.onCancel(() -> operation.cancelled = true);
-          RdmaException refusal = session.peer.target.submit(() -> begin(operation));
+    return Handover.of(
+        outcome -> {
+          RdmaException refusal =
+              session.peer.target.submit(() -> begin(new Operation(start, outcome)));
           if (refusal != null) {
-            sink.error(Errors.local(null, false, refusal));
+            outcome.fail(Errors.local(null, false, refusal));
+          }
+        },
+        unwanted -> {
+          if (unwanted instanceof OpenGrant grant) {
+            grant.startRevoking();
           }
         });
   }
@@ -145,7 +146,7 @@ final class RemoteMemory {
               EndpointSettings.MAX_OPEN_CALLS_PER_PEER, "start fewer operations at once");
     }
     if (refusal != null) {
-      operation.sink.error(Errors.local(null, false, refusal));
+      operation.outcome.fail(Errors.local(null, false, refusal));
     } else if (!queued.isEmpty() || !tryStart(operation)) {
       queued.add(operation);
     }
@@ -154,7 +155,7 @@ final class RemoteMemory {
   /** Returns false if the operation has to wait, for room or for the connection's end. */
   private boolean tryStart(Operation operation) {
     try {
-      if (!operation.cancelled) {
+      if (!operation.outcome.isCancelled()) {
         long token = ++lastToken;
         if (operation.start.apply(token) != OfferResult.ACCEPTED) {
           return false;
@@ -162,24 +163,21 @@ final class RemoteMemory {
         started.put(token, operation);
       }
     } catch (RuntimeException e) {
-      operation.sink.error(e instanceof RdmaException known ? Errors.local(null, false, known) : e);
+      operation.outcome.fail(
+          e instanceof RdmaException known ? Errors.local(null, false, known) : e);
     }
     session.control.onProgress();
     return true;
   }
 
-  private void finish(long token, @Nullable Object result, @Nullable Throwable error) {
+  private void finish(long token, Consumer<Handover<Object>> signal) {
     Operation operation = started.remove(token);
     if (operation == null) {
       return;
     }
     session.control.onProgress();
     try {
-      if (error == null) {
-        operation.sink.success(result);
-      } else if (!operation.cancelled) {
-        operation.sink.error(error);
-      }
+      signal.accept(operation.outcome);
     } catch (Throwable e) {
       Errors.subscriberThrew(e);
     }

@@ -1,6 +1,7 @@
 package io.rrdma.reactor;
 
 import io.rrdma.cm.Address;
+import io.rrdma.reactor.resource.Handover;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
@@ -15,7 +16,6 @@ import java.util.function.Function;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /**
  * The routes and settings of an {@link RdmaServer}. {@link Routes} describes the handlers. A value
@@ -146,7 +146,10 @@ public final class ServerBuilder {
     return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
   }
 
-  /** Runs on this transport, and leaves it open. By default the server has one of its own. */
+  /**
+   * Runs on this transport, and leaves it open. By default the server has one of its own. Build it
+   * with {@link RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
+   */
   public ServerBuilder transport(Transport shared) {
     transport.share(shared);
     return this;
@@ -165,21 +168,7 @@ public final class ServerBuilder {
   /** On subscription, starts a server, or fails with an {@link io.rrdma.verbs.RdmaException}. */
   public Mono<RdmaServer> bind(String address) {
     Objects.requireNonNull(address, "address");
-    Mono<RdmaServer> bound =
-        Mono.create(
-            sink -> {
-              try {
-                sink.success(Server.bind(this, address));
-              } catch (RuntimeException e) {
-                sink.error(e);
-              }
-            });
-    return Mono.defer(
-            () ->
-                Schedulers.isInNonBlockingThread()
-                    ? bound.subscribeOn(Schedulers.boundedElastic())
-                    : bound)
-        .doOnDiscard(RdmaServer.class, RdmaServer::close);
+    return Handover.ofBlocking(() -> Server.bind(this, address), RdmaServer::close);
   }
 
   private <T> ServerBuilder set(Setting<T> setting, T value) {

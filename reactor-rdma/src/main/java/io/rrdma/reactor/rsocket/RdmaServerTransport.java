@@ -1,11 +1,11 @@
 package io.rrdma.reactor.rsocket;
 
 import io.rrdma.cm.Address;
+import io.rrdma.reactor.resource.Handover;
 import io.rrdma.verbs.RdmaException;
 import io.rsocket.transport.ServerTransport;
 import java.util.Objects;
 import reactor.core.publisher.Mono;
-import reactor.core.scheduler.Schedulers;
 
 /** For {@code RSocketServer.bind}, in place of {@code TcpServerTransport}. */
 @SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
@@ -37,17 +37,9 @@ public final class RdmaServerTransport implements ServerTransport<RSocketListene
   public Mono<RSocketListener> start(ConnectionAcceptor acceptor) {
     Objects.requireNonNull(acceptor, "acceptor");
     Events events = new Events(options, false, frames -> accept(acceptor, frames), _ -> {});
-    Mono<RSocketListener> bound =
-        Mono.create(
-            sink ->
-                sink.success(
-                    new RSocketListener(options.transport().listen(address.toString(), events))));
-    return Mono.defer(
-            () ->
-                Schedulers.isInNonBlockingThread()
-                    ? bound.subscribeOn(Schedulers.boundedElastic())
-                    : bound)
-        .doOnDiscard(RSocketListener.class, RSocketListener::dispose);
+    return Handover.ofBlocking(
+        () -> new RSocketListener(options.transport().listen(address.toString(), events)),
+        RSocketListener::dispose);
   }
 
   @Override
