@@ -66,24 +66,24 @@
       </dependency>
       <dependency>
         <groupId>io.rrdma</groupId>
-        <artifactId>providers</artifactId>
+        <artifactId>rrdma-verbs</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.rrdma</groupId>
-        <artifactId>providers</artifactId>
+        <artifactId>rrdma-verbs</artifactId>
         <version>${project.version}</version>
         <type>test-jar</type>
         <scope>test</scope>
       </dependency>
       <dependency>
         <groupId>io.rrdma</groupId>
-        <artifactId>cm</artifactId>
+        <artifactId>rrdma-cm</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
         <groupId>io.rrdma</groupId>
-        <artifactId>transport</artifactId>
+        <artifactId>rrdma-transport</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

@@ -10,17 +10,17 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
-  <artifactId>cm</artifactId>
+  <artifactId>rrdma-cm</artifactId>
   <description>Connection management for every engine</description>
 
   <dependencies>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>providers</artifactId>
+      <artifactId>rrdma-verbs</artifactId>
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>providers</artifactId>
+      <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>
     </dependency>
   </dependencies>

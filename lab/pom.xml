@@ -29,7 +29,7 @@
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>providers</artifactId>
+      <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>
     </dependency>
     <dependency>

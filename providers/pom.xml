@@ -10,7 +10,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
-  <artifactId>providers</artifactId>
+  <artifactId>rrdma-verbs</artifactId>
   <description>The verbs API and the engines behind it</description>
 
   <dependencies>

@@ -16,7 +16,7 @@
   <dependencies>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>transport</artifactId>
+      <artifactId>rrdma-transport</artifactId>
     </dependency>
     <dependency>
       <groupId>io.projectreactor</groupId>
@@ -54,7 +54,7 @@
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>providers</artifactId>
+      <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>
     </dependency>
     <dependency>

@@ -10,13 +10,13 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
-  <artifactId>transport</artifactId>
+  <artifactId>rrdma-transport</artifactId>
   <description>Poll loops, buffer pools, connections, credits and regions</description>
 
   <dependencies>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>cm</artifactId>
+      <artifactId>rrdma-cm</artifactId>
     </dependency>
     <dependency>
       <groupId>com.lmax</groupId>
@@ -28,7 +28,7 @@
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>providers</artifactId>
+      <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>
     </dependency>
   </dependencies>

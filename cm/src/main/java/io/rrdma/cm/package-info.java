@@ -1,4 +1,8 @@
-/** RDMA-CM: addresses, and the set-up and end of connections, alike on every engine. */
+/**
+ * RDMA-CM: addresses, and the set-up and end of connections, alike on every engine.
+ *
+ * <p>Later releases may add states and events: give a switch a default.
+ */
 @NullMarked
 package io.rrdma.cm;
 

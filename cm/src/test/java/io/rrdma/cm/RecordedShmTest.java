@@ -6,9 +6,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.testing.Await;
 import io.rrdma.testing.Conversation;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -79,7 +79,8 @@ class RecordedShmTest {
     CmId id = request.id();
     ProtectionDomain domain = id.device().allocateProtectionDomain();
     completions = id.device().createCompletionQueue(8, () -> {});
-    region = domain.register(Arena.ofAuto().allocate(3 * BUFFER, 8), EnumSet.allOf(Access.class));
+    region =
+        domain.register(Arena.ofAuto().allocate(3 * BUFFER, 8), EnumSet.allOf(MemoryAccess.class));
     queuePair = id.createQueuePair(domain, QueuePairConfig.of(completions, 2, 2));
     for (int at = BUFFER; at <= 2 * BUFFER; at += BUFFER) {
       queuePair.post(new ReceiveRequest().receive(at).segment(region, at, BUFFER - 1));

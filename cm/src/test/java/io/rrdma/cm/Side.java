@@ -4,9 +4,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -43,7 +43,7 @@ final class Side implements AutoCloseable {
     this.id = id;
     ProtectionDomain domain = id.device().allocateProtectionDomain();
     completions = id.device().createCompletionQueue(8, () -> {});
-    region = domain.register(arena.allocate(128), Set.of(Access.LOCAL_WRITE));
+    region = domain.register(arena.allocate(128), Set.of(MemoryAccess.LOCAL_WRITE));
     queuePair = id.createQueuePair(domain, QueuePairConfig.of(completions, 2, 2));
     queuePair.post(new ReceiveRequest().receive(1).segment(region, 0, 64));
     return id;

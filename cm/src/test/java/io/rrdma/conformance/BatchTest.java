@@ -21,7 +21,7 @@ class BatchTest extends Conformance {
   @BeforeEach
   void connectWithBatches() {
     assumeCapability(Capability.SEND_BATCHES);
-    rig.connect(Rig.STRICT, side -> side.config().with(QueuePairConfig.Feature.BATCHES));
+    rig.connect(Rig.STRICT, side -> side.config().with(QueuePairConfig.Feature.SEND_BATCHES));
   }
 
   @Test

@@ -1,8 +1,8 @@
 package io.rrdma.conformance;
 
-import static io.rrdma.verbs.Access.LOCAL_WRITE;
-import static io.rrdma.verbs.Access.REMOTE_READ;
-import static io.rrdma.verbs.Access.REMOTE_WRITE;
+import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_READ;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_WRITE;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;

@@ -4,10 +4,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.DeviceAttributes;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -66,7 +66,7 @@ class RefusalTest extends Conformance {
 
   @Test
   void remoteWritesNeedLocalWrite() {
-    assertRefused(Reason.INVALID_ARGUMENT, () -> client.page(Access.REMOTE_WRITE));
+    assertRefused(Reason.INVALID_ARGUMENT, () -> client.page(MemoryAccess.REMOTE_WRITE));
   }
 
   @Test

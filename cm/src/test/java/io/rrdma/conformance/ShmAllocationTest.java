@@ -7,8 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion.Status;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.SendRequest;
@@ -30,7 +30,7 @@ import org.junit.jupiter.api.io.TempDir;
 /** Reads that the initiator does through a mapping of the target's allocation. */
 @Tag("host")
 class ShmAllocationTest {
-  private static final Set<Access> ALL = EnumSet.allOf(Access.class);
+  private static final Set<MemoryAccess> ALL = EnumSet.allOf(MemoryAccess.class);
 
   @TempDir Path directory;
   private Rig rig;

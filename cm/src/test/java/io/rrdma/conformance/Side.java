@@ -1,11 +1,10 @@
 package io.rrdma.conformance;
 
-import static io.rrdma.verbs.Access.LOCAL_WRITE;
+import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.testing.Await;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
@@ -15,6 +14,7 @@ import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidChoice;
 import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -67,9 +67,10 @@ final class Side implements AutoCloseable {
     completions = own(device.createCompletionQueue(16 * DEPTH, notifications::release));
     MemorySegment room = lasting ? RawMemory.allocate(BYTES + 4096) : arena.allocate(BYTES + 4096);
     memory = room.asSlice(-room.address() & 4095, BYTES);
-    Set<Access> access = EnumSet.of(LOCAL_WRITE, Access.REMOTE_READ, Access.REMOTE_WRITE);
+    Set<MemoryAccess> access =
+        EnumSet.of(LOCAL_WRITE, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE);
     if (device.supports(Capability.ATOMICS)) {
-      access.add(Access.REMOTE_ATOMIC);
+      access.add(MemoryAccess.REMOTE_ATOMIC);
     }
     region = own(domain.register(memory, access));
   }
@@ -85,7 +86,7 @@ final class Side implements AutoCloseable {
   }
 
   /** Registers the first page once more, with only these rights. */
-  MemoryRegion page(Access... access) {
+  MemoryRegion page(MemoryAccess... access) {
     return own(domain.register(memory.asSlice(0, 4096), Set.of(access)));
   }
 
@@ -102,7 +103,7 @@ final class Side implements AutoCloseable {
 
   /** Takes a queue pair or an XRC receiver from {@code RESET} to {@code READY_TO_SEND}. */
   static void connect(Consumer<Transition> modify, AddressVector way, int peer) {
-    modify.accept(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
+    modify.accept(new Transition.ToInit(1, EnumSet.allOf(MemoryAccess.class)));
     modify.accept(new Transition.ToReadyToReceive(way, peer, 1024, 0, 4, 12));
     // Six retries, since Soft-RoCE takes seven to mean for ever.
     modify.accept(new Transition.ToReadyToSend(0, 14, 6, 0, 4));

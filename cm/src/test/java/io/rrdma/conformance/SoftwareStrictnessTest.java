@@ -7,11 +7,11 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rrdma.cm.CmEvent;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -137,7 +137,7 @@ class SoftwareStrictnessTest extends Conformance {
   @Test
   void aReceiveWhoseRegionWasClosedAfterItsPostIsNotFilled() {
     server.receive(1, 8192, 8);
-    MemoryRegion page = server.page(Access.LOCAL_WRITE);
+    MemoryRegion page = server.page(MemoryAccess.LOCAL_WRITE);
     server.queuePair.post(new ReceiveRequest().receive(2).segment(page, 0, 8));
     page.close();
     byte[] sent = client.fill(0, 8, 1);
@@ -151,7 +151,7 @@ class SoftwareStrictnessTest extends Conformance {
 
   @Test
   void aReceivePastItsRegionsEndIsNotFilled() {
-    MemoryRegion page = server.page(Access.LOCAL_WRITE);
+    MemoryRegion page = server.page(MemoryAccess.LOCAL_WRITE);
     server.queuePair.post(new ReceiveRequest().receive(1).segment(page, 0, 8));
     server.queuePair.post(
         new ReceiveRequest().receive(2).segment(page.address() + 4092, 8, page.localKey()));
@@ -194,7 +194,7 @@ class SoftwareStrictnessTest extends Conformance {
     }
     assertRefused(
         Reason.INVALID_ARGUMENT,
-        () -> client.domain.register(client.memory.asReadOnly(), Set.of(Access.LOCAL_WRITE)));
+        () -> client.domain.register(client.memory.asReadOnly(), Set.of(MemoryAccess.LOCAL_WRITE)));
   }
 
   @Test

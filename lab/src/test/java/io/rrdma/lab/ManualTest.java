@@ -3,9 +3,9 @@ package io.rrdma.lab;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.testing.Await;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion.Status;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
@@ -52,7 +52,7 @@ class ManualTest {
     client.queuePair.post(new SendRequest().send(2).segment(client.region, 0, 8));
     // The answer to a read comes after both sends were received.
     MemoryRegion source =
-        server.domain.register(server.region.memory(), Set.of(Access.REMOTE_READ));
+        server.domain.register(server.region.memory(), Set.of(MemoryAccess.REMOTE_READ));
     client.queuePair.post(
         new SendRequest()
             .read(3, source.address(), source.remoteKey())

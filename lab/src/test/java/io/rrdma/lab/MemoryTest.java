@@ -8,8 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
@@ -30,8 +30,9 @@ import org.junit.jupiter.api.Test;
 
 /** What the transport's grants and mapped regions rely on. */
 class MemoryTest {
-  private static final Set<Access> WRITABLE = Set.of(Access.LOCAL_WRITE, Access.REMOTE_WRITE);
-  private static final Set<Access> READABLE = Set.of(Access.REMOTE_READ);
+  private static final Set<MemoryAccess> WRITABLE =
+      Set.of(MemoryAccess.LOCAL_WRITE, MemoryAccess.REMOTE_WRITE);
+  private static final Set<MemoryAccess> READABLE = Set.of(MemoryAccess.REMOTE_READ);
 
   @AutoClose private final Pair pair = new Pair();
 

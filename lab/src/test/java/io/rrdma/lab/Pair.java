@@ -11,8 +11,8 @@ import io.rrdma.cm.ConnectOptions;
 import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.testing.Await;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -45,7 +45,7 @@ final class Pair implements AutoCloseable {
       this.id = id;
       domain = id.device().allocateProtectionDomain();
       completions = id.device().createCompletionQueue(64, () -> {});
-      region = domain.register(Arena.ofAuto().allocate(4096), Set.of(Access.LOCAL_WRITE));
+      region = domain.register(Arena.ofAuto().allocate(4096), Set.of(MemoryAccess.LOCAL_WRITE));
       queuePair = id.createQueuePair(domain, QueuePairConfig.of(completions, 16, 16));
       return id;
     }

@@ -9,9 +9,24 @@ import org.jspecify.annotations.Nullable;
  * @param lid the peer's LID, on InfiniBand
  * @param gid the peer's GID, which only InfiniBand can do without
  * @param sourceGidIndex the entry of the local GID table to send from
+ * @param trafficClass with a GID, the byte that RoCE v2 sends as the IP type of service
+ * @param flowLabel with a GID, 20 bits by which switches choose among equal paths
  */
 public record AddressVector(
-    int port, int lid, int serviceLevel, @Nullable Gid gid, int sourceGidIndex, int hopLimit) {
+    int port,
+    int lid,
+    int serviceLevel,
+    @Nullable Gid gid,
+    int sourceGidIndex,
+    int hopLimit,
+    int trafficClass,
+    int flowLabel) {
+
+  /** A way with traffic class and flow label 0. */
+  public AddressVector(
+      int port, int lid, int serviceLevel, @Nullable Gid gid, int sourceGidIndex, int hopLimit) {
+    this(port, lid, serviceLevel, gid, sourceGidIndex, hopLimit, 0, 0);
+  }
 
   /** The way to {@code gid} from port 1. */
   public static AddressVector to(Gid gid, int sourceGidIndex) {

@@ -5,7 +5,8 @@ package io.rrdma.verbs;
  *
  * @param guid the node GUID
  * @param iwarp whether the transport is iWARP, where the connecting side must send first, a send
- *     completes before it is received, and the sink of a read needs {@link Access#REMOTE_WRITE}
+ *     completes before it is received, and the sink of a read needs {@link
+ *     MemoryAccess#REMOTE_WRITE}
  * @param maxMessageBytes the longest transfer of one work request
  * @param maxInitiatorDepth reads and atomics that a queue pair may have outstanding
  * @param maxResponderResources reads and atomics that a queue pair can serve at once

@@ -12,7 +12,7 @@ public interface ProtectionDomain extends AutoCloseable {
    * Registers native memory, which must stay mapped until the region is closed. The region keeps
    * the segment reachable. On an adapter the pages are pinned, and count as locked memory.
    */
-  MemoryRegion register(MemorySegment memory, Set<Access> access);
+  MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access);
 
   /** Creates a queue pair in state {@link QueuePair.State#RESET}. */
   QueuePair createQueuePair(QueuePairConfig config);

@@ -57,7 +57,8 @@ public interface QueuePair extends AutoCloseable {
 
   /**
    * Starts to post requests that take effect together or not at all. The queue pair needs {@link
-   * QueuePairConfig.Feature#BATCHES}, and takes no other send until this thread ends the batch.
+   * QueuePairConfig.Feature#SEND_BATCHES}, and takes no other send until this thread ends the
+   * batch.
    */
   default SendBatch startBatch() {
     throw new UnsupportedCapabilityException(

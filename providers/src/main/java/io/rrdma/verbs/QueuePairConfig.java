@@ -25,7 +25,7 @@ public record QueuePairConfig(
   /** What must be asked for when a queue pair is created. */
   public enum Feature {
     /** Allows {@link QueuePair#startBatch}. */
-    BATCHES,
+    SEND_BATCHES,
     /**
      * An {@code RC} or {@code XRC_SEND} queue pair borrows its queues' memory from the device's
      * {@link ContextPool} while it has work. Other types, and those with no pool, get their own.
@@ -141,18 +141,5 @@ public record QueuePairConfig(
         type,
         sharedReceives,
         all);
-  }
-
-  /** Throws {@link UnsupportedCapabilityException} unless the device has all that this needs. */
-  public void requireOf(Device device) {
-    switch (type) {
-      case RC -> {}
-      case UC -> device.require(Capability.UNRELIABLE_CONNECTIONS);
-      case UD -> device.require(Capability.DATAGRAMS);
-      case XRC_SEND -> device.require(Capability.XRC);
-    }
-    if (features.contains(Feature.BATCHES)) {
-      device.require(Capability.SEND_BATCHES);
-    }
   }
 }

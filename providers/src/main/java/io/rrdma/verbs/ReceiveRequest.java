@@ -17,7 +17,7 @@ public final class ReceiveRequest extends WorkRequest {
     return this;
   }
 
-  /** Adds a segment, which must be registered for {@link Access#LOCAL_WRITE}. */
+  /** Adds a segment, which must be registered for {@link MemoryAccess#LOCAL_WRITE}. */
   public ReceiveRequest segment(long address, int length, int localKey) {
     addSegment(address, length, localKey);
     return this;

@@ -164,7 +164,7 @@ public final class SendRequest extends WorkRequest {
     return (flags & IMMEDIATE) != 0;
   }
 
-  public int immediateData() {
+  public int immediate() {
     return immediate;
   }
 

@@ -8,8 +8,14 @@ public sealed interface Transition {
    * From {@code RESET} or {@code INIT}.
    *
    * @param access what the peer may do through this queue pair
+   * @param partitionIndex the entry of the port's P_Key table
    */
-  record ToInit(int port, Set<Access> access) implements Transition {}
+  record ToInit(int port, Set<MemoryAccess> access, int partitionIndex) implements Transition {
+    /** In the port's first partition. */
+    public ToInit(int port, Set<MemoryAccess> access) {
+      this(port, access, 0);
+    }
+  }
 
   /**
    * From {@code INIT}.
@@ -42,8 +48,15 @@ public sealed interface Transition {
    * has no peer to wait for.
    *
    * @param queueKey datagrams with another Q_Key are dropped
+   * @param partitionIndex the entry of the port's P_Key table
    */
-  record ToDatagrams(int port, int queueKey, int sendPsn) implements Transition {}
+  record ToDatagrams(int port, int queueKey, int sendPsn, int partitionIndex)
+      implements Transition {
+    /** In the port's first partition. */
+    public ToDatagrams(int port, int queueKey, int sendPsn) {
+      this(port, queueKey, sendPsn, 0);
+    }
+  }
 
   /** From any state but {@code RESET}. Every unfinished request is flushed. */
   record ToError() implements Transition {}

@@ -5,6 +5,10 @@
  * one thread at a time. Close in the verbs order: queue pairs, completion queues, memory regions,
  * protection domains, the device. Closing what is still in use fails with {@link
  * io.rrdma.verbs.RdmaException.Reason#IN_USE}; closing twice does nothing.
+ *
+ * <p>Applications implement only {@link io.rrdma.verbs.QueueAllocator} and the functional
+ * interfaces. Later releases may add enum values, transitions, and components of a record: give a
+ * switch a default, and read a record through its accessors.
  */
 @NullMarked
 package io.rrdma.verbs;

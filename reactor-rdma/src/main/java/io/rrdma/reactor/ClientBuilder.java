@@ -97,7 +97,10 @@ public final class ClientBuilder {
     return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
   }
 
-  /** Runs on this transport, and leaves it open. By default the client has one of its own. */
+  /**
+   * Runs on this transport, and leaves it open. By default the client has one of its own. Build it
+   * with {@link RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
+   */
   public ClientBuilder transport(Transport shared) {
     transport.share(shared);
     return this;

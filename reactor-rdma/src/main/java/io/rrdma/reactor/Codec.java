@@ -23,7 +23,10 @@ public interface Codec<T> {
    */
   int encode(T message, MutableDirectBuffer buffer, int offset) throws Exception;
 
-  /** Reads a message, straight from the receive buffer. Reading outside the range throws. */
+  /**
+   * Reads a message, straight from the receive buffer. Reading outside the range throws, and a null
+   * fails the call.
+   */
   T decode(DirectBuffer buffer, int offset, int length) throws Exception;
 
   /** A codec over arrays, such as {@code Codec.of(Order::toByteArray, Order::parseFrom)}. */

@@ -41,7 +41,7 @@ final class Control extends Exchange {
                         .abort(
                             new RdmaException(
                                 Reason.TIMED_OUT,
-                                session().peer.address()
+                                session().peer.remoteAddress()
                                     + " did not set up calls within setupTimeout: check that it"
                                     + " is an RdmaServer or RdmaClient, and that it is running")));
     deadline.set(timeoutNs);
@@ -117,7 +117,7 @@ final class Control extends Exchange {
       session.endpoint.onSetup(session);
     } else if (!ready && client && type == Frames.ERROR) {
       Failure failure = Failure.read(buffer, offset, length);
-      String message = session.peer.address() + " refused the connection. " + failure.text();
+      String message = session.peer.remoteAddress() + " refused the connection. " + failure.text();
       session.close(new CallException(failure.reason(), false, 0, message, null));
     } else if (ready && client && type == Frames.GO_AWAY) {
       goingAway = true;

@@ -103,7 +103,7 @@ final class IncomingCall extends Exchange.OfCall implements Call {
 
   @Override
   public String toString() {
-    return "Call to " + route() + " from " + peer().address();
+    return "Call to " + route() + " from " + peer().remoteAddress();
   }
 
   @Override

@@ -17,7 +17,7 @@ import reactor.core.publisher.Mono;
  * change.
  */
 public interface Peer extends Caller {
-  Address address();
+  Address remoteAddress();
 
   /** The engine that carries the connection, such as {@code shm}. */
   String engine();
@@ -37,7 +37,9 @@ public interface Peer extends Caller {
   /** Copies the peer's memory into a local region. */
   Mono<Void> read(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);
 
-  /** Copies a local range to the peer. A call made afterwards arrives after the data. */
+  /**
+   * Copies a local range to the peer. A call made once this has completed arrives after the data.
+   */
   Mono<Void> write(RemoteRegion remote, long remoteOffset, Region local, long offset, long length);
 
   /** Whether the device and the peer can do the next two. */

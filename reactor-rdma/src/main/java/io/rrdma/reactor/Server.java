@@ -97,7 +97,7 @@ final class Server extends Endpoint implements RdmaServer {
   @Override
   synchronized void onEnded(Session session, RdmaException cause) {
     if (counted.remove(session)) {
-      byHost.computeIfPresent(session.peer.address().host(), (_, n) -> n == 1 ? null : n - 1);
+      byHost.computeIfPresent(session.peer.remoteAddress().host(), (_, n) -> n == 1 ? null : n - 1);
     }
   }
 
@@ -126,7 +126,7 @@ final class Server extends Endpoint implements RdmaServer {
   }
 
   private synchronized @Nullable RdmaException count(Session session) {
-    String host = session.peer.address().host();
+    String host = session.peer.remoteAddress().host();
     if (counted.size() >= maxConnections) {
       return limits.reached(EndpointSettings.MAX_CONNECTIONS, "try again later");
     }
@@ -140,7 +140,7 @@ final class Server extends Endpoint implements RdmaServer {
 
   private boolean admits(Peer peer) {
     try {
-      return admission.test(peer.address(), peer.credentials());
+      return admission.test(peer.remoteAddress(), peer.credentials());
     } catch (Throwable e) {
       Errors.LOG.report("The admission hook failed, so its client was rejected", e);
       return false;

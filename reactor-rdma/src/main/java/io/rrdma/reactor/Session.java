@@ -163,7 +163,7 @@ final class Session {
             ? cause
             : new RdmaException(
                 Reason.CONNECTION_LOST,
-                "The peer at " + peer.address() + " closed the connection: see its log"));
+                "The peer at " + peer.remoteAddress() + " closed the connection: see its log"));
     peer.onClosed();
   }
 
@@ -196,7 +196,7 @@ final class Session {
   public String toString() {
     return "%s %s: %d calls made, %d served, %d waiting to send, %d bytes buffered"
         .formatted(
-            peer.address(),
+            peer.remoteAddress(),
             end != null ? "closing" : control.stage(),
             made.size(),
             served.size(),

@@ -52,7 +52,7 @@ final class SessionPeer extends Calls implements Peer {
   }
 
   @Override
-  public Address address() {
+  public Address remoteAddress() {
     return address;
   }
 

@@ -37,7 +37,11 @@ public interface ConnectionHandler {
    */
   default void onCompletion(Connection connection, long token, long result) {}
 
-  /** An operation or a grant has failed. Its local memory is the application's again. */
+  /**
+   * An operation or a grant has failed, and its local memory is the application's again. If a
+   * revocation has failed, the connection ends, and the range is the peer's until {@link
+   * #onClosed}.
+   */
   default void onFailure(Connection connection, long token, RdmaException cause) {}
 
   /**

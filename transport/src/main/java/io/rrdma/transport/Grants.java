@@ -1,11 +1,12 @@
 package io.rrdma.transport;
 
-import static io.rrdma.verbs.Access.LOCAL_WRITE;
-import static io.rrdma.verbs.Access.REMOTE_ATOMIC;
-import static io.rrdma.verbs.Access.REMOTE_READ;
-import static io.rrdma.verbs.Access.REMOTE_WRITE;
+import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_ATOMIC;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_READ;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_WRITE;
 
 import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
@@ -61,8 +62,8 @@ final class Grants {
     live.clear();
   }
 
-  private static Set<io.rrdma.verbs.Access> rights(Access access, DeviceContext device) {
-    Set<io.rrdma.verbs.Access> rights = EnumSet.noneOf(io.rrdma.verbs.Access.class);
+  private static Set<MemoryAccess> rights(Access access, DeviceContext device) {
+    Set<MemoryAccess> rights = EnumSet.noneOf(MemoryAccess.class);
     if (access.includes(Access.READ)) {
       rights.add(REMOTE_READ);
     }

@@ -1,9 +1,10 @@
 package io.rrdma.transport;
 
-import static io.rrdma.verbs.Access.LOCAL_WRITE;
-import static io.rrdma.verbs.Access.REMOTE_WRITE;
+import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
+import static io.rrdma.verbs.MemoryAccess.REMOTE_WRITE;
 
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
 import java.util.HashSet;
@@ -85,7 +86,7 @@ final class Registration {
     }
   }
 
-  private Set<io.rrdma.verbs.Access> rights() {
+  private Set<MemoryAccess> rights() {
     if (local.memory().isReadOnly()) {
       return Set.of();
     }

@@ -33,7 +33,7 @@ public interface Transport extends AutoCloseable {
 
   /**
    * With {@link Threading#CALLER}, sends what was offered and runs the handlers, without waiting.
-   * The first thread to poll becomes the loop's thread, for as long as it lives.
+   * The first thread to poll or send becomes the loop's thread, for as long as it lives.
    *
    * @return the work done, which is 0 if the caller may idle
    */

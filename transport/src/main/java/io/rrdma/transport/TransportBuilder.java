@@ -91,12 +91,18 @@ public final class TransportBuilder {
     return set(TransportSettings.SLEEP_AFTER, quiet);
   }
 
-  /** Whether loops never yield or sleep, which takes a core for each thread. The default is no. */
+  /**
+   * Whether loops never yield or sleep, which takes a core for each thread. The default is no. It
+   * has no effect with {@link Threading#CALLER}.
+   */
   public TransportBuilder spin(boolean spin) {
     return set(TransportSettings.SPIN, spin);
   }
 
-  /** How long a handler may hold a loop before its stack is logged. The default is 2 seconds. */
+  /**
+   * How long a handler may hold a loop before its stack is logged. The default is 2 seconds. A loop
+   * of {@link Threading#CALLER} is not watched.
+   */
   public TransportBuilder blockedLoopWarning(Duration limit) {
     return set(TransportSettings.BLOCKED_LOOP_WARNING, limit);
   }
@@ -129,8 +135,9 @@ public final class TransportBuilder {
   }
 
   /**
-   * Takes each key that is {@code rrdma.transport.} and the name of a method above, such as {@code
-   * rrdma.transport.heartbeatTimeout = 30s}. Keys with other prefixes are ignored.
+   * Takes each key that is {@code rrdma.transport.} and the name of a method above other than
+   * {@code threadFactory}, such as {@code rrdma.transport.heartbeatTimeout = 30s}. Keys with other
+   * prefixes are ignored.
    */
   public TransportBuilder properties(Properties properties) {
     settings.load(properties);

@@ -3,7 +3,7 @@
  * io.rrdma.transport.Transport}.
  *
  * <p>The interfaces here, apart from {@link io.rrdma.transport.ConnectionHandler}, are not for
- * applications to implement: later releases add methods to them.
+ * applications to implement. Later releases may add enum values: give a switch a default.
  */
 @NullMarked
 package io.rrdma.transport;

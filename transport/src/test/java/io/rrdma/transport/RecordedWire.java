@@ -11,9 +11,9 @@ import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.Conversation;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -129,7 +129,7 @@ final class RecordedWire implements Conversation.Wire, AutoCloseable {
     completions = id.device().createCompletionQueue(2 * SLOTS, () -> {});
     memory =
         domain.register(
-            Arena.ofAuto().allocate(2 * SLOTS * SLOT_BYTES), Set.of(Access.LOCAL_WRITE));
+            Arena.ofAuto().allocate(2 * SLOTS * SLOT_BYTES), Set.of(MemoryAccess.LOCAL_WRITE));
     queuePair = id.createQueuePair(domain, QueuePairConfig.of(completions, SLOTS, SLOTS));
     for (long i = 0; i < SLOTS; i++) {
       queuePair.post(new ReceiveRequest().receive(i).segment(memory, i * SLOT_BYTES, SLOT_BYTES));

@@ -1,11 +1,11 @@
 package io.rrdma.bench.parts;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -36,7 +36,7 @@ final class Loopback implements AutoCloseable {
   Loopback(String name, Function<Device, AddressVector> self) {
     device = Devices.open(name);
     domain = device.allocateProtectionDomain();
-    region = domain.register(Arena.ofAuto().allocate(2 * SIZE), Set.of(Access.LOCAL_WRITE));
+    region = domain.register(Arena.ofAuto().allocate(2 * SIZE), Set.of(MemoryAccess.LOCAL_WRITE));
     completions = device.createCompletionQueue(32, () -> {});
     pair = domain.createQueuePair(QueuePairConfig.of(completions, 16, 16));
     pair.modify(new Transition.ToInit(1, Set.of()));

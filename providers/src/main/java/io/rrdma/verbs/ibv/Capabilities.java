@@ -30,7 +30,7 @@ final class Capabilities {
     try {
       switch (capability) {
         case UNRELIABLE_CONNECTIONS -> tryQueuePair(c -> c.withType(QueuePair.Type.UC));
-        case SEND_BATCHES -> tryQueuePair(c -> c.with(QueuePairConfig.Feature.BATCHES));
+        case SEND_BATCHES -> tryQueuePair(c -> c.with(QueuePairConfig.Feature.SEND_BATCHES));
         case PARENT_DOMAINS -> {
           try (IbvProtectionDomain domain = IbvProtectionDomain.allocate(device)) {
             ParentDomains.create(domain, ParentDomains.DEFAULT_ALLOCATOR).close();

@@ -1,10 +1,10 @@
 package io.rrdma.verbs.ibv;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion.Kind;
 import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.ffi.Abi;
@@ -93,12 +93,12 @@ final class Codes<T> {
           .add("CLIENT_REREGISTER", 17, DeviceEvent.Type.CLIENT_REREGISTER)
           .add("GID_CHANGE", 18, DeviceEvent.Type.GID_CHANGE);
 
-  private static final Codes<Access> ACCESS =
-      new Codes<Access>("IBV_ACCESS_")
-          .add("LOCAL_WRITE", 1, Access.LOCAL_WRITE)
-          .add("REMOTE_WRITE", 2, Access.REMOTE_WRITE)
-          .add("REMOTE_READ", 4, Access.REMOTE_READ)
-          .add("REMOTE_ATOMIC", 8, Access.REMOTE_ATOMIC);
+  private static final Codes<MemoryAccess> ACCESS =
+      new Codes<MemoryAccess>("IBV_ACCESS_")
+          .add("LOCAL_WRITE", 1, MemoryAccess.LOCAL_WRITE)
+          .add("REMOTE_WRITE", 2, MemoryAccess.REMOTE_WRITE)
+          .add("REMOTE_READ", 4, MemoryAccess.REMOTE_READ)
+          .add("REMOTE_ATOMIC", 8, MemoryAccess.REMOTE_ATOMIC);
 
   private final String prefix;
   private final List<@Nullable T> byCode = new ArrayList<>();
@@ -107,7 +107,7 @@ final class Codes<T> {
     this.prefix = prefix;
   }
 
-  static int accessFlags(Set<Access> access) {
+  static int accessFlags(Set<MemoryAccess> access) {
     return access.stream().mapToInt(ACCESS::encode).sum();
   }
 

@@ -1,6 +1,6 @@
 package io.rrdma.verbs.ibv;
 
-import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ffi.Errno;
@@ -19,7 +19,7 @@ final class IbvMemoryRegion implements MemoryRegion {
   private final int localKey;
   private final int remoteKey;
 
-  IbvMemoryRegion(IbvProtectionDomain domain, MemorySegment memory, Set<Access> access) {
+  IbvMemoryRegion(IbvProtectionDomain domain, MemorySegment memory, Set<MemoryAccess> access) {
     check(memory, access);
     this.memory = memory;
     long bytes = memory.byteSize();
@@ -65,13 +65,14 @@ final class IbvMemoryRegion implements MemoryRegion {
     }
   }
 
-  private static void check(MemorySegment memory, Set<Access> access) {
-    boolean writable = access.contains(Access.LOCAL_WRITE);
+  private static void check(MemorySegment memory, Set<MemoryAccess> access) {
+    boolean writable = access.contains(MemoryAccess.LOCAL_WRITE);
     if (!memory.isNative() || !memory.scope().isAlive() || memory.byteSize() == 0) {
       throw Arguments.invalid("Register at least one byte of native memory from an open arena");
     }
     if (!writable
-        && (access.contains(Access.REMOTE_WRITE) || access.contains(Access.REMOTE_ATOMIC))) {
+        && (access.contains(MemoryAccess.REMOTE_WRITE)
+            || access.contains(MemoryAccess.REMOTE_ATOMIC))) {
       throw Arguments.invalid("REMOTE_WRITE and REMOTE_ATOMIC need LOCAL_WRITE as well");
     }
     if (writable && memory.isReadOnly()) {

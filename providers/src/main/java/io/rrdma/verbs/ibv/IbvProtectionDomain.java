@@ -1,16 +1,17 @@
 package io.rrdma.verbs.ibv;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.AddressHandle;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Device;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueueAllocator;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.SharedReceiveQueue;
+import io.rrdma.verbs.driver.Requirements;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Result;
 import java.lang.foreign.MemorySegment;
@@ -63,13 +64,13 @@ final class IbvProtectionDomain implements ProtectionDomain {
   }
 
   @Override
-  public MemoryRegion register(MemorySegment memory, Set<Access> access) {
+  public MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access) {
     return new IbvMemoryRegion(this, memory, access);
   }
 
   @Override
   public QueuePair createQueuePair(QueuePairConfig config) {
-    config.requireOf(device);
+    Requirements.check(config, device);
     return new IbvQueuePair(this, config);
   }
 

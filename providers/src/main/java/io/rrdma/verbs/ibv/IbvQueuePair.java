@@ -48,7 +48,7 @@ final class IbvQueuePair implements QueuePair {
                   "receive queue", handle, postReceive, Wr.RECEIVE, config.receiveDepth(), segments)
               : null;
       batch =
-          config.features().contains(QueuePairConfig.Feature.BATCHES)
+          config.features().contains(QueuePairConfig.Feature.SEND_BATCHES)
               ? new IbvSendBatch(handle.address(), sends.gate, rules, config)
               : null;
     }
@@ -104,7 +104,8 @@ final class IbvQueuePair implements QueuePair {
   public SendBatch startBatch() {
     if (batch == null) {
       device.require(Capability.SEND_BATCHES);
-      throw Arguments.invalid("Batches need a queue pair that was created with Feature.BATCHES");
+      throw Arguments.invalid(
+          "Batches need a queue pair that was created with Feature.SEND_BATCHES");
     }
     checkMaySend();
     return batch.start();

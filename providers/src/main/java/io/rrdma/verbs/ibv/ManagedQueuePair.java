@@ -6,6 +6,7 @@ import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.driver.Requirements;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
 import java.lang.foreign.Arena;
@@ -29,7 +30,7 @@ public final class ManagedQueuePair {
     if (config.type() != QueuePair.Type.RC) {
       throw Arguments.invalid("A connection manager connects only RC queue pairs");
     }
-    config.requireOf(device);
+    Requirements.check(config, device);
     this.queuePair = new IbvQueuePair(IbvProtectionDomain.on(device, domain), config);
     this.source = source;
     try {

@@ -120,8 +120,10 @@ final class QueueLayouts {
     static final Struct STRUCT = Abi.struct("ibv_ah_attr", 32);
     static final Field GID_HIGH = STRUCT.field("grh.dgid.global.subnet_prefix", 0, 8);
     static final Field GID_LOW = STRUCT.field("grh.dgid.global.interface_id", 8, 8);
+    static final Field FLOW_LABEL = STRUCT.field("grh.flow_label", 16, 4);
     static final Field SOURCE_GID_INDEX = STRUCT.field("grh.sgid_index", 20, 1);
     static final Field HOP_LIMIT = STRUCT.field("grh.hop_limit", 21, 1);
+    static final Field TRAFFIC_CLASS = STRUCT.field("grh.traffic_class", 22, 1);
     static final Field LID = STRUCT.field("dlid", 24, 2);
     static final Field SERVICE_LEVEL = STRUCT.field("sl", 26, 1);
     static final Field IS_GLOBAL = STRUCT.field("is_global", 29, 1);

@@ -82,7 +82,7 @@ final class QueuePairCreation {
     QpInit.SEND_CQ.set(init, sendCq.address());
     QpInit.RECEIVE_CQ.set(init, service == Service.XRC_SEND ? 0 : receiveCq.address());
     QpInit.SRQ.set(init, shared == null ? 0 : shared.address());
-    boolean batches = asked.features().contains(Feature.BATCHES);
+    boolean batches = asked.features().contains(Feature.SEND_BATCHES);
     boolean pooled =
         asked.features().contains(Feature.POOLED) && device.hasPool && service.sendsReliably();
     if (!batches && !pooled && service != Service.XRC_SEND) {

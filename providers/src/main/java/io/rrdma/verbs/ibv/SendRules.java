@@ -78,7 +78,7 @@ final class SendRules {
     SendWr.OPCODE.set(raw, opcode(request));
     SendWr.FLAGS.set(raw, flags(request));
     if (request.hasImmediate()) {
-      SendWr.IMMEDIATE.setBigEndian(raw, request.immediateData());
+      SendWr.IMMEDIATE.setBigEndian(raw, request.immediate());
     }
     Operation operation = request.operation();
     if (service == Service.UD) {

@@ -49,7 +49,8 @@ final class Transitions {
     return switch (transition) {
       case Transition.ToInit init ->
           mask
-              | QpAttr.PKEY_INDEX.set(raw, 0)
+              | QpAttr.PKEY_INDEX.set(
+                  raw, inRange("partition index", init.partitionIndex(), 0, 0xffff))
               | QpAttr.PORT.set(raw, device.checkPort(init.port()))
               | QpAttr.ACCESS.set(raw, Codes.accessFlags(init.access()));
       case Transition.ToReadyToReceive receive -> mask | toReceive(receive, service, device, raw);
@@ -58,7 +59,8 @@ final class Transitions {
         QpAttr.SEND_PSN.set(
             raw, inRange("PSN", start.sendPsn(), 0, MAX_24_BITS)); // For the last step.
         yield mask
-            | QpAttr.PKEY_INDEX.set(raw, 0)
+            | QpAttr.PKEY_INDEX.set(
+                raw, inRange("partition index", start.partitionIndex(), 0, 0xffff))
             | QpAttr.PORT.set(raw, device.checkPort(start.port()))
             | QpAttr.QUEUE_KEY.set(raw, start.queueKey());
       }
@@ -77,6 +79,8 @@ final class Transitions {
       AhAttr.GID_LOW.setBigEndian(raw, gid.low());
       AhAttr.SOURCE_GID_INDEX.set(raw, inRange("GID index", vector.sourceGidIndex(), 0, 255));
       AhAttr.HOP_LIMIT.set(raw, inRange("hop limit", vector.hopLimit(), 0, 255));
+      AhAttr.TRAFFIC_CLASS.set(raw, inRange("traffic class", vector.trafficClass(), 0, 255));
+      AhAttr.FLOW_LABEL.set(raw, inRange("flow label", vector.flowLabel(), 0, 0xfffff));
     }
   }
 

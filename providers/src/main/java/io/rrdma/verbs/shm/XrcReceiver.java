@@ -3,7 +3,7 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_INT;
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.RdmaException;
@@ -68,8 +68,8 @@ final class XrcReceiver implements XrcDomain.Receiver {
         && shared.get(JAVA_INT, PEER_QUEUE_PAIR) == queuePair;
   }
 
-  static Set<Access> access(int rights) {
-    return Stream.of(Access.values())
+  static Set<MemoryAccess> access(int rights) {
+    return Stream.of(MemoryAccess.values())
         .filter(right -> (rights & (1 << right.ordinal())) != 0)
         .collect(Collectors.toSet());
   }

@@ -68,7 +68,7 @@ final class SendSlots {
             | (inline ? INLINE : 0)
             | (request.isFenced() ? FENCED : 0));
     putInt(at + KEY, request.remoteKey());
-    putInt(at + IMMEDIATE, request.immediateData());
+    putInt(at + IMMEDIATE, request.immediate());
     putInt(at + LENGTH, length);
     putInt(at + REMOTE_QUEUE, request.remoteQueue());
     if (request.destination() instanceof SoftAddressHandle handle && operation == Outbound.SEND) {

@@ -1,6 +1,5 @@
 package io.rrdma.verbs.soft;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ContextPool;
@@ -8,6 +7,7 @@ import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceAttributes;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -159,7 +159,7 @@ public final class SoftDevice implements Device, Driver.Source {
     Checks.argument(
         config.type() == QueuePair.Type.RC, "A connection manager's queue pair is of type RC");
     SoftQueuePair created = ((SoftDomain) domain).createQueuePair(config);
-    created.modify(new Transition.ToInit(1, EnumSet.allOf(Access.class)));
+    created.modify(new Transition.ToInit(1, EnumSet.allOf(MemoryAccess.class)));
     return created;
   }
 

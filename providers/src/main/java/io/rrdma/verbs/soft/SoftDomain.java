@@ -1,9 +1,9 @@
 package io.rrdma.verbs.soft;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.AddressHandle;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueueAllocator;
@@ -11,6 +11,7 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SharedReceiveQueue;
+import io.rrdma.verbs.driver.Requirements;
 import java.lang.foreign.MemorySegment;
 import java.util.OptionalInt;
 import java.util.Set;
@@ -53,9 +54,9 @@ final class SoftDomain implements ProtectionDomain {
   }
 
   @Override
-  public MemoryRegion register(MemorySegment memory, Set<Access> access) {
+  public MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access) {
     int rights = SoftRegion.rights(access);
-    boolean writable = access.contains(Access.LOCAL_WRITE);
+    boolean writable = access.contains(MemoryAccess.LOCAL_WRITE);
     Checks.argument(memory.isNative(), "Heap memory cannot be registered: allocate from an Arena");
     Checks.argument(memory.byteSize() > 0, "An empty segment cannot be registered");
     Checks.argument(memory.scope().isAlive(), "The segment's arena is closed");
@@ -73,7 +74,7 @@ final class SoftDomain implements ProtectionDomain {
           int key = device.regions.table.freeNumber();
           SoftRegion region = new SoftRegion(this, memory, rights, key);
           device.regions.table.put(key, region);
-          if (access.contains(Access.REMOTE_READ)) {
+          if (access.contains(MemoryAccess.REMOTE_READ)) {
             device.fabric.onReadable(key, scope, memory);
           }
           users++;
@@ -83,7 +84,7 @@ final class SoftDomain implements ProtectionDomain {
 
   @Override
   public SoftQueuePair createQueuePair(QueuePairConfig config) {
-    config.requireOf(device);
+    Requirements.check(config, device);
     return device.lockedGet(
         () -> {
           checkOpen();

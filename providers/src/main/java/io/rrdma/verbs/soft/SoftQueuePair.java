@@ -203,8 +203,8 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
   @Override
   public SendBatch startBatch() {
     Checks.argument(
-        config.features().contains(QueuePairConfig.Feature.BATCHES),
-        "Create the queue pair with the feature BATCHES");
+        config.features().contains(QueuePairConfig.Feature.SEND_BATCHES),
+        "Create the queue pair with the feature SEND_BATCHES");
     return device.lockedGet(
         () -> {
           checkPost(!batch.isOpen, "end its batch first");

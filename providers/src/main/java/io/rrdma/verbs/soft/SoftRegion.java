@@ -1,6 +1,6 @@
 package io.rrdma.verbs.soft;
 
-import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
@@ -9,10 +9,10 @@ import java.util.Set;
 /** Registered memory. Unless it {@link #isLasting}, it is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
 public final class SoftRegion implements MemoryRegion {
-  static final int LOCAL_WRITE = 1 << Access.LOCAL_WRITE.ordinal();
-  static final int REMOTE_READ = 1 << Access.REMOTE_READ.ordinal();
-  static final int REMOTE_WRITE = 1 << Access.REMOTE_WRITE.ordinal();
-  static final int REMOTE_ATOMIC = 1 << Access.REMOTE_ATOMIC.ordinal();
+  static final int LOCAL_WRITE = 1 << MemoryAccess.LOCAL_WRITE.ordinal();
+  static final int REMOTE_READ = 1 << MemoryAccess.REMOTE_READ.ordinal();
+  static final int REMOTE_WRITE = 1 << MemoryAccess.REMOTE_WRITE.ordinal();
+  static final int REMOTE_ATOMIC = 1 << MemoryAccess.REMOTE_ATOMIC.ordinal();
 
   final MemorySegment memory;
   final long address;
@@ -37,7 +37,7 @@ public final class SoftRegion implements MemoryRegion {
     length = memory.byteSize();
   }
 
-  static int rights(Set<Access> access) {
+  static int rights(Set<MemoryAccess> access) {
     return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
   }
 

@@ -1,7 +1,7 @@
 package io.rrdma.verbs.soft;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -74,7 +74,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
    * Creates, in state {@code INIT}, the queue pair that serves one XRC sender at this queue. Its
    * receives complete in the name of the sender's receiver. Needs the lock.
    */
-  public SoftQueuePair createTarget(int receiver, Set<Access> access) {
+  public SoftQueuePair createTarget(int receiver, Set<MemoryAccess> access) {
     CompletionQueue completions = Objects.requireNonNull(xrc).completions;
     SoftQueuePair target =
         queue.domain.createQueuePair(

@@ -16,6 +16,7 @@ public final class Transitions {
     return switch (transition) {
       case Transition.ToInit init -> {
         Checks.range("The port", init.port(), 1, 1);
+        Checks.range("partitionIndex", init.partitionIndex(), 0, 0);
         yield expect(state, state == State.INIT ? State.INIT : State.RESET, State.INIT);
       }
       case Transition.ToReadyToReceive path -> {
@@ -38,6 +39,7 @@ public final class Transitions {
       case Transition.ToDatagrams start -> {
         Checks.argument(datagrams, "ToDatagrams is for UD queue pairs: use ToInit");
         Checks.range("The port", start.port(), 1, 1);
+        Checks.range("partitionIndex", start.partitionIndex(), 0, 0);
         yield expect(state, State.RESET, State.READY_TO_SEND);
       }
       case Transition.ToError _ ->

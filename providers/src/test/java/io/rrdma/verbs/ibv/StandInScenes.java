@@ -6,6 +6,7 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
+import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueueAllocator;
@@ -32,9 +33,9 @@ import java.util.logging.LogManager;
 final class StandInScenes {
   private static final List<Transition> TO_READY =
       List.of(
-          new Transition.ToInit(1, Set.of()),
+          new Transition.ToInit(1, Set.of(), 3),
           new Transition.ToReadyToReceive(
-              new AddressVector(1, 2, 0, null, 0, 1), 5, 1024, 0, 1, 12),
+              new AddressVector(1, 2, 0, new Gid(1, 2), 0, 1, 106, 0xabcde), 5, 1024, 0, 1, 12),
           new Transition.ToReadyToSend(0, 14, 7, 7, 1));
 
   private StandInScenes() {}
@@ -90,7 +91,8 @@ final class StandInScenes {
   }
 
   private static void sending(ProtectionDomain domain, CompletionQueue queue) {
-    QueuePairConfig config = config(queue).withType(QueuePair.Type.XRC_SEND).with(Feature.BATCHES);
+    QueuePairConfig config =
+        config(queue).withType(QueuePair.Type.XRC_SEND).with(Feature.SEND_BATCHES);
     try (QueuePair sender = domain.createQueuePair(config)) {
       TO_READY.forEach(sender::modify);
       try {

@@ -5,8 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.rrdma.testing.Await;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.SendRequest;
 import java.io.IOException;
@@ -39,7 +39,8 @@ class CostTest {
   @AutoClose private final Node node = new Node();
   private final InetSocketAddress address = Node.addressOf(node.listen());
   private final MemoryRegion region =
-      node.memory.domain.register(Arena.ofAuto().allocate(1 << 20), EnumSet.allOf(Access.class));
+      node.memory.domain.register(
+          Arena.ofAuto().allocate(1 << 20), EnumSet.allOf(MemoryAccess.class));
   private final SendRequest request = new SendRequest();
 
   @Test

@@ -2,8 +2,8 @@ package io.rrdma.verbs.iwarp;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Device;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import java.lang.foreign.Arena;
@@ -23,11 +23,11 @@ final class Memory {
   final MemoryRegion ofAnotherDomain;
 
   Memory(Device device) {
-    Set<Access> all = EnumSet.allOf(Access.class);
+    Set<MemoryAccess> all = EnumSet.allOf(MemoryAccess.class);
     domain = device.allocateProtectionDomain();
-    receives = domain.register(part(1), Set.of(Access.LOCAL_WRITE));
+    receives = domain.register(part(1), Set.of(MemoryAccess.LOCAL_WRITE));
     granted = domain.register(part(3), all);
-    readOnly = domain.register(part(5), Set.of(Access.REMOTE_READ));
+    readOnly = domain.register(part(5), Set.of(MemoryAccess.REMOTE_READ));
     ofAnotherDomain = device.allocateProtectionDomain().register(part(7), all);
   }
 

@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SendRequest;
@@ -164,7 +164,7 @@ class UntrustedPeerTest {
   @Test
   void moreReadsThanWereAgreed() throws IOException {
     MemoryRegion large =
-        memory.domain.register(Arena.ofAuto().allocate(1 << 20), Set.of(Access.REMOTE_READ));
+        memory.domain.register(Arena.ofAuto().allocate(1 << 20), Set.of(MemoryAccess.REMOTE_READ));
     peer.write(readOf(large, 1 << 20), readOf(large, 1 << 20), readOf(large, 1 << 20));
     assertEquals("terminate " + Terminate.STREAM_CATASTROPHE, peer.hearOut().getLast());
     assertEquals(Reason.PROTOCOL_VIOLATION, victim.reason());

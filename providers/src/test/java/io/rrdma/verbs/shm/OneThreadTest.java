@@ -4,8 +4,8 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -46,7 +46,7 @@ class OneThreadTest {
     driver.lendTo(Thread.currentThread());
     port = new Port(driver, new EngineOptions(true, false, directory));
     domain = port.device.allocateProtectionDomain();
-    region = domain.register(RawMemory.allocate(8), Set.of(Access.LOCAL_WRITE));
+    region = domain.register(RawMemory.allocate(8), Set.of(MemoryAccess.LOCAL_WRITE));
     completions = port.device.createCompletionQueue(CAPACITY, () -> {});
   }
 

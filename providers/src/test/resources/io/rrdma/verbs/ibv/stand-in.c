@@ -99,6 +99,10 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask) {
   bool receiver = qp->qp_type == IBV_QPT_XRC_RECV;
   if (attr->qp_state == IBV_QPS_RTR && mask != (receiver ? PATH | SERVING : PATH)) return EINVAL;
   if (attr->qp_state == IBV_QPS_RTS && mask != (receiver ? TIMED : TIMED | RETRYING)) return EINVAL;
+  /* What the scenes ask for. */
+  if (attr->qp_state == IBV_QPS_INIT && attr->pkey_index != 3) return EINVAL;
+  const struct ibv_global_route *route = &attr->ah_attr.grh;
+  if (attr->qp_state == IBV_QPS_RTR && (route->traffic_class != 106 || route->flow_label != 0xabcde)) return EINVAL;
   qp->state = attr->qp_state;
   return 0;
 }

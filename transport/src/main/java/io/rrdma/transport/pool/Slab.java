@@ -1,6 +1,6 @@
 package io.rrdma.transport.pool;
 
-import io.rrdma.verbs.Access;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
@@ -22,7 +22,7 @@ public final class Slab implements AutoCloseable {
   /** Registers the memory, which may block. */
   public Slab(ProtectionDomain domain, MemorySegment memory) {
     bytes = new FixedBuffer(memory.asByteBuffer());
-    region = domain.register(memory, Set.of(Access.LOCAL_WRITE));
+    region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
     address = region.address();
     key = region.localKey();
   }

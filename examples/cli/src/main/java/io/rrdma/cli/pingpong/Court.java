@@ -1,7 +1,6 @@
 package io.rrdma.cli.pingpong;
 
 import io.rrdma.cli.console.CommandFailure;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
@@ -10,6 +9,7 @@ import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.GidChoice;
 import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
@@ -66,7 +66,7 @@ final class Court implements AutoCloseable {
       buffer =
           domain.register(
               Arena.ofAuto().allocate((long) RoutingHeader.BYTES + size, PAGE).fill((byte) 0x7b),
-              Set.of(Access.LOCAL_WRITE));
+              Set.of(MemoryAccess.LOCAL_WRITE));
       closers.push(buffer::close);
       completions = device.createCompletionQueue(completionEntries, notifications::release);
       closers.push(completions::close);

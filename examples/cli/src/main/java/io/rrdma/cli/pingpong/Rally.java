@@ -70,7 +70,7 @@ final class Rally {
       config = config.withSharedReceives(shared);
     }
     if (shape.batches) {
-      config = config.with(QueuePairConfig.Feature.BATCHES);
+      config = config.with(QueuePairConfig.Feature.SEND_BATCHES);
     }
     for (int i = 0; i < shape.queuePairs; i++) {
       Lane lane = new Lane(court.domain.createQueuePair(config));

@@ -5,9 +5,9 @@ import static java.util.Objects.requireNonNull;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cm.CmEvent;
 import io.rrdma.cm.CmId;
-import io.rrdma.verbs.Access;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
@@ -73,12 +73,14 @@ final class RpingLink implements AutoCloseable {
     ProtectionDomain domain = id.device().allocateProtectionDomain();
     closers.push(domain::close);
     MemoryRegion own =
-        domain.register(Arena.ofAuto().allocate(2L * Note.BYTES), EnumSet.of(Access.LOCAL_WRITE));
+        domain.register(
+            Arena.ofAuto().allocate(2L * Note.BYTES), EnumSet.of(MemoryAccess.LOCAL_WRITE));
     closers.push(own::close);
     MemoryRegion data =
         domain.register(
             Arena.ofAuto().allocate(bytes),
-            EnumSet.of(Access.LOCAL_WRITE, Access.REMOTE_READ, Access.REMOTE_WRITE));
+            EnumSet.of(
+                MemoryAccess.LOCAL_WRITE, MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE));
     closers.push(data::close);
     CompletionQueue completions = id.device().createCompletionQueue(8, wakeups::release);
     closers.push(completions::close);

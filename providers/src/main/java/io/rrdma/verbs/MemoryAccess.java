@@ -1,7 +1,7 @@
 package io.rrdma.verbs;
 
 /** A right to registered memory. The device may always read it locally. */
-public enum Access {
+public enum MemoryAccess {
   LOCAL_WRITE,
   REMOTE_READ,
   /** Needs {@link #LOCAL_WRITE} as well. */
