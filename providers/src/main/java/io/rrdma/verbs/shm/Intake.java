@@ -62,8 +62,8 @@ final class Intake {
     release();
     quiet = true;
     long late = holdoff.await();
+    peer.writer.takeNextLines(late); // A store after the look would wait for the look's miss.
     boolean found = reader.look(late);
-    peer.writer.takeNextLines(late);
     holdoff.onLook(found);
     return found ? takeOne() : 0;
   }
