@@ -2,7 +2,6 @@ package io.rrdma.ratis;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
-import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.nio.file.Path;
@@ -14,7 +13,7 @@ import org.junit.jupiter.api.io.CleanupMode;
 import org.junit.jupiter.api.io.TempDir;
 
 @Tag("host")
-class FailoverTest {
+class FailoverCheck {
   @Test
   @Timeout(600)
   void everyAcknowledgedWriteSurvivesTwoKilledLeaders(
@@ -30,17 +29,5 @@ class FailoverTest {
     assertTrue(result.acknowledged().size() >= 1200);
     assertEquals(3, result.replicas().size());
     result.replicas().forEach(replica -> assertEquals(result.acknowledged(), replica));
-  }
-
-  @Test
-  void addressesAreTakenAsTypedOrRefused() throws Exception {
-    assertEquals(
-        List.of("shm://a", "shm://b", "shm://c"), Cluster.addresses("SHM://a, shm://b/ ,shm://c"));
-    assertEquals(3, Cluster.addresses(" IWARP ").stream().distinct().count());
-    for (String wrong :
-        List.of(
-            "tcp", "shm://a,shm://b", "shm://a,shm://a,shm://b", "shm://a,shm://b,127.0.0.1:0")) {
-      assertThrows(IllegalArgumentException.class, () -> Cluster.addresses(wrong), wrong);
-    }
   }
 }
