@@ -1,7 +1,11 @@
 package io.rrdma.cm;
 
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import java.time.Duration;
+import java.util.Objects;
+import java.util.concurrent.CompletableFuture;
+import java.util.function.Consumer;
 
 /** An address that takes connection requests. Any thread may call. */
 public final class CmListener implements AutoCloseable {
@@ -10,6 +14,7 @@ public final class CmListener implements AutoCloseable {
 
   private final Engines engines;
   private final Address address;
+  private final CompletableFuture<RdmaException> failure = new CompletableFuture<>();
   private boolean closed;
 
   CmListener(Engines engines, Address asked, Duration timeout, Connector.Binding binding) {
@@ -18,11 +23,22 @@ public final class CmListener implements AutoCloseable {
     this.binding = binding;
     int port = Address.of(asked.scheme(), binding.location()).port();
     this.address = new Address(asked.scheme(), asked.host(), port);
+    binding.onFailure(this::fail);
   }
 
   /** The address that was asked for, with the real port if that was 0. */
   public Address address() {
     return address;
+  }
+
+  /**
+   * Asks to be told if the listener loses its address: its device was removed, or its shm name was
+   * deleted and another server has taken it. The handler is called once, on the thread of the
+   * events, after the listener has closed itself, and also if that has happened already.
+   */
+  public void onFailure(Consumer<RdmaException> handler) {
+    Objects.requireNonNull(handler, "handler");
+    var _ = failure.thenAccept(cause -> engines.driver.execute(() -> handler.accept(cause)));
   }
 
   /** Frees the address. Ids that were handed out live on. */
@@ -40,5 +56,10 @@ public final class CmListener implements AutoCloseable {
   @Override
   public String toString() {
     return "listener on " + address;
+  }
+
+  private void fail(RdmaException cause) {
+    closed = true;
+    failure.complete(cause);
   }
 }

@@ -69,7 +69,11 @@ final class RdmaListener implements KernelId.Owner {
   public void onEvent(ChannelEvent event) {
     if (event.type() == ChannelEvent.Type.DEVICE_REMOVAL && first.isOpen()) {
       first.connector.errors.report("A listener lost its device", SocketAddresses.text(address));
-      first.close();
+      first.fail(
+          new RdmaException(
+              RdmaException.Reason.DEVICE_FAILED,
+              "The device of %s was removed: listen again once it is back"
+                  .formatted(SocketAddresses.text(address))));
     }
   }
 

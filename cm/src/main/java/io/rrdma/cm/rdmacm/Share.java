@@ -1,5 +1,6 @@
 package io.rrdma.cm.rdmacm;
 
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
@@ -10,6 +11,7 @@ final class Share implements Connector.Binding {
   final RdmaListener listener;
   final RdmaConnector connector;
   private final Consumer<Connector.Request> requests;
+  private Consumer<RdmaException> observer = _ -> {};
   private volatile boolean closed;
 
   Share(RdmaListener listener, RdmaConnector connector, Consumer<Connector.Request> requests) {
@@ -21,6 +23,16 @@ final class Share implements Connector.Binding {
   @Override
   public Location location() {
     return new Location.Socket(listener.address);
+  }
+
+  @Override
+  public void onFailure(Consumer<RdmaException> observer) {
+    this.observer = observer;
+  }
+
+  void fail(RdmaException cause) {
+    close();
+    observer.accept(cause);
   }
 
   @Override

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.engine;
 
+import io.rrdma.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -14,6 +15,12 @@ public interface Connector extends AutoCloseable {
     /** Where it listens, with the real port if 0 was asked for. */
     Location location();
 
+    /**
+     * Names who is told, once, if the binding loses its address and so closes itself. A share that
+     * ends with the binding it joined is not told.
+     */
+    default void onFailure(Consumer<RdmaException> observer) {}
+
     /** Frees the address. Endpoints that were handed out live on. */
     @Override
     void close();
@@ -22,7 +29,7 @@ public interface Connector extends AutoCloseable {
   /** A peer's request, which the receiver must {@link Endpoint#observe}, answer and close. */
   record Request(Endpoint endpoint, Handshake handshake) {}
 
-  /** Listens, or throws an {@link io.rrdma.verbs.RdmaException} that says why not. */
+  /** Listens, or throws an {@link RdmaException} that says why not. */
   Binding listen(Location location, Consumer<Request> requests);
 
   /**
