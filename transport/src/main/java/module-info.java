@@ -8,9 +8,12 @@ module io.rrdma.transport {
   requires transitive org.agrona;
   requires com.lmax.disruptor;
   requires jdk.jfr;
+  requires jdk.management;
 
   exports io.rrdma.transport;
   exports io.rrdma.transport.loop to
+      io.rrdma.reactor;
+  exports io.rrdma.transport.quota to
       io.rrdma.reactor;
   exports io.rrdma.transport.settings to
       io.rrdma.reactor;

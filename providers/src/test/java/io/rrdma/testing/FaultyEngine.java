@@ -46,11 +46,18 @@ public final class FaultyEngine implements Engine {
   private final Engine real;
   private final Kind kind;
   private final AtomicInteger left;
+  private Error thrown;
 
   public FaultyEngine(String scheme, Kind kind, int nth) {
     real = Engine.all().stream().filter(e -> e.scheme().equals(scheme)).findFirst().orElseThrow();
     this.kind = kind;
     left = new AtomicInteger(nth);
+  }
+
+  /** Makes the post that fails throw this, and not a device's exception. */
+  public FaultyEngine throwing(Error error) {
+    thrown = error;
+    return this;
   }
 
   public boolean hasStruck() {
@@ -122,6 +129,9 @@ public final class FaultyEngine implements Engine {
       switch (name) {
         case "post" -> {
           if (strikes(Kind.POST)) {
+            if (thrown != null) {
+              throw thrown;
+            }
             throw new PostException(Reason.DEVICE_FAILED, "injected", 0);
           }
         }

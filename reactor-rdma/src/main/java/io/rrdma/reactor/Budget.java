@@ -1,32 +1,79 @@
 package io.rrdma.reactor;
 
+import io.rrdma.cm.Address;
 import io.rrdma.reactor.buffer.Backlog;
+import io.rrdma.transport.quota.Heap;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The heap that one session's backlogs take. At half the limit its sources pause, and at the limit
- * its calls fail. One large backlog does not count against the peer, so that a message of any
- * allowed size can wait its turn. The requests of open calls, which their handlers may still hold,
- * have the same limits and are counted apart. For the loop's thread.
+ * The heap that one session's unsent messages take. At half the limit its sources pause, and at the
+ * limit its calls fail. What the transport is sending, and one large backlog, do not count against
+ * the peer, so that a message of any allowed size can wait its turn. The requests of open calls,
+ * which their handlers may still hold, have the same limits and are counted apart. For the loop's
+ * thread.
  */
 final class Budget {
   /** A request up to this size takes about as much as its call, and calls have a limit. */
   private static final int SMALL_BYTES = 256;
 
+  /** A session may have this much unsent, whatever the others have. */
+  private static final long ASSURED_BYTES = Math.min(32 << 10, Heap.BYTES / 4096);
+
+  /** Where even the messages that a source was asked for fail. */
+  private static final long MOST_ASKED_BYTES = Heap.BYTES / 3;
+
   private final Limits limits;
   private final long half;
+  private final Quota hostCalls;
+  private final Quota hostUnsent;
+  private final Quota hostRequests;
+  private final Quota unsent;
+  private final Quota requests;
   private long charged;
-  private long requestBytes;
+  private long promised;
   private @Nullable Backlog exempt;
 
-  Budget(Limits limits) {
+  Budget(Limits limits, Address peer) {
     this.limits = limits;
     half = limits.bufferedBytesPerPeer / 2;
+    hostCalls = limits.served.hostPart(peer);
+    hostUnsent = limits.unsent.hostPart(peer);
+    hostRequests = limits.requestBytes.hostPart(peer);
+    unsent = hostUnsent.part(limits.bufferedBytesPerPeer);
+    requests = hostRequests.part(limits.bufferedBytesPerPeer);
   }
 
-  boolean isTight() {
-    return charged >= half;
+  /**
+   * Whether a message of about this size may be produced. A session that holds nothing may go on
+   * beyond half of what all share, so that peers which do not read hold up no other.
+   */
+  boolean hasRoom(long bytes) {
+    long held = unsent.used() + bytes;
+    if (held <= ASSURED_BYTES) {
+      return charged < half;
+    }
+    return charged < half
+        && (bytes <= ASSURED_BYTES
+            ? charged == 0 || !hostUnsent.isHalfFull()
+            : (held == bytes ? !hostUnsent.isFull() : !hostUnsent.isHalfFull())
+                && hostUnsent.fitsHeap(bytes));
+  }
+
+  /** Whether room may also be promised, to a source that answers later. */
+  boolean canPromise() {
+    return charged + promised < half;
+  }
+
+  void promise(long change) {
+    promised += change;
+    unsent.add(change);
+  }
+
+  /** Counts the buffer of a frame that the transport is sending. */
+  void lend(long change) {
+    unsent.add(change);
   }
 
   /** What sources may still deliver after they were paused. Buffers grow by half, hence not all. */
@@ -38,52 +85,70 @@ final class Budget {
     return charged;
   }
 
-  static boolean isSmall(int requestBytes) {
-    return requestBytes <= SMALL_BYTES;
+  /** What an open call is charged for its request. */
+  static long cost(int requestBytes) {
+    return requestBytes <= SMALL_BYTES ? 0 : Heap.footprint(requestBytes);
   }
 
-  void addRequestBytes(int change) {
-    if (change != 0) {
-      requestBytes += change;
-      limits.requestBytes.addAndGet(change);
+  /** Counts a call that stays open, or with negative numbers one that has ended. */
+  void addCall(int calls, long cost) {
+    hostCalls.add(calls);
+    requests.add(cost);
+  }
+
+  /** The limit that a new call runs into, if any. */
+  @Nullable RdmaException refuseCall(int requestBytes) {
+    if (hostCalls.isFull()) {
+      return limits.reached(EndpointSettings.MAX_OPEN_CALLS, "try again later");
     }
-  }
-
-  /** The limit that a new call with a request of this size runs into, if any. */
-  @Nullable RdmaException refusal(int bytes) {
-    if (!isSmall(bytes)) {
-      if (requestBytes >= limits.bufferedBytesPerPeer) {
-        return limits.reached(
-            EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, "make fewer large calls at once");
-      }
-      if (limits.requestBytes.get() >= limits.bufferedBytes) {
+    long cost = cost(requestBytes);
+    if (cost > 0 && requests.used() >= limits.bufferedBytesPerPeer) {
+      return limits.reached(
+          EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, "make fewer large calls at once");
+    }
+    if (cost > 0 && requests.used() + cost > ASSURED_BYTES) {
+      if (hostRequests.isFull()) {
         return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES, "try again later");
       }
+      // A large request is still counted as arriving, and that ends as its handler returns.
+      if (!hostRequests.fitsHeap(0)) {
+        return Errors.noHeap(null);
+      }
     }
-    return refusal();
+    return charged == 0 ? null : refuseMessage(0, false);
   }
 
-  /** The limit that is reached, if one is. */
-  @Nullable RdmaException refusal() {
-    if (charged >= limits.bufferedBytesPerPeer) {
+  /**
+   * The limit that keeping a message runs into, if any.
+   *
+   * @param asked whether its source was asked for it, and so cannot be told to wait
+   */
+  @Nullable RdmaException refuseMessage(long bytes, boolean asked) {
+    long most = asked ? Math.max(MOST_ASKED_BYTES, 4 * slack()) : limits.bufferedBytesPerPeer;
+    if (charged >= most) {
       return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, "take replies faster");
     }
-    if (limits.buffered.get() >= limits.bufferedBytes) {
+    if (unsent.used() - promised + bytes <= ASSURED_BYTES) {
+      return null;
+    }
+    if (!asked && hostUnsent.isFull()) {
       return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES, "try again later");
     }
-    return null;
+    // Room for an asked message was checked at the asking, and others may have used it since.
+    return hostUnsent.fitsHeap(asked ? -MOST_ASKED_BYTES / 4 : bytes) ? null : Errors.noHeap(null);
   }
 
   @SuppressWarnings("ReferenceEquality")
-  void resize(Backlog backlog, int before, int after) {
-    limits.buffered.addAndGet((long) after - before);
+  void resize(Backlog backlog, long before, long after) {
+    limits.buffered.addAndGet(after - before);
+    unsent.add(after - before);
     if (backlog == exempt) {
       exempt = null;
       charged += after;
     } else if (before == 0 && exempt == null && after > slack()) {
       exempt = backlog;
     } else {
-      charged += (long) after - before;
+      charged += after - before;
     }
   }
 }

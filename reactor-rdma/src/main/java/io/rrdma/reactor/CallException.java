@@ -10,14 +10,21 @@ public final class CallException extends RdmaException {
   private final boolean mayHaveRun;
   private final int status;
 
+  /** Whether the application made it, to answer with. One that ended a call is not passed on. */
+  final boolean isAnswer;
+
   /**
    * An error for a handler or an interceptor to answer with. The caller gets this status and this
-   * message, with reason {@code HANDLER_FAILED}, and the server logs nothing.
+   * message, with reason {@code HANDLER_FAILED}, and the server logs nothing. Of any other error,
+   * including one that a downstream call ended in, the caller gets only an id.
    *
    * @param status the application's own code, which is not 0
    */
   public CallException(int status, String message) {
-    this(Reason.HANDLER_FAILED, true, status, message, null);
+    super(Reason.HANDLER_FAILED, message);
+    mayHaveRun = true;
+    this.status = status;
+    isAnswer = true;
     if (status == 0) {
       throw new IllegalArgumentException("Status 0 stands for none: choose another");
     }
@@ -27,6 +34,7 @@ public final class CallException extends RdmaException {
       Reason reason, boolean mayHaveRun, int status, String message, @Nullable Throwable cause) {
     super(reason, message, cause);
     this.mayHaveRun = mayHaveRun;
+    isAnswer = false;
     this.status = status;
   }
 

@@ -37,8 +37,13 @@ public final class CallOptions {
 
   /** Replaces the timeout. One that is not positive has run out, and fails the call unsent. */
   public CallOptions withTimeout(Duration timeout) {
+    return new CallOptions(nanos(timeout), metadata);
+  }
+
+  /** A timeout as it is kept, which is never 0. */
+  static long nanos(Duration timeout) {
     Duration bounded = timeout.compareTo(LONGEST) > 0 ? LONGEST : timeout;
-    return new CallOptions(bounded.isPositive() ? bounded.toNanos() : -1, metadata);
+    return bounded.isPositive() ? bounded.toNanos() : -1;
   }
 
   /**

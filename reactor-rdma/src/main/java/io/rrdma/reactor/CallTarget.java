@@ -2,6 +2,7 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.ErrorLog;
 import org.jspecify.annotations.Nullable;
 
 /** Where calls go: to one peer, or to whichever server a client is connected to. */
@@ -14,12 +15,14 @@ abstract class CallTarget {
   }
 
   final Loop loop;
+  final ErrorLog errors;
   final Counters counters;
   final Counters.Tally tally;
 
-  CallTarget(Loop loop, Counters counters) {
+  CallTarget(Loop loop, Endpoint endpoint) {
     this.loop = loop;
-    this.counters = counters;
+    errors = endpoint.errors;
+    counters = endpoint.counters;
     tally = counters.of(loop);
   }
 

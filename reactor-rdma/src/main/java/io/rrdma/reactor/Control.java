@@ -5,6 +5,7 @@ import io.rrdma.reactor.frame.Failure;
 import io.rrdma.reactor.frame.Frames;
 import io.rrdma.reactor.frame.Setup;
 import io.rrdma.reactor.frame.Violation;
+import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import org.agrona.DirectBuffer;
@@ -16,6 +17,9 @@ import org.agrona.ExpandableArrayBuffer;
  * call left; the server then closes when it has none either. So no call in flight is turned back.
  */
 final class Control extends Exchange {
+  /** What a peer may have arriving before its SETUP is through. That frame needs half. */
+  private static final int UNADMITTED_BYTES = 2 * Setup.MAX_CREDENTIALS_BYTES;
+
   private final boolean client;
   private boolean ready;
   private int peerMaxOpenCalls;
@@ -32,6 +36,7 @@ final class Control extends Exchange {
 
   /** Gives the peer this long for its SETUP. */
   void awaitSetup(long timeoutNs) {
+    ((LoopBound) session().connection).limitArriving(UNADMITTED_BYTES);
     deadline =
         session()
             .loop
@@ -55,9 +60,9 @@ final class Control extends Exchange {
   }
 
   /** Turns the client away. */
-  void refuse(RdmaException cause) {
-    session().outbox.sendFailure(this, Errors.failure(cause, false));
-    session().close(cause);
+  void refuse(Failure failure) {
+    session().outbox.sendFailure(this, failure);
+    session().close(new RdmaException(failure.reason(), failure.text()));
   }
 
   /** Tells the client to go elsewhere. */
@@ -67,7 +72,7 @@ final class Control extends Exchange {
       if (ready) {
         session().outbox.sendBare(this, Frames.GO_AWAY);
       } else {
-        refuse(Server.draining());
+        refuse(Errors.failure(Server.draining(), false));
       }
     }
   }
@@ -115,10 +120,13 @@ final class Control extends Exchange {
       peerMaxOpenCalls = setup.maxOpenCalls();
       session.peer.credentials(setup.credentials());
       session.endpoint.onSetup(session);
+      if (!ended) {
+        ((LoopBound) session.connection).limitArriving(Long.MAX_VALUE);
+      }
     } else if (!ready && client && type == Frames.ERROR) {
       Failure failure = Failure.read(buffer, offset, length);
       String message = session.peer.remoteAddress() + " refused the connection. " + failure.text();
-      session.close(new CallException(failure.reason(), false, 0, message, null));
+      session.close(new CallException(failure.reason(), false, failure.status(), message, null));
     } else if (ready && client && type == Frames.GO_AWAY) {
       goingAway = true;
       session.endpoint.onGoAway(session);

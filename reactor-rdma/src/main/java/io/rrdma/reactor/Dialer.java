@@ -48,7 +48,7 @@ final class Dialer extends CallTarget {
   private @Nullable RdmaException failure;
 
   Dialer(Endpoint client, Loop loop, List<Address> addresses, Settings settings) {
-    super(loop, client.counters);
+    super(loop, client);
     this.client = client;
     this.addresses = addresses;
     waitNs = settings.get(EndpointSettings.CONNECT_WAIT).toNanos();
@@ -57,10 +57,10 @@ final class Dialer extends CallTarget {
     maxBackoffNs = settings.get(EndpointSettings.MAX_BACKOFF).toNanos();
     maxWaiting = settings.get(EndpointSettings.MAX_WAITING_CALLS);
     backoffNs = minBackoffNs;
-    states = new States(loop);
+    states = new States(loop, errors);
     retry = loop.timer(this::dial);
     expiry = loop.timer(this::expire);
-    onLoopClosed = () -> stop(Errors.closed("transport"));
+    onLoopClosed = this::onLoopClosed;
     loop.onFinish(onLoopClosed);
     if (loop.isClosed()) {
       loop.forgetOnFinish(onLoopClosed);
@@ -173,6 +173,14 @@ final class Dialer extends CallTarget {
         + (last == null ? "" : ". " + last.getMessage());
   }
 
+  private void onLoopClosed() {
+    RdmaException cause = loop.failure();
+    stop(cause == null ? Errors.closed("transport") : cause);
+    if (cause != null) {
+      client.shutdown.fail(cause);
+    }
+  }
+
   private void lose(RdmaException cause, long pauseNs) {
     current = null;
     failure = cause;
@@ -186,7 +194,9 @@ final class Dialer extends CallTarget {
     try {
       attempt = client.transport().connect(addresses.get(addressIndex).toString(), client.events);
     } catch (RdmaException e) {
-      if (e.reason() == Reason.CLOSED) {
+      if (loop.failure() != null) {
+        onLoopClosed();
+      } else if (e.reason() == Reason.CLOSED) {
         stop(e);
       } else {
         onAttemptFailed(e);

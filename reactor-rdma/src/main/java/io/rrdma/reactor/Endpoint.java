@@ -5,6 +5,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.ErrorLog;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -20,6 +21,7 @@ abstract class Endpoint implements RdmaEndpoint {
   final CallOptions options;
   final List<ClientInterceptor> interceptors;
   final Counters counters = new Counters();
+  final ErrorLog errors = new ErrorLog(RdmaEndpoint.class);
   final Set<Session> sessions = ConcurrentHashMap.newKeySet();
   final ConnectionHandler events = new SessionEvents(this);
   final Shutdown shutdown;

@@ -6,6 +6,7 @@ import static java.time.Duration.ofHours;
 import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofSeconds;
 
+import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Setting;
 import java.time.Duration;
 import java.util.List;
@@ -15,7 +16,11 @@ final class EndpointSettings {
   static final String SERVER_PREFIX = "rrdma.server.";
   static final String CLIENT_PREFIX = "rrdma.client.";
 
-  private static final long HEAP = Runtime.getRuntime().maxMemory();
+  private static final long HEAP = Heap.BYTES;
+
+  /** An open call takes up to about a quarter of this. */
+  private static final long HEAP_PER_CALL = 8 << 10;
+
   private static final long MIN_BUFFERED_BYTES = 64 << 10;
 
   static final Setting<Integer> MAX_OPEN_CALLS_PER_PEER =
@@ -29,8 +34,9 @@ final class EndpointSettings {
 
   static final Setting<Integer> MAX_CONNECTIONS = Setting.count("maxConnections", 500, 1, 30_000);
   static final Setting<Integer> MAX_CONNECTIONS_PER_HOST =
-      Setting.count("maxConnectionsPerHost", 30_000, 1, 30_000);
-  static final Setting<Integer> MAX_OPEN_CALLS = Setting.count("maxOpenCalls", 65_536, 1, 1 << 30);
+      Setting.count("maxConnectionsPerHost", 0, 0, 30_000);
+  static final Setting<Integer> MAX_OPEN_CALLS =
+      Setting.count("maxOpenCalls", (int) Math.min(65_536, HEAP / HEAP_PER_CALL), 1, 1 << 30);
   static final Setting<Long> MAX_BUFFERED_BYTES =
       Setting.bytes("maxBufferedBytes", HEAP / 4, MIN_BUFFERED_BYTES, Long.MAX_VALUE);
 

@@ -9,7 +9,9 @@ import org.jspecify.annotations.Nullable;
 
 /** Words the errors of calls. */
 final class Errors {
-  static final ErrorLog LOG = new ErrorLog(RdmaEndpoint.class);
+
+  private static final String PEERS_CODEC_FAILED =
+      "A codec of the serving end failed, so check that both ends give the route the same codecs";
 
   private Errors() {}
 
@@ -34,14 +36,27 @@ final class Errors {
     return new Failure(cause.reason(), mayHaveRun, 0, String.valueOf(cause.getMessage()));
   }
 
-  /** The reason is never the error's own: a handler whose nested call did not run has still run. */
-  static Failure handlerFailed(Throwable error) {
-    if (error instanceof CallException own && own.status() != 0) {
-      return new Failure(
-          Reason.HANDLER_FAILED, true, own.status(), String.valueOf(own.getMessage()));
+  /**
+   * What a peer may know of an error of the application's: the text of an answer that was made for
+   * it, or else only an id that the log repeats.
+   *
+   * @param what a constant sentence without its end, for the peer and the log
+   */
+  static Failure concealed(
+      ErrorLog log, Reason reason, boolean mayHaveRun, String what, Throwable error) {
+    if (error instanceof CallException own && own.isAnswer) {
+      return new Failure(reason, mayHaveRun, own.status(), String.valueOf(own.getMessage()));
     }
-    LOG.report("A handler failed", error);
-    return new Failure(Reason.HANDLER_FAILED, true, 0, "Its handler failed with " + error);
+    String id = log.report(what, error);
+    return new Failure(reason, mayHaveRun, 0, what + ": see error " + id + " in that end's log");
+  }
+
+  /** What a caller is told of a failure at the end that serves it. */
+  static Failure served(ErrorLog log, RdmaException cause, boolean mayHaveRun) {
+    Throwable thrown = cause.getCause();
+    return cause.reason() == Reason.CODEC_FAILED && thrown != null
+        ? concealed(log, Reason.CODEC_FAILED, mayHaveRun, PEERS_CODEC_FAILED, thrown)
+        : failure(cause, mayHaveRun);
   }
 
   static RdmaException codecFailed(String verb, Throwable error) {
@@ -58,7 +73,7 @@ final class Errors {
         error);
   }
 
-  static RdmaException noHeap(OutOfMemoryError error) {
+  static RdmaException noHeap(@Nullable OutOfMemoryError error) {
     return new RdmaException(
         Reason.LIMIT_REACHED,
         "The heap has no room for a message: raise -Xmx, or send less",
@@ -74,8 +89,8 @@ final class Errors {
     return new RdmaException(Reason.CLOSED, "The " + what + " was closed: use one that is open");
   }
 
-  static void subscriberThrew(Throwable error) {
-    LOG.report("A subscriber or a subscription threw, which Reactive Streams forbids", error);
+  static void subscriberThrew(ErrorLog log, Throwable error) {
+    log.report("A subscriber or a subscription threw, which Reactive Streams forbids", error);
   }
 
   private static String describe(Route<?, ?> route, boolean mayHaveRun, String detail) {

@@ -2,6 +2,7 @@ package io.rrdma.reactor;
 
 import io.rrdma.reactor.buffer.Backlog;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.Timer;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
@@ -29,6 +30,9 @@ abstract class Exchange {
 
   /** Whether its last frame may still be leaving in fragments. */
   boolean sentLarge;
+
+  /** The room that is set aside for its source's next message. */
+  long promisedBytes;
 
   final Session session() {
     return Objects.requireNonNull(session);
@@ -69,5 +73,19 @@ abstract class Exchange {
     abstract void onSourceComplete(boolean lastSent);
 
     abstract void onSourceError(Throwable error);
+
+    /** Any thread may call. */
+    abstract ErrorLog errors();
+
+    /** Fails the call for an error that Reactor rethrew and did not signal. Any thread may call. */
+    final void onFatal(Throwable error) {
+      session()
+          .execute(
+              () -> {
+                if (!ended) {
+                  onSourceError(error);
+                }
+              });
+    }
   }
 }

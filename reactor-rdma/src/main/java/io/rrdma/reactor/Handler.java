@@ -41,7 +41,10 @@ record Handler(
         kind,
         (input, call) -> {
           Flux<Object> replies =
-              Flux.from(interceptor.intercept(call, Flux.defer(() -> apply(input, call))));
+              Flux.from(
+                  interceptor.intercept(
+                      call,
+                      new GuardedFlux(Flux.defer(() -> apply(input, call)), (IncomingCall) call)));
           return kind == Frames.REQUEST ? replies.singleOrEmpty() : replies;
         });
   }

@@ -6,6 +6,7 @@ import io.rrdma.reactor.frame.Opening;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.ErrorLog;
 import java.time.Duration;
 import java.util.Map;
 import java.util.Objects;
@@ -20,7 +21,7 @@ import reactor.util.context.Context;
 /** A call at the end that serves it. */
 final class IncomingCall extends Exchange.OfCall implements Call {
   /** What the budget holds for its request. */
-  int heldBytes;
+  long heldBytes;
 
   private @Nullable Handler handler;
   private Map<String, String> metadata = Map.of();
@@ -68,17 +69,8 @@ final class IncomingCall extends Exchange.OfCall implements Call {
 
   void refuse(RdmaException cause) {
     session().tally.add(CallCounter.CALLS_REFUSED);
-    session().outbox.sendFailure(this, Errors.failure(cause, false));
+    session().outbox.sendFailure(this, Errors.served(errors(), cause, false));
     end(cause);
-  }
-
-  /** The timeout of a call that is made on this one's behalf. Any thread may call. */
-  long shorten(long timeoutNs) {
-    if (!hasDeadline) {
-      return timeoutNs;
-    }
-    long leftNs = deadlineNs - System.nanoTime();
-    return leftNs <= 0 ? -1 : timeoutNs == 0 ? leftNs : Math.min(timeoutNs, leftNs);
   }
 
   @Override
@@ -98,7 +90,9 @@ final class IncomingCall extends Exchange.OfCall implements Call {
 
   @Override
   public Optional<Duration> timeLeft() {
-    return hasDeadline ? Optional.of(Duration.ofNanos(Math.max(0, shorten(0)))) : Optional.empty();
+    return hasDeadline
+        ? Optional.of(Duration.ofNanos(Math.max(0, deadlineNs - System.nanoTime())))
+        : Optional.empty();
   }
 
   @Override
@@ -142,7 +136,9 @@ final class IncomingCall extends Exchange.OfCall implements Call {
 
   @Override
   void onMessageFailed(RdmaException cause) {
-    answer(Errors.failure(cause, true), cause);
+    if (!ended) {
+      answer(Errors.served(errors(), cause, true), cause);
+    }
   }
 
   @Override
@@ -169,7 +165,14 @@ final class IncomingCall extends Exchange.OfCall implements Call {
 
   @Override
   void onSourceError(Throwable error) {
-    answer(Errors.handlerFailed(error), null);
+    // The reason is never the error's own: a handler whose nested call did not run has still run.
+    answer(
+        Errors.concealed(errors(), Reason.HANDLER_FAILED, true, "A handler failed", error), null);
+  }
+
+  @Override
+  ErrorLog errors() {
+    return session().endpoint.errors;
   }
 
   private void run(Handler found, Object input, long demand) {
@@ -179,7 +182,8 @@ final class IncomingCall extends Exchange.OfCall implements Call {
       Publisher<Object> source = found.apply(input, this);
       if (!(single && source instanceof Callable<?> immediate)) {
         Context context = Context.of(Call.class, this);
-        replies = new Outflow<>(this, found.route().output, context, single, demand);
+        Route<Object, Object> route = found.route();
+        replies = new Outflow<>(this, route.output, route.outputSize, context, single, demand);
         replies.start(source);
         return;
       }

@@ -3,11 +3,13 @@ package io.rrdma.reactor;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
+import io.rrdma.verbs.driver.Unexpected;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Exceptions;
 import reactor.core.publisher.Operators;
 
 /**
@@ -113,6 +115,11 @@ final class Inflow<T> extends ReadyTask implements Subscription {
     }
   }
 
+  @Override
+  protected void onThrown(Throwable error) {
+    call.onMessageFailed(Unexpected.typed(error));
+  }
+
   boolean isOpen() {
     return !done && !cancelled;
   }
@@ -154,7 +161,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
       subscriber.onNext(message);
     } catch (Throwable e) {
       cancel();
-      Errors.subscriberThrew(e);
+      onSubscriberThrew(e);
     }
   }
 
@@ -190,7 +197,11 @@ final class Inflow<T> extends ReadyTask implements Subscription {
         subscriber.onError(error);
       }
     } catch (Throwable e) {
-      Errors.subscriberThrew(e);
+      if (error == null) {
+        onSubscriberThrew(e);
+      } else {
+        Errors.subscriberThrew(call.errors(), e);
+      }
     }
   }
 
@@ -219,7 +230,23 @@ final class Inflow<T> extends ReadyTask implements Subscription {
         subscriber.onComplete();
       }
     } catch (Throwable e) {
-      Errors.subscriberThrew(e);
+      onSubscriberThrew(e);
+    }
+  }
+
+  /**
+   * An operator rethrows a fatal error of its function in place of signalling it. Whoever waits
+   * behind that operator, such as the caller of a handler, is still told.
+   */
+  private void onSubscriberThrew(Throwable error) {
+    if (!Exceptions.isJvmFatal(error)) {
+      Errors.subscriberThrew(call.errors(), error);
+      return;
+    }
+    try {
+      subscriber.onError(error);
+    } catch (Throwable again) {
+      Errors.subscriberThrew(call.errors(), again);
     }
   }
 }

@@ -11,8 +11,11 @@ import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.transport.loop.ReadyTask;
+import io.rrdma.transport.quota.Heap;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Timer;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
@@ -25,6 +28,12 @@ final class Outbox extends ReadyTask {
   /** About a default window. */
   private static final int BATCH_BYTES = 128 << 10;
 
+  /** How often calls that wait for the budget look again. Other loops free it unannounced. */
+  private static final long RETRY_NS = 5_000_000;
+
+  /** How long room stays promised to a silent source while others wait and the link is idle. */
+  private static final long PROMISE_NS = 20_000_000;
+
   final Scratch scratch;
   final Budget budget;
   private final Session session;
@@ -34,6 +43,10 @@ final class Outbox extends ReadyTask {
   private final int maxClaimBytes;
   private final LinkedHashSet<Exchange> waiting = new LinkedHashSet<>();
   private final Claim probe = new Claim();
+  private final Timer retry;
+
+  /** The calls whose sources have room promised, oldest first, each with the time of that. */
+  private final LinkedHashMap<Exchange, Long> promises = new LinkedHashMap<>();
 
   /** Whether the connection takes nothing at all until it is writable again. */
   private boolean full;
@@ -46,19 +59,52 @@ final class Outbox extends ReadyTask {
     this.budget = budget;
     maxMessageBytes = connection.maxMessageBytes();
     maxClaimBytes = connection.maxClaimBytes();
+    retry = session.loop.timer(this::retry);
   }
 
-  /** Whether the exchange may produce more now. If not, it will be resumed. */
-  boolean hasRoom(Exchange exchange) {
-    if (!full
-        && exchange.backlog == null
-        && !budget.isTight()
-        && (!exchange.sentLarge || takes(exchange.id))) {
+  /** Whether the exchange may produce about so many bytes now. If not, it will be resumed. */
+  boolean hasRoom(Exchange exchange, long bytes) {
+    if (!full && exchange.backlog == null && (!exchange.sentLarge || takes(exchange.id))) {
       exchange.sentLarge = false;
-      return true;
+      if (budget.hasRoom(bytes)) {
+        return true;
+      }
+      retrySoon();
     }
     await(exchange);
     return false;
+  }
+
+  /**
+   * Like {@link #hasRoom}, for a source that answers later. A message that exceeds the source's
+   * share of the budget has its room set aside until {@link #redeem}, so such sources take turns.
+   */
+  boolean reserve(Exchange exchange, int messageBytes) {
+    long bytes = messageBytes > batchBytes() ? Heap.footprint(messageBytes) : 0;
+    if (!hasRoom(exchange, bytes)) {
+      return false;
+    }
+    if (bytes > 0) {
+      if (!budget.canPromise()) {
+        retrySoon();
+        await(exchange);
+        return false;
+      }
+      promises.putLast(exchange, System.nanoTime());
+      exchange.promisedBytes += bytes;
+      budget.promise(bytes);
+    }
+    return true;
+  }
+
+  /** Ends a promise of room, because its message has come or will not. */
+  void redeem(Exchange exchange) {
+    if (exchange.promisedBytes > 0) {
+      promises.remove(exchange);
+      budget.promise(-exchange.promisedBytes);
+      exchange.promisedBytes = 0;
+      onRoomFreed();
+    }
   }
 
   /** How much to ask of one source at a time, so that all of them together fit the budget. */
@@ -74,9 +120,14 @@ final class Outbox extends ReadyTask {
   <T> int sendMessage(Exchange exchange, int type, Codec<T> codec, T message) {
     ExpandableArrayBuffer frame = scratch.borrow();
     int length = encode(codec, message, frame, Frames.putType(frame, START, type)) - START;
-    if (!trySend(exchange, frame, length)) {
+    boolean asked = type == Frames.NEXT;
+    if (isToBeLent(frame, length)) {
+      requireRoom(frame, frame.capacity(), asked);
+      send(exchange, frame, START + length);
+    } else if (!trySend(exchange, frame, length)) {
+      requireRoom(frame, length, asked);
       holdMessage(exchange, frame, length);
-    } else if (type == Frames.LAST) {
+    } else if (!asked) {
       onWorkSent();
     }
     return length;
@@ -139,8 +190,10 @@ final class Outbox extends ReadyTask {
   /** Forgets all that the exchange has not sent in full. */
   void drop(Exchange exchange) {
     forget(exchange);
-    if (exchange.backlog != null) {
-      free(exchange, exchange.backlog);
+    Backlog backlog = exchange.backlog;
+    if (backlog != null) {
+      free(exchange, backlog);
+      scratch.recycle(backlog.buffer());
     }
     if (exchange.sentLarge) {
       exchange.sentLarge = false;
@@ -150,6 +203,7 @@ final class Outbox extends ReadyTask {
 
   /** Stops resuming an exchange that has nothing left to send. */
   void forget(Exchange exchange) {
+    redeem(exchange);
     if (exchange.waiting) {
       exchange.waiting = false;
       waiting.remove(exchange);
@@ -181,12 +235,47 @@ final class Outbox extends ReadyTask {
     }
   }
 
+  @Override
+  protected void onThrown(Throwable error) {
+    session.onThrown(error);
+  }
+
+  private void retrySoon() {
+    if (!retry.isSet()) {
+      retry.set(RETRY_NS);
+    }
+  }
+
+  /** A source that stays silent may do so for ever, and must not keep the others waiting. */
+  private void retry() {
+    long nowNs = System.nanoTime();
+    while (!full
+        && budget.charged() == 0
+        && !promises.isEmpty()
+        && nowNs - promises.firstEntry().getValue() > PROMISE_NS) {
+      redeem(promises.firstEntry().getKey());
+    }
+    session.loop.schedule(this);
+  }
+
+  /** Only those that wait for the budget need this. The others are woken by the connection. */
+  private void onRoomFreed() {
+    if (retry.isSet()) {
+      session.loop.schedule(this);
+    }
+  }
+
+  private boolean isToBeLent(ExpandableArrayBuffer frame, int length) {
+    return length > maxClaimBytes && Scratch.isWorthKeeping(frame, length);
+  }
+
   private boolean trySend(Exchange exchange, ExpandableArrayBuffer frame, int length) {
     if (full || exchange.backlog != null) {
       return false;
     }
-    if (length > maxClaimBytes && Scratch.isWorthKeeping(frame, length)) {
-      return lend(exchange, frame, length);
+    if (isToBeLent(frame, length)) {
+      scratch.giveUp(frame); // If the transport does not take the frame, its backlog adopts it.
+      return lend(exchange, frame, START, length);
     }
     if (!offer(exchange, frame, START, length)) {
       return false;
@@ -195,10 +284,16 @@ final class Outbox extends ReadyTask {
     return true;
   }
 
-  /** If the transport does not take the frame, its backlog adopts the buffer. */
-  private boolean lend(Exchange exchange, ExpandableArrayBuffer frame, int length) {
-    scratch.giveUp(frame);
-    if (bound.lend(exchange.id, frame, START, length, () -> scratch.recycle(frame))) {
+  private boolean lend(Exchange exchange, ExpandableArrayBuffer frame, int offset, int length) {
+    long bytes = Heap.footprint(frame.capacity());
+    Runnable onReturn =
+        () -> {
+          budget.lend(-bytes);
+          scratch.recycle(frame);
+          onRoomFreed();
+        };
+    if (bound.lend(exchange.id, frame, offset, length, onReturn)) {
+      budget.lend(bytes);
       exchange.sentLarge = true;
       return true;
     }
@@ -243,23 +338,26 @@ final class Outbox extends ReadyTask {
     return true;
   }
 
-  private void holdMessage(Exchange exchange, ExpandableArrayBuffer frame, int length) {
-    RdmaException refusal = budget.refusal();
-    if (refusal == null) {
-      try {
-        hold(exchange, frame, length);
-        return;
-      } catch (OutOfMemoryError e) {
-        refusal = Errors.noHeap(e);
-      }
+  private void requireRoom(ExpandableArrayBuffer frame, int bytes, boolean asked) {
+    RdmaException refusal = budget.refuseMessage(Heap.footprint(bytes), asked);
+    if (refusal != null) {
+      scratch.giveBack(frame);
+      throw refusal;
     }
-    scratch.giveBack(frame);
-    throw refusal;
+  }
+
+  private void holdMessage(Exchange exchange, ExpandableArrayBuffer frame, int length) {
+    try {
+      hold(exchange, frame, length);
+    } catch (OutOfMemoryError e) {
+      scratch.giveBack(frame);
+      throw Errors.noHeap(e);
+    }
   }
 
   private void hold(Exchange exchange, ExpandableArrayBuffer frame, int length) {
     Backlog backlog = exchange.backlog;
-    int before = 0;
+    long before = 0;
     if (backlog == null) {
       backlog = new Backlog(scratch, frame, length);
       exchange.backlog = backlog;
@@ -275,23 +373,29 @@ final class Outbox extends ReadyTask {
   }
 
   private boolean flush(Exchange exchange, Backlog backlog) {
+    ExpandableArrayBuffer frames = backlog.buffer();
     for (; !backlog.isEmpty(); backlog.removeFirst()) {
-      if (!offer(exchange, backlog.buffer(), backlog.firstOffset(), backlog.firstLength())) {
+      int length = backlog.firstLength();
+      if (length > maxClaimBytes && backlog.isOneLargeFrame()) {
+        boolean lent = lend(exchange, frames, backlog.firstOffset(), length);
+        if (lent) {
+          free(exchange, backlog);
+        }
+        return lent;
+      }
+      if (!offer(exchange, frames, backlog.firstOffset(), length)) {
         return false;
       }
     }
     free(exchange, backlog);
+    scratch.recycle(frames);
     return true;
   }
 
   private void free(Exchange exchange, Backlog backlog) {
-    boolean wasTight = budget.isTight();
     exchange.backlog = null;
     budget.resize(backlog, backlog.footprint(), 0);
-    backlog.recycle(scratch);
-    if (wasTight) {
-      session.loop.schedule(this);
-    }
+    onRoomFreed();
   }
 
   private void await(Exchange exchange) {

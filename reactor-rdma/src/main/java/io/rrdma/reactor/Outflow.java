@@ -1,10 +1,13 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.buffer.Asker;
 import io.rrdma.reactor.buffer.Handoff;
 import io.rrdma.reactor.frame.Frames;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.RdmaException;
+import java.util.ArrayDeque;
+import java.util.Queue;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import org.reactivestreams.Subscription;
@@ -16,25 +19,38 @@ import reactor.util.context.Context;
 
 /**
  * Sends a publisher's messages, as far as the peer asks for them and the connection has room. A
- * source that can be polled is polled. Any other is asked for one message, and then for batches.
+ * source that can be polled is polled. Any other is asked for one message, and then for batches
+ * that grow.
  *
  * <p>Signals on the loop are sent at once, and those from other threads wait in a queue. All other
  * methods belong to the loop.
  */
 final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private static final int MAX_BATCH = 256;
+  private static final int BATCH_GROWTH = 8;
+
+  /** What a message is taken to be before its route has had one. */
+  private static final int UNKNOWN_BYTES = 256 << 10;
+
   private static final Object COMPLETED = new Object();
 
   private final Exchange.OfCall call;
   private final Outbox outbox;
   private final Loop loop;
   private final Codec<T> codec;
+  private final SizeHint hint;
   private final Context context;
   private final boolean single;
+  private final Asker asker = new Asker();
 
-  private @Nullable Subscription subscription;
+  /** The source, while it is being subscribed to. */
+  private @Nullable Publisher<? extends T> starting;
+
+  private volatile @Nullable Subscription subscription;
   private Fuseable.@Nullable QueueSubscription<T> polled;
-  private @Nullable T polledEarly;
+
+  /** Messages that came before their demand: polled, asked for ahead, or doubled by Reactor. */
+  private @Nullable Queue<T> early;
 
   /** The peer's demand that has not been passed to the source. */
   private long demand;
@@ -42,18 +58,30 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   /** What the source was asked for and has not given. */
   private int asked;
 
+  /** How many more than that it may give, to wait as early ones. */
+  private int excusable;
+
   private int batch = 1;
   private int largestBytes;
-  private boolean starting;
-  private boolean done;
 
-  private volatile @Nullable Subscription lateSubscription;
+  /** The size of its latest messages, or 0 before the first. */
+  private int recentBytes;
+
+  private boolean completed;
+  private volatile boolean done;
   private volatile @Nullable Handoff<T> handoff;
 
   /** A {@code single} source is a {@code Mono}, whose value ends it. */
-  Outflow(Exchange.OfCall call, Codec<T> codec, Context context, boolean single, long demand) {
+  Outflow(
+      Exchange.OfCall call,
+      Codec<T> codec,
+      SizeHint hint,
+      Context context,
+      boolean single,
+      long demand) {
     this.call = call;
     this.codec = codec;
+    this.hint = hint;
     this.context = context;
     this.single = single;
     this.demand = demand;
@@ -62,13 +90,16 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   }
 
   void start(Publisher<? extends T> source) {
-    starting = true;
+    starting = source;
+    Exchange.OfCall outer = FatalErrors.enter(call);
     try {
       source.subscribe(this);
     } catch (Throwable e) {
-      fail(e);
+      fail(Exceptions.unwrap(e));
+    } finally {
+      FatalErrors.enter(outer);
+      starting = null;
     }
-    starting = false;
     pump();
   }
 
@@ -84,31 +115,40 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   void cancel() {
     done = true;
+    outbox.redeem(call);
     Subscription active = subscription;
     subscription = null;
     try {
+
       if (active != null) {
         active.cancel();
       }
       discardArrived();
     } catch (Throwable e) {
-      Errors.subscriberThrew(e);
+      Errors.subscriberThrew(call.errors(), e);
     }
   }
 
   /** Takes from the source what the demand and the connection allow. */
   void pump() {
+    if (done) {
+      return;
+    }
+    Exchange.OfCall outer = FatalErrors.enter(call);
     try {
-      if (done || subscription == null) {
+      if (!sendEarly()) {
         return;
-      }
-      if (polled != null) {
+      } else if (completed) {
+        end(COMPLETED);
+      } else if (polled != null) {
         poll(polled);
-      } else if (demand > 0 && asked <= batch / 2 && (single || outbox.hasRoom(call))) {
-        ask(subscription);
+      } else if (demand > 0 && asked <= batch / 2) {
+        ask();
       }
     } catch (Throwable e) {
       fail(Exceptions.unwrap(e));
+    } finally {
+      FatalErrors.enter(outer);
     }
   }
 
@@ -120,24 +160,28 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   @Override
   @SuppressWarnings("unchecked")
   public void onSubscribe(Subscription offered) {
-    if (!loop.inLoop()) {
-      lateSubscription = offered;
-      loop.schedule(this);
-    } else if (done || subscription != null) {
+    if (subscription != null) {
       offered.cancel();
+      return;
+    }
+    subscription = offered;
+    if (done) { // Read after that store, so that either this or cancel() sees the other.
+      offered.cancel();
+    } else if (!loop.inLoop() || starting == null) {
+      asker.onSubscribe(offered);
+    } else if (!single
+        && offered instanceof Fuseable.QueueSubscription<?> queue
+        && queue.requestFusion(Fuseable.SYNC) == Fuseable.SYNC) {
+      polled = (Fuseable.QueueSubscription<T>) queue;
     } else {
-      subscription = offered;
-      if (!single
-          && offered instanceof Fuseable.QueueSubscription<?> queue
-          && queue.requestFusion(Fuseable.SYNC) == Fuseable.SYNC) {
-        polled = (Fuseable.QueueSubscription<T>) queue;
+      if (demand > 0) {
+        ask();
+      } else if (hint.orElse(UNKNOWN_BYTES) < outbox.batchBytes()
+          && Asker.isAtRisk(starting, offered)) {
+        excusable++; // It is asked for one ahead, so that the peer's demand finds a signal due.
+        asker.ask(1);
       }
-      if (!starting) {
-        loop.schedule(this);
-      } else if (polled == null) {
-        // Before the source starts: thenMany can lose a request that races with its first part.
-        pump();
-      }
+      asker.onSubscribe(offered);
     }
   }
 
@@ -145,13 +189,16 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   public void onNext(T message) {
     if (isInOrderOnLoop()) {
       accept(message);
-      return;
+    } else {
+      if (!handoff().offer(message)) {
+        Operators.onDiscard(message, context);
+        onError(overflow());
+      }
+      loop.schedule(this);
     }
-    if (!handoff().offer(message)) {
-      Operators.onDiscard(message, context);
-      onError(overflow());
+    if (!single && !done) {
+      asker.onNext();
     }
-    loop.schedule(this);
   }
 
   @Override
@@ -166,22 +213,18 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   @Override
   protected void onReady() {
-    Subscription late = lateSubscription;
-    if (late != null) {
-      lateSubscription = null;
-      if (done) {
-        late.cancel();
-      } else {
-        subscription = late;
-      }
-    }
     Handoff<T> arrived = handoff;
     Object signal = arrived == null ? null : arrived.drain(this::accept);
-    if (signal == null) {
+    if (signal == null || completed) {
       pump();
     } else {
       end(signal);
     }
+  }
+
+  @Override
+  protected void onThrown(Throwable error) {
+    call.session().onThrown(error);
   }
 
   private boolean isInOrderOnLoop() {
@@ -193,7 +236,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private Handoff<T> handoff() {
     Handoff<T> arrived = handoff;
     if (arrived == null) {
-      arrived = new Handoff<>(single ? 1 : MAX_BATCH);
+      arrived = new Handoff<>(single ? 1 : 2 * MAX_BATCH);
       handoff = arrived;
     }
     return arrived;
@@ -211,19 +254,19 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private void poll(Fuseable.QueueSubscription<T> source) {
     for (int left = nextBatch(); !done; left--) {
       // Only a poll shows that the source has ended, and its end needs no demand.
-      if ((demand == 0 && (polledEarly != null || !source.isEmpty())) || !outbox.hasRoom(call)) {
+      if ((demand == 0 && !source.isEmpty()) || !outbox.hasRoom(call, expectedBytes(0))) {
         return;
       }
       if (left == 0) {
         loop.schedule(this);
         return;
       }
-      T message = polledEarly == null ? source.poll() : polledEarly;
-      polledEarly = null;
+      T message = source.poll();
       if (message == null) {
         end(COMPLETED);
       } else if (demand == 0) {
-        polledEarly = message;
+        keepEarly(message);
+        return;
       } else {
         spend(1);
         send(message);
@@ -231,19 +274,30 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     }
   }
 
-  private void ask(Subscription source) {
+  private void ask() {
     int count = (int) Math.min(demand, nextBatch() - asked);
-    if (count > 0) {
+    if (count > 0 && (single || outbox.reserve(call, expectedBytes(UNKNOWN_BYTES)))) {
       spend(count);
       asked += count;
-      source.request(count);
+      excusable += count; // The source may answer at once.
+      if (!asker.ask(count)) {
+        excusable -= count;
+      }
+      excusable = Math.min(excusable, MAX_BATCH);
     }
   }
 
+  private int expectedBytes(int guess) {
+    return recentBytes > 0 ? recentBytes : hint.orElse(guess);
+  }
+
+  /** A batch grows by steps, since a small first message says little of those that follow. */
   private int nextBatch() {
     if (largestBytes > 0) {
-      batch = Math.clamp(outbox.batchBytes() / largestBytes, 1, MAX_BATCH);
+      recentBytes = largestBytes;
       largestBytes = 0;
+      int most = polled != null ? MAX_BATCH : Math.min(MAX_BATCH, BATCH_GROWTH * batch);
+      batch = Math.clamp(outbox.batchBytes() / Math.max(recentBytes, hint.orElse(0)), 1, most);
     }
     return batch;
   }
@@ -255,24 +309,47 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   }
 
   private void accept(T message) {
-    if (done || asked == 0) {
-      Operators.onDiscard(message, context);
-      if (!done) {
-        fail(overflow());
+    if (!done && asked > 0) {
+      asked--;
+      outbox.redeem(call);
+      send(message);
+      if (asked <= batch / 2 && demand > 0) {
+        loop.schedule(this);
       }
-      return;
-    }
-    asked--;
-    send(message);
-    if (asked <= batch / 2 && demand > 0) {
+    } else if (!done && excusable > 0) {
+      excusable--;
+      keepEarly(message);
       loop.schedule(this);
+    } else {
+      Operators.onDiscard(message, context);
+      fail(overflow());
     }
+  }
+
+  private void keepEarly(T message) {
+    early = early == null ? new ArrayDeque<>(1) : early;
+    early.add(message);
+  }
+
+  /** Returns whether none is left. */
+  private boolean sendEarly() {
+    while (early != null && !early.isEmpty() && !done) {
+      if (demand == 0 || !outbox.hasRoom(call, expectedBytes(0))) {
+        return false;
+      }
+      spend(1);
+      send(early.remove());
+    }
+    return !done;
   }
 
   private void send(T message) {
     try {
       int bytes = outbox.sendMessage(call, single ? Frames.LAST : Frames.NEXT, codec, message);
-      largestBytes = Math.max(largestBytes, bytes);
+      if (bytes > largestBytes) {
+        largestBytes = bytes;
+        hint.note(bytes);
+      }
     } catch (RdmaException e) {
       cancel();
       call.onMessageFailed(e);
@@ -289,11 +366,15 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     if (done) {
       return;
     }
-    done = true;
-    subscription = null;
     if (signal instanceof Throwable error) {
-      call.onSourceError(error);
+      subscription = null;
+      fail(error);
+    } else if (early != null && !early.isEmpty()) {
+      completed = true;
     } else {
+      done = true;
+      subscription = null;
+      outbox.redeem(call);
       call.onSourceComplete(false);
     }
   }
@@ -310,9 +391,8 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     if (arrived != null) {
       arrived.drain(message -> Operators.onDiscard(message, context));
     }
-    if (polledEarly != null) {
-      Operators.onDiscard(polledEarly, context);
-      polledEarly = null;
+    while (early != null && !early.isEmpty()) {
+      Operators.onDiscard(early.remove(), context);
     }
   }
 

@@ -7,6 +7,8 @@ import io.rrdma.reactor.frame.Opening;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.ErrorLog;
+import java.time.Duration;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
@@ -33,11 +35,20 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     context = subscriber.currentContext();
     long timeoutNs = plan.options().timeoutNs;
     if (!context.isEmpty()
-        && context.getOrDefault(Call.class, (Object) null) instanceof IncomingCall parent) {
-      timeoutNs = parent.shorten(timeoutNs);
+        && context.getOrDefault(Call.class, (Object) null) instanceof Call parent) {
+      timeoutNs = shorten(timeoutNs, parent.timeLeft().orElse(null));
     }
     hasDeadline = timeoutNs != 0;
     deadlineNs = hasDeadline ? System.nanoTime() + timeoutNs : 0;
+  }
+
+  /** The timeout of a call that is made on behalf of one with so much time left. */
+  private static long shorten(long timeoutNs, @Nullable Duration left) {
+    if (left == null) {
+      return timeoutNs;
+    }
+    long leftNs = CallOptions.nanos(left);
+    return timeoutNs == 0 ? leftNs : Math.min(timeoutNs, leftNs);
   }
 
   /** Any thread may call. */
@@ -61,11 +72,15 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     }
     CallTarget target = plan.target();
     target.tally.add(CallCounter.CALLS_MADE);
-    if (hasDeadline) {
-      deadline = target.loop.timer(() -> onMessageFailed(Errors.timedOut()));
-      deadline.setAt(deadlineNs);
+    try {
+      if (hasDeadline) {
+        deadline = target.loop.timer(() -> onMessageFailed(Errors.timedOut()));
+        deadline.setAt(deadlineNs);
+      }
+      target.dispatch(this);
+    } catch (OutOfMemoryError e) {
+      onMessageFailed(Errors.noHeap(e));
     }
-    target.dispatch(this);
   }
 
   @Override
@@ -110,7 +125,9 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
       }
     } else if (encoded) {
       onSent();
-    } else if (session().outbox.hasRoom(this)) {
+    } else if (session()
+        .outbox
+        .hasRoom(this, plan.kind() == Frames.DUPLEX ? 0 : plan.route().inputSize.orElse(0))) {
       sendOpening();
     }
   }
@@ -193,10 +210,17 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
   @Override
   void onSourceError(Throwable error) {
     end();
-    String text = "The caller's requests failed with " + error;
-    session().outbox.sendFailure(this, new Failure(Reason.CANCELLED, true, 0, text));
+    String what = "The caller's requests failed";
+    session()
+        .outbox
+        .sendFailure(this, Errors.concealed(errors(), Reason.CANCELLED, true, what, error));
     session().release(this);
     fail(error);
+  }
+
+  @Override
+  ErrorLog errors() {
+    return plan.target().errors;
   }
 
   /** With its assertions this is too long to be inlined, and must stay so: see OutOfLineTest. */
@@ -221,6 +245,7 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     if (kind != Frames.DUPLEX) {
       try {
         end = outbox.encode(route.input, (I) plan.input(), frame, end);
+        route.inputSize.note(end);
       } catch (RdmaException e) {
         onMessageFailed(e);
         return;
@@ -239,7 +264,7 @@ final class OutgoingCall<I, O> extends Exchange.OfCall implements Runnable, Call
     sent = true;
     onDemand();
     if (plan.kind() == Frames.DUPLEX) {
-      requests = new Outflow<>(this, plan.route().input, context, false, 0);
+      requests = new Outflow<>(this, plan.route().input, plan.route().inputSize, context, false, 0);
       requests.start((Publisher<? extends I>) plan.input());
     }
   }

@@ -21,7 +21,10 @@ public interface RdmaEndpoint extends AutoCloseable {
    */
   Mono<Void> drain();
 
-  /** Completes once this is closed. */
+  /**
+   * Completes once this is closed. Fails if it had to close itself, because a server lost its
+   * address or the loop could not go on.
+   */
   Mono<Void> onClose();
 
   /**

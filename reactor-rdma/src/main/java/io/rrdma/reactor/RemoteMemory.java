@@ -28,7 +28,7 @@ final class RemoteMemory {
 
   private final class OpenGrant implements PeerGrant {
     private final Grant grant;
-    private final Signal revoked = new Signal();
+    private final Signal revoked = new Signal(session.endpoint.errors);
 
     OpenGrant(Grant grant) {
       this.grant = grant;
@@ -87,7 +87,7 @@ final class RemoteMemory {
   void onCompletion(long token, long result) {
     OpenGrant granted = revoking.remove(token);
     if (granted != null) {
-      granted.revoked.fire();
+      granted.revoked.fire(null);
     } else {
       finish(token, outcome -> outcome.succeed(result));
     }
@@ -179,7 +179,7 @@ final class RemoteMemory {
     try {
       signal.accept(operation.outcome);
     } catch (Throwable e) {
-      Errors.subscriberThrew(e);
+      Errors.subscriberThrew(session.endpoint.errors, e);
     }
   }
 }

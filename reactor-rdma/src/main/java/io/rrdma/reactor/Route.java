@@ -12,6 +12,8 @@ public final class Route<I, O> {
   final long id;
   final Codec<I> input;
   final Codec<O> output;
+  final SizeHint inputSize = new SizeHint();
+  final SizeHint outputSize = new SizeHint();
   private final String name;
 
   private Route(String name, Codec<I> input, Codec<O> output) {

@@ -1,7 +1,9 @@
 package io.rrdma.reactor;
 
 import io.rrdma.cm.Address;
+import io.rrdma.reactor.frame.Failure;
 import io.rrdma.transport.Listener;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -72,32 +74,29 @@ final class Server extends Endpoint implements RdmaServer {
   void onConnected(Session session) {
     RdmaException refusal = shutdown.hasBegun() ? draining() : count(session);
     if (refusal != null) {
-      refuse(session, refusal);
+      refuse(session, Errors.failure(refusal, false));
     }
   }
 
   @Override
   void onSetup(Session session) {
-    if (!admits(session.peer)) {
-      refuse(
-          session,
-          new RdmaException(
-              Reason.REJECTED,
-              "The server does not admit this address or these credentials: check both"));
+    Failure rejection = rejection(session.peer);
+    if (rejection != null) {
+      refuse(session, rejection);
       return;
     }
     session.control.sendSetup("");
     try {
       onPeer.accept(session.peer);
     } catch (Throwable e) {
-      Errors.LOG.report("The onPeer listener failed", e);
+      errors.report("The onPeer listener failed", e);
     }
   }
 
   @Override
   synchronized void onEnded(Session session, RdmaException cause) {
     if (counted.remove(session)) {
-      byHost.computeIfPresent(session.peer.remoteAddress().host(), (_, n) -> n == 1 ? null : n - 1);
+      byHost.computeIfPresent(host(session), (_, n) -> n == 1 ? null : n - 1);
     }
   }
 
@@ -126,29 +125,47 @@ final class Server extends Endpoint implements RdmaServer {
   }
 
   private synchronized @Nullable RdmaException count(Session session) {
-    String host = session.peer.remoteAddress().host();
+    String host = host(session);
     if (counted.size() >= maxConnections) {
       return limits.reached(EndpointSettings.MAX_CONNECTIONS, "try again later");
     }
-    if (byHost.getOrDefault(host, 0) >= maxConnectionsPerHost) {
+    int held = byHost.getOrDefault(host, 0);
+    if (maxConnectionsPerHost > 0 && held >= maxConnectionsPerHost) {
       return limits.reached(EndpointSettings.MAX_CONNECTIONS_PER_HOST, "share one client");
+    }
+    if (maxConnectionsPerHost == 0 && held >= Quota.hostShare(maxConnections)) {
+      return limits.reached(
+          EndpointSettings.MAX_CONNECTIONS,
+          "one host gets nine tenths unless maxConnectionsPerHost is set, so share one client");
     }
     counted.add(session);
     byHost.merge(host, 1, Integer::sum);
     return null;
   }
 
-  private boolean admits(Peer peer) {
+  private @Nullable Failure rejection(Peer peer) {
     try {
-      return admission.test(peer.remoteAddress(), peer.credentials());
+      return admission.test(peer.remoteAddress(), peer.credentials())
+          ? null
+          : new Failure(
+              Reason.REJECTED,
+              false,
+              0,
+              "The server does not admit this address or these credentials: check both");
     } catch (Throwable e) {
-      Errors.LOG.report("The admission hook failed, so its client was rejected", e);
-      return false;
+      return Errors.concealed(
+          errors, Reason.REJECTED, false, "The admission hook failed on the credentials", e);
     }
   }
 
-  private void refuse(Session session, RdmaException cause) {
+  /** A limit that the user has set holds for each shm port, and the default for all together. */
+  private String host(Session session) {
+    Address peer = session.peer.remoteAddress();
+    return maxConnectionsPerHost == 0 ? Quota.hostOf(peer) : peer.host();
+  }
+
+  private void refuse(Session session, Failure failure) {
     session.tally.add(CallCounter.PEERS_REFUSED);
-    session.control.refuse(cause);
+    session.control.refuse(failure);
   }
 }

@@ -108,12 +108,18 @@ public final class ServerBuilder {
     return set(EndpointSettings.MAX_CONNECTIONS, count);
   }
 
-  /** The most clients from one IP address or shm port. By default only the total is limited. */
+  /**
+   * The most clients from one IP address or shm port. The default, 0, lets one host have nine
+   * tenths of {@link #maxConnections}.
+   */
   public ServerBuilder maxConnectionsPerHost(int count) {
     return set(EndpointSettings.MAX_CONNECTIONS_PER_HOST, count);
   }
 
-  /** The most calls that are served at once. The default is 65536. */
+  /**
+   * The most calls that are served at once. The default is 65536, or on a small heap one for each 8
+   * KiB.
+   */
   public ServerBuilder maxOpenCalls(int count) {
     return set(EndpointSettings.MAX_OPEN_CALLS, count);
   }

@@ -8,8 +8,10 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Unexpected;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.Int2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
@@ -45,7 +47,9 @@ final class Session {
     made = new MadeCalls(client);
     loop = ((LoopBound) connection).loop();
     tally = endpoint.counters.of(loop);
-    outbox = new Outbox(this, connection, Scratches.of(loop), new Budget(limits));
+    outbox =
+        new Outbox(
+            this, connection, Scratches.of(loop), new Budget(limits, connection.remoteAddress()));
     control = new Control(this, client);
     peer = new SessionPeer(this);
     memory = new RemoteMemory(this);
@@ -79,6 +83,8 @@ final class Session {
       }
     } catch (Violation violation) {
       abort(violation);
+    } catch (OutOfMemoryError e) {
+      onThrown(e);
     }
   }
 
@@ -126,8 +132,7 @@ final class Session {
       call.listed = false;
       if (call instanceof IncomingCall incoming) {
         served.remove(call.id);
-        limits.served.decrementAndGet();
-        outbox.budget.addRequestBytes(-incoming.heldBytes);
+        outbox.budget.addCall(-1, -incoming.heldBytes);
       } else {
         made.remove(call.id);
       }
@@ -152,9 +157,18 @@ final class Session {
   }
 
   void abort(RdmaException cause) {
-    if (terminate(cause)) {
-      connection.abort(cause);
+    if (end == null) {
+      try {
+        terminate(cause);
+      } finally {
+        connection.abort(cause);
+      }
     }
+  }
+
+  /** The library's own code has thrown, as when the heap is full, and may have lost a frame. */
+  void onThrown(Throwable error) {
+    abort(Unexpected.typed(error));
   }
 
   void onClosed(@Nullable RdmaException cause) {
@@ -164,6 +178,7 @@ final class Session {
             : new RdmaException(
                 Reason.CONNECTION_LOST,
                 "The peer at " + peer.remoteAddress() + " closed the connection: see its log"));
+    failCalls(Objects.requireNonNull(end)); // Any that a full heap kept from being failed before.
     peer.onClosed();
   }
 
@@ -221,7 +236,12 @@ final class Session {
     } else if (refusal != null) {
       call.refuse(refusal);
     } else {
-      call.serve(handler, opening, buffer, offset + length);
+      try {
+        call.serve(handler, opening, buffer, offset + length);
+      } catch (RuntimeException | Error e) {
+        call.onLost(Unexpected.typed(e)); // The session ends, and does not know the call yet.
+        throw e;
+      }
     }
     keepIfUnfinished(call, length);
   }
@@ -239,11 +259,10 @@ final class Session {
 
   private void keepIfUnfinished(IncomingCall call, int requestBytes) {
     if (!call.ended || call.backlog != null) {
-      call.listed = true;
       served.put(call.id, call);
-      call.heldBytes = call.ended || Budget.isSmall(requestBytes) ? 0 : requestBytes;
-      outbox.budget.addRequestBytes(call.heldBytes);
-      limits.served.incrementAndGet();
+      call.listed = true;
+      call.heldBytes = call.ended ? 0 : Budget.cost(requestBytes);
+      outbox.budget.addCall(1, call.heldBytes);
     }
   }
 
@@ -251,10 +270,7 @@ final class Session {
     if (served.size() >= limits.openCallsPerPeer) {
       return limits.reached(EndpointSettings.MAX_OPEN_CALLS_PER_PEER, "make fewer calls at once");
     }
-    if (limits.served.get() >= limits.openCalls) {
-      return limits.reached(EndpointSettings.MAX_OPEN_CALLS, "try again later");
-    }
-    return outbox.budget.refusal(requestBytes);
+    return outbox.budget.refuseCall(requestBytes);
   }
 
   private static RdmaException unknownRoute(@Nullable Handler handler, int type) {
@@ -277,13 +293,17 @@ final class Session {
     end = cause;
     control.stop();
     endpoint.onEnded(this, cause);
+    failCalls(cause);
+    return true;
+  }
+
+  private void failCalls(RdmaException cause) {
     for (Exchange.OfCall call : callsInOrder()) {
       if (call.listed) {
         call.onLost(cause);
       }
     }
     memory.failQueued(cause);
-    return true;
   }
 
   private List<Exchange.OfCall> callsInOrder() {

@@ -3,6 +3,7 @@ package io.rrdma.reactor;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Grant;
+import io.rrdma.transport.Listener;
 import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import java.util.Objects;
@@ -23,8 +24,14 @@ final class SessionEvents implements ConnectionHandler {
       connection.abort(Errors.closed(endpoint.role()));
       return;
     }
-    ((LoopBound) connection).allowHeadroom();
-    Session session = new Session(endpoint, connection, endpoint instanceof RdmaClient);
+    Session session;
+    try {
+      ((LoopBound) connection).allowHeadroom();
+      session = new Session(endpoint, connection, endpoint instanceof RdmaClient);
+    } catch (RuntimeException | Error e) {
+      endpoint.shutdown.release();
+      throw e;
+    }
     connection.attach(session);
     endpoint.add(session);
   }
@@ -73,6 +80,11 @@ final class SessionEvents implements ConnectionHandler {
     } else {
       endpoint.onConnectFailed(connection, cause);
     }
+  }
+
+  @Override
+  public void onListenerFailed(Listener listener, RdmaException cause) {
+    endpoint.shutdown.fail(cause);
   }
 
   private static Session session(Connection connection) {

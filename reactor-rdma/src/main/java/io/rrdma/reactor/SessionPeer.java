@@ -16,7 +16,7 @@ final class SessionPeer extends Calls implements Peer {
     private final Session session;
 
     Target(Session session) {
-      super(session.loop, session.endpoint.counters);
+      super(session.loop, session.endpoint);
       this.session = session;
     }
 
@@ -37,7 +37,7 @@ final class SessionPeer extends Calls implements Peer {
   final CallTarget target;
   private final Session session;
   private final Address address;
-  private final Signal closed = new Signal();
+  private final Signal closed;
   private volatile String credentials = "";
 
   SessionPeer(Session session) {
@@ -48,6 +48,7 @@ final class SessionPeer extends Calls implements Peer {
     super(target, session.endpoint.options, session.endpoint.interceptors);
     this.session = session;
     this.target = target;
+    closed = new Signal(target.errors);
     address = session.connection.remoteAddress();
   }
 
@@ -139,7 +140,7 @@ final class SessionPeer extends Calls implements Peer {
   }
 
   void onClosed() {
-    closed.fire();
+    closed.fire(null);
   }
 
   @Override

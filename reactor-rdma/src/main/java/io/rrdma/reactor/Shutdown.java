@@ -7,6 +7,7 @@ import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.scheduler.Schedulers;
 
@@ -24,11 +25,13 @@ final class Shutdown {
   private final CountDownLatch drainOver = new CountDownLatch(1);
   private final CompletableFuture<Void> quiet = new CompletableFuture<>();
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
-  private final Signal closed = new Signal();
+  private final Signal closed;
+  private volatile @Nullable RdmaException failure;
   private volatile boolean hurried;
 
   Shutdown(Endpoint endpoint, boolean ownsTransport, Duration drainTimeout) {
     this.endpoint = endpoint;
+    closed = new Signal(endpoint.errors);
     this.ownsTransport = ownsTransport;
     this.drainTimeout = drainTimeout;
   }
@@ -65,6 +68,14 @@ final class Shutdown {
     }
   }
 
+  /**
+   * The endpoint can take nothing new. Calls that can still finish do, and the close then fails.
+   */
+  void fail(RdmaException cause) {
+    failure = cause;
+    drain();
+  }
+
   void close() {
     boolean mayWait = !Schedulers.isInNonBlockingThread();
     hurried = true;
@@ -96,7 +107,7 @@ final class Shutdown {
       }
     } finally {
       ended.complete(null);
-      closed.fire();
+      closed.fire(failure);
     }
   }
 

@@ -1,5 +1,7 @@
 package io.rrdma.reactor;
 
+import io.rrdma.verbs.driver.ErrorLog;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
@@ -7,12 +9,18 @@ import reactor.core.publisher.Sinks;
 final class Signal {
   private final Sinks.Empty<Void> sink = Sinks.empty();
 
-  /** Any thread may call, any number of times. */
-  void fire() {
+  private final ErrorLog errors;
+
+  Signal(ErrorLog errors) {
+    this.errors = errors;
+  }
+
+  /** Completes, or with an error fails. Any thread may call, any number of times. */
+  void fire(@Nullable Throwable error) {
     try {
-      var _ = sink.tryEmitEmpty();
+      var _ = error == null ? sink.tryEmitEmpty() : sink.tryEmitError(error);
     } catch (Throwable e) {
-      Errors.subscriberThrew(e);
+      Errors.subscriberThrew(errors, e);
     }
   }
 

@@ -2,6 +2,7 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
+import io.rrdma.verbs.driver.ErrorLog;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import reactor.core.publisher.Flux;
@@ -12,11 +13,13 @@ import reactor.core.publisher.Sinks;
  */
 final class States extends ReadyTask {
   private final Loop loop;
+  private final ErrorLog errors;
   private final Queue<ConnectionState> untold = new ArrayDeque<>();
   private final Sinks.Many<ConnectionState> sink =
       Sinks.unsafe().many().replay().latestOrDefault(ConnectionState.IDLE);
 
-  States(Loop loop) {
+  States(Loop loop, ErrorLog errors) {
+    this.errors = errors;
     this.loop = loop;
   }
 
@@ -43,7 +46,7 @@ final class States extends ReadyTask {
           var _ = sink.tryEmitComplete();
         }
       } catch (Throwable e) {
-        Errors.subscriberThrew(e);
+        Errors.subscriberThrew(errors, e);
       }
     }
   }

@@ -13,7 +13,6 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.transport.Counter;
 import io.rrdma.verbs.RdmaException;
@@ -82,25 +81,26 @@ class BadInputTest extends RigTest {
                             switch (how) {
                               case "null" -> null;
                               case "error" ->
-                                  Mono.<String>error(new IOException("disk\nfull")).hide();
+                                  Mono.<String>error(new CallException(507, "disk\nfull")).hide();
                               case "status" -> Mono.error(new CallException(404, "no such user"));
-                              case "long" -> Mono.error(new IOException("x".repeat(100_000)));
+                              case "long" ->
+                                  Mono.error(new CallException(400, "x".repeat(100_000)));
                               case "nested" -> call.peer().request(ECHO, "");
                               case "fatal" -> throw new StackOverflowError();
                               default -> throw new IllegalStateException("thrown");
                             })
                     .onStream(MANY, _ -> Flux.just("a", "").map(text -> text.substring(1)))));
 
-    assertFails(Reason.HANDLER_FAILED, true, "thrown", client.request(ONE, "throw"));
-    assertFails(Reason.HANDLER_FAILED, true, "returned null", client.request(ONE, "null"));
+    assertLogged(Reason.HANDLER_FAILED, true, "thrown", client.request(ONE, "throw"));
+    assertLogged(Reason.HANDLER_FAILED, true, "returned null", client.request(ONE, "null"));
     assertFails(Reason.HANDLER_FAILED, true, "disk\\u000afull", client.request(ONE, "error"));
     assertFails(Reason.HANDLER_FAILED, true, "x...", client.request(ONE, "long"));
-    assertFails(Reason.HANDLER_FAILED, true, "StackOverflow", client.request(ONE, "fatal"));
-    assertFails(Reason.HANDLER_FAILED, true, "no handler", client.request(ONE, "nested"));
+    assertLogged(Reason.HANDLER_FAILED, true, "StackOverflow", client.request(ONE, "fatal"));
+    assertLogged(Reason.HANDLER_FAILED, true, "no handler", client.request(ONE, "nested"));
     CallException own = assertFails(Reason.HANDLER_FAILED, true, "", client.request(ONE, "status"));
     assertEquals("404 no such user", own.status() + " " + own.getMessage());
     Recorder<String> stream = Recorder.of(client.stream(MANY, ""), 10);
-    assertTrue(stream.awaitEnd().getMessage().contains("OutOfBounds"));
+    assertLogged(Reason.HANDLER_FAILED, true, "OutOfBounds", Mono.error(stream.awaitEnd()));
     assertEquals(List.of(""), List.copyOf(stream.values));
     assertUnharmed(client);
   }
@@ -121,13 +121,17 @@ class BadInputTest extends RigTest {
                     .onDuplex(many, texts -> texts.map(text -> "un" + text))));
 
     assertFails(Reason.CODEC_FAILED, false, "unwritable", client.request(one, "unwritable"));
-    assertFails(Reason.CODEC_FAILED, false, "unreadable", client.request(one, "unreadable"));
-    for (String text : List.of("writable", "readable")) {
-      assertFails(Reason.CODEC_FAILED, true, "un" + text, client.request(one, text));
-      assertFails(Reason.CODEC_FAILED, true, "un" + text, client.duplex(many, Flux.just("", text)));
-      assertFails(
-          Reason.CODEC_FAILED, true, "un" + text, client.duplex(many, Flux.just("un" + text)));
-    }
+    assertLogged(Reason.CODEC_FAILED, false, "unreadable", client.request(one, "unreadable"));
+    assertLogged(Reason.CODEC_FAILED, true, "unwritable", client.request(one, "writable"));
+    assertFails(Reason.CODEC_FAILED, true, "unreadable", client.request(one, "readable"));
+    assertLogged(
+        Reason.CODEC_FAILED, true, "unwritable", client.duplex(many, Flux.just("", "writable")));
+    assertFails(
+        Reason.CODEC_FAILED, true, "unreadable", client.duplex(many, Flux.just("", "readable")));
+    assertFails(
+        Reason.CODEC_FAILED, true, "unwritable", client.duplex(many, Flux.just("unwritable")));
+    assertLogged(
+        Reason.CODEC_FAILED, true, "unreadable", client.duplex(many, Flux.just("unreadable")));
     Route<String, Long> mismatched = Route.of("echo", Codec.utf8(), Codec.int64());
     assertFails(Reason.CODEC_FAILED, true, "expected 8 bytes", client.request(mismatched, "abc"));
     assertUnharmed(client);
@@ -149,7 +153,7 @@ class BadInputTest extends RigTest {
         };
     Route<Long, Long> route = Route.of("careless", careless, careless);
     RdmaClient client = rig.connect(rig.serve(basics().onRequest(route, n -> Mono.just(n))));
-    assertFails(Reason.CODEC_FAILED, false, "OutOfBounds", client.request(route, 4L));
+    assertLogged(Reason.CODEC_FAILED, false, "OutOfBounds", client.request(route, 4L));
     assertFails(Reason.CODEC_FAILED, false, "never wrote", client.request(route, -1L));
     assertFails(Reason.CODEC_FAILED, false, "never wrote", client.request(route, 1L << 24));
     assertUnharmed(client);
@@ -201,7 +205,7 @@ class BadInputTest extends RigTest {
     assertSame(broken, call.awaitEnd());
     CallException told = (CallException) Mono.fromFuture(seen).block(PATIENCE);
     assertEquals(Reason.CANCELLED, told.reason());
-    assertTrue(told.getMessage().contains("input broke"));
+    assertSame(broken, log.errorNamedIn(told.getMessage()));
     assertUnharmed(client);
   }
 
@@ -214,7 +218,7 @@ class BadInputTest extends RigTest {
           subscriber.onNext("unasked");
         };
     RdmaClient client = rig.connect(rig.serve(basics().onStream(MANY, _ -> greedy)));
-    assertFails(Reason.HANDLER_FAILED, true, "more messages than", client.stream(MANY, ""));
+    assertLogged(Reason.HANDLER_FAILED, true, "more messages than", client.stream(MANY, ""));
     assertUnharmed(client);
   }
 
@@ -226,7 +230,7 @@ class BadInputTest extends RigTest {
                 basics()
                     .onRequest(
                         ONE, (text, call) -> Mono.just(call.peer().request(ECHO, text).block()))));
-    assertFails(Reason.HANDLER_FAILED, true, "Routes.blocking", client.request(ONE, ""));
+    assertLogged(Reason.HANDLER_FAILED, true, "Routes.blocking", client.request(ONE, ""));
   }
 
   @Test

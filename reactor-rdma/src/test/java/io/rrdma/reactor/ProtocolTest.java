@@ -39,6 +39,15 @@ class ProtocolTest extends RigTest {
     super(Setup.plain());
   }
 
+  @Test
+  void aClientThatIsNotAdmittedCannotSendALargeMessage() {
+    RdmaServer server = rig.serve(basics());
+    RawPeer client = new RawPeer();
+    rig.clientSide().connect(server.address().toString(), client);
+    client.send(0, "0a" + "00".repeat(100_000));
+    assertTrue(client.awaitClosed().getMessage().contains("until it has admitted"));
+  }
+
   /** Released peers speak these bytes, so they must never change. */
   @Test
   void aServerSpeaksVersionOne() {

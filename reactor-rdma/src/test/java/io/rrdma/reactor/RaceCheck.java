@@ -151,8 +151,7 @@ class RaceCheck extends RigTest {
         switch (message[Integer.BYTES]) {
           case 0 -> replies;
           case 1 -> replies.publishOn(Schedulers.parallel());
-          // Not thenMany, which can lose a request that comes just as the delay ends.
-          default -> Mono.delay(Duration.ofNanos(id % 500 * 1000L)).flatMapMany(_ -> replies);
+          default -> Mono.delay(Duration.ofNanos(id % 500 * 1000L)).thenMany(replies);
         };
     return timed
         .doFirst(() -> started.incrementAndGet(id))

@@ -147,8 +147,9 @@ final class Rig implements AutoCloseable {
         endpoint.onClose().block(PATIENCE);
         assertEquals(0, endpoint.count(CallCounter.PEERS));
         assertEquals(0, endpoint.count(CallCounter.BUFFERED_BYTES));
-        assertEquals(0, ((Endpoint) endpoint).limits.served.get());
-        assertEquals(0, ((Endpoint) endpoint).limits.requestBytes.get());
+        assertEquals(0, ((Endpoint) endpoint).limits.served.used());
+        assertEquals(0, ((Endpoint) endpoint).limits.requestBytes.used());
+        assertEquals(0, ((Endpoint) endpoint).limits.unsent.used());
       }
     } finally {
       closers.reversed().forEach(Runnable::run);

@@ -1,18 +1,20 @@
 package io.rrdma.reactor;
 
-import java.util.logging.Level;
-import java.util.logging.Logger;
+import static org.junit.jupiter.api.Assertions.assertTrue;
+
+import io.rrdma.testing.CapturedLog;
+import io.rrdma.verbs.RdmaException.Reason;
 import org.junit.jupiter.api.AfterEach;
+import org.reactivestreams.Publisher;
 
 /** Gives each test a rig. */
 abstract class RigTest {
-  /** These suites make handlers fail on purpose. */
-  private static final Logger HANDLER_LOG = Logger.getLogger(RdmaEndpoint.class.getName());
-
   static {
-    HANDLER_LOG.setLevel(Level.OFF);
     BlockingWatch.install();
   }
+
+  /** These suites make handlers fail on purpose. */
+  final CapturedLog log = new CapturedLog(RdmaEndpoint.class);
 
   final Rig rig;
 
@@ -20,9 +22,18 @@ abstract class RigTest {
     rig = new Rig(setup);
   }
 
+  /** Checks that the call fails with an id, under which the serving end has logged this text. */
+  final void assertLogged(Reason reason, boolean mayHaveRun, String text, Publisher<?> call) {
+    String told = Rig.assertFails(reason, mayHaveRun, "see error", call).getMessage();
+    String logged = log.errorNamedIn(told).toString();
+    assertTrue(logged.contains(text), logged);
+  }
+
   @AfterEach
   final void closeRig() {
-    rig.close();
+    try (log) {
+      rig.close();
+    }
     BlockingWatch.assertNone();
   }
 }

@@ -7,17 +7,16 @@ import io.rrdma.cm.CmListener;
 import io.rrdma.transport.frame.Directions;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Handshake;
 import java.util.List;
 import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 
 /** A listener, which has a share of its address on each loop. */
 final class Acceptor implements Listener {
-  private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
 
   private record Share(Worker worker, CmListener listener) {}
 
@@ -31,6 +30,7 @@ final class Acceptor implements Listener {
   /** A client that asks before every engine is bound waits, or it would settle for a slower one. */
   private final CompletableFuture<Directions> directions = new CompletableFuture<>();
 
+  private final AtomicBoolean failed = new AtomicBoolean();
   private volatile boolean bare;
 
   Acceptor(List<Worker> workers, ConnectionHandler handler) {
@@ -79,8 +79,24 @@ final class Acceptor implements Listener {
   @Override
   public void close() {
     for (Share share : shares) {
-      share.worker.listeners.remove(share.listener);
-      on(share.worker, share.listener::close);
+      on(
+          share.worker,
+          () -> {
+            share.listener.close();
+            share.worker.listeners.remove(share.listener);
+          });
+    }
+  }
+
+  /** Closes a listener that can take no more connections, and tells its handler. On a loop. */
+  void fail(RdmaException cause) {
+    if (!failed.getAndSet(true)) {
+      try {
+        close();
+        handler.onListenerFailed(this, cause);
+      } catch (Throwable e) {
+        workers.getFirst().errors.report("Closing a failed listener threw", e);
+      }
     }
   }
 
@@ -93,13 +109,20 @@ final class Acceptor implements Listener {
     try {
       add(worker, worker.manager.join(bound, requests(worker)));
     } catch (RuntimeException e) {
-      ERRORS.report("A loop cannot share a listener, and gets none of its connections", e);
+      worker.errors.report("A loop cannot share a listener, and gets none of its connections", e);
     }
   }
 
   private void add(Worker worker, CmListener listener) {
     shares.add(new Share(worker, listener));
-    worker.listeners.add(listener);
+    worker.listeners.put(listener, this);
+    listener.onFailure(
+        cause -> {
+          // A bare address goes on with its other engines, as if it had never had this one.
+          if (!bare || worker.settings.requireRdma) {
+            fail(cause);
+          }
+        });
   }
 
   /** Makes a call to a loop's manager. One loop never waits for another. */

@@ -1,12 +1,10 @@
 package io.rrdma.transport;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
 import org.jspecify.annotations.Nullable;
 
 /** Calls the application's handler. Whatever that throws ends its connection and nothing else. */
 final class Callbacks {
-  private static final ErrorLog ERRORS = new ErrorLog(ConnectionHandler.class);
 
   private final LoopConnection connection;
   final ConnectionHandler handler;
@@ -61,11 +59,13 @@ final class Callbacks {
   }
 
   void onThrown(Throwable error) {
-    ERRORS.report("A connection's handler threw, which ends the connection", error);
+    String id =
+        connection.worker.errors.report(
+            "A connection's handler threw, which ends the connection", error);
     connection.closing.abort(
         new RdmaException(
             RdmaException.Reason.HANDLER_FAILED,
-            "The connection's handler threw " + error.getClass().getName() + ": see that end's log",
+            "The connection's handler threw: see error " + id + " in that end's log",
             error));
   }
 }

@@ -5,6 +5,7 @@ import io.rrdma.transport.flow.WorkId;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.Unexpected;
 
 /** Puts what a device reports into words that name the cause and the remedy. */
 final class Causes {
@@ -61,11 +62,7 @@ final class Causes {
   }
 
   static RdmaException typed(Throwable error) {
-    if (error instanceof RdmaException known) {
-      return known;
-    }
-    Reason reason = error instanceof OutOfMemoryError ? Reason.LIMIT_REACHED : Reason.DEVICE_FAILED;
-    return new RdmaException(reason, "A call to the device failed: " + error, error);
+    return Unexpected.typed(error);
   }
 
   private static RdmaException denied(Address peer) {

@@ -1,5 +1,6 @@
 package io.rrdma.transport;
 
+import io.rrdma.cm.Address;
 import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.Express;
 import io.rrdma.transport.flow.Fragmenter;
@@ -15,10 +16,13 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.Timer;
+import org.jspecify.annotations.Nullable;
 
 /** The data path of a connection whose two ends have agreed: completions in, work requests out. */
 final class Channel implements Flushable {
   private static final int WORK_BATCH = 16;
+  private static final long HEAP_RETRY_NS = 2_000_000;
 
   final long owner;
   final DeviceContext device;
@@ -36,6 +40,10 @@ final class Channel implements Flushable {
   private final Loop loop;
   private final Credits credits;
   private final Express express;
+
+  /** What was thrown in the middle of a step, until the connection has been failed for it. */
+  private @Nullable Throwable thrown;
+
   private int workOffered;
   private boolean listed;
   private boolean blocked;
@@ -71,7 +79,19 @@ final class Channel implements Flushable {
             Math.min(own.bufferBytes(), peer.bufferBytes()),
             this::onRoomMade);
     int maxMessageBytes = Math.min(own.maxMessageBytes(), peer.maxMessageBytes());
-    fragmenter = new Fragmenter(sends, worker.largeMessages, peer.budgetBytes());
+    Address address = connection.remoteAddress();
+    Timer retry = loop.timer(this::onRoomMade);
+    fragmenter =
+        new Fragmenter(
+            sends,
+            worker.largeMessages,
+            peer.budgetBytes(),
+            worker.shared.unsent.hostPart(address),
+            () -> {
+              if (!retry.isSet()) {
+                retry.set(HEAP_RETRY_NS);
+              }
+            });
     express = new Express(sends, credits, queuePair);
     outbound = new Outbound(connection, this, sends, express, fragmenter, maxMessageBytes);
     Inbound inbound = new Inbound(connection);
@@ -79,7 +99,8 @@ final class Channel implements Flushable {
         new Reassembler(
             inbound,
             worker.largeMessages,
-            worker.reassemblyLimit,
+            worker.shared.arriving.hostPart(address),
+            worker.shared.arriving.limit(),
             maxMessageBytes + Hello.HEADROOM_BYTES,
             own.budgetBytes());
     reader = new FrameReader(inbound, credits, reassembler);
@@ -108,8 +129,8 @@ final class Channel implements Flushable {
 
   void flushLater() {
     if (!listed) {
-      listed = true;
       loop.flushLater(this);
+      listed = true;
     }
   }
 
@@ -139,6 +160,25 @@ final class Channel implements Flushable {
 
   /** Returns whether the completion was traffic. */
   boolean onCompletion(long id, Completion.Status status, int length) {
+    try {
+      return dispatch(id, status, length);
+    } catch (RuntimeException | Error e) {
+      onThrown(e);
+      return false;
+    }
+  }
+
+  /**
+   * Frames may have been lost, so none is read or sent after this. Failing the connection needs
+   * heap, of which there may be none now: each flush tries that.
+   */
+  private void onThrown(Throwable error) {
+    thrown = thrown == null ? error : thrown;
+    reader.stop();
+    flushLater();
+  }
+
+  private boolean dispatch(long id, Completion.Status status, int length) {
     int kind = WorkId.kind(id);
     if (status != Completion.Status.SUCCESS) {
       onError(kind, WorkId.slot(id), status);
@@ -169,9 +209,22 @@ final class Channel implements Flushable {
 
   @Override
   public boolean flush() {
+    try {
+      return produceAndPost();
+    } catch (RuntimeException | Error e) {
+      onThrown(e);
+      return false;
+    }
+  }
+
+  private boolean produceAndPost() {
     boolean traffic = false;
     try {
       outbound.endClaim();
+      if (thrown != null) {
+        connection.closing.onThrown(thrown);
+        thrown = null;
+      }
       if (connection.phase != Phase.OPEN || roomMade || !fragmenter.isEmpty()) {
         produce();
       }

@@ -6,7 +6,6 @@ import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.Timer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -22,8 +21,6 @@ import org.jspecify.annotations.Nullable;
 final class Closing {
   /** How long a fault gets to reach the peer, and a device to hand its work requests back. */
   static final long LINGER_NS = MILLISECONDS.toNanos(250);
-
-  private static final ErrorLog ERRORS = new ErrorLog(Connection.class);
 
   private final LoopConnection connection;
   private final Timer deadline;
@@ -42,10 +39,18 @@ final class Closing {
 
   /** Closes in good order. */
   void close() {
-    if (connection.phase == Phase.OPENING) {
+    if (connection.phase == Phase.OPENING && connection.hasAgreed()) {
+      deadline.set(LINGER_NS); // The peer may be open already, and its first messages on their way.
+    } else if (connection.phase == Phase.OPENING) {
       connection.release(null);
     } else if (connection.phase == Phase.OPEN) {
       enter(Phase.DRAINING, connection.worker.settings.closeTimeout.toNanos());
+    }
+  }
+
+  void onEstablished() {
+    if (deadline.isSet()) {
+      close();
     }
   }
 
@@ -69,8 +74,19 @@ final class Closing {
   void onViolation(RdmaException what) {
     RdmaException why =
         Causes.violation(connection.remoteAddress(), String.valueOf(what.getMessage()));
-    ERRORS.report("A peer lost its connection", String.valueOf(why.getMessage()));
+    why.setStackTrace(what.getStackTrace()); // The log tells violations apart by it.
+    connection.worker.errors.reportBriefly("A peer lost its connection", why);
     abort(why);
+  }
+
+  /** The library's own code has thrown while it worked for this connection. */
+  void onThrown(Throwable error) {
+    connection.worker.errors.report("A connection failed", error);
+    if (connection.phase == Phase.FAULTING) {
+      end(cause); // Telling the peer is what throws.
+    } else {
+      abort(Causes.typed(error));
+    }
   }
 
   void onSilence(RdmaException why) {
@@ -174,7 +190,7 @@ final class Closing {
   }
 
   private void onDeadline() {
-    if (cause != null) {
+    if (cause != null || connection.phase == Phase.OPENING) {
       end(cause);
     } else if (connection.phase == Phase.DRAINING) {
       end(

@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Messages and operations leave by the end of the loop's turn. One that is refused with an
  * exception leaves the connection unharmed.
  */
-public interface Connection extends AutoCloseable {
+public sealed interface Connection extends AutoCloseable permits LoopConnection {
   /**
    * Sends a message. It is copied, so the buffer is the caller's again on return. Messages of one
    * stream arrive in order; a stream is any number that the two ends agree on. Before the

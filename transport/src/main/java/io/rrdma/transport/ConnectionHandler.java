@@ -51,4 +51,10 @@ public interface ConnectionHandler {
    * @param cause null if the connection closed in good order, with every message delivered
    */
   default void onClosed(Connection connection, @Nullable RdmaException cause) {}
+
+  /**
+   * The listener that has this handler has closed itself, because it lost its address or its loop
+   * cannot go on. The cause is logged as well.
+   */
+  default void onListenerFailed(Listener listener, RdmaException cause) {}
 }

@@ -4,6 +4,7 @@ import io.rrdma.transport.flow.WorkId;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /** A loop's connections, and the channels that wait for completions, by a work request's id. */
@@ -47,6 +48,10 @@ final class ConnectionTable {
 
   int size() {
     return size;
+  }
+
+  long count(Predicate<LoopConnection> test) {
+    return Arrays.stream(slots).filter(held -> held != null && test.test(held)).count();
   }
 
   /** Another thread may call, to see roughly what is there. */

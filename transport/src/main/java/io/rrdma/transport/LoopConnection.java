@@ -194,6 +194,11 @@ final class LoopConnection implements Connection, LoopBound {
   }
 
   @Override
+  public void limitArriving(long bytes) {
+    channel().reassembler.allow(bytes);
+  }
+
+  @Override
   public void onWorkOffered() {
     channel().onWorkOffered();
   }
@@ -266,6 +271,7 @@ final class LoopConnection implements Connection, LoopBound {
       channel().onRoomMade();
     }
     callbacks.onConnected();
+    closing.onEstablished();
     if (opening.wasDisconnected()) {
       closing.onDisconnected(null);
     }

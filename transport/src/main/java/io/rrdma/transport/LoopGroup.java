@@ -1,7 +1,6 @@
 package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
-import io.rrdma.transport.flow.ReassemblyLimit;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopSource;
 import io.rrdma.transport.loop.Watchdog;
@@ -28,7 +27,7 @@ final class LoopGroup implements Transport, LoopSource {
   private final List<Worker> workers;
   private final LoopThreads first;
   private final Regions regions;
-  private final ReassemblyLimit reassemblyLimit;
+  private final Shared shared;
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final CompletableFuture<Void> ended;
@@ -36,13 +35,14 @@ final class LoopGroup implements Transport, LoopSource {
 
   LoopGroup(TransportSettings settings, ThreadFactory factory, Supplier<List<Engine>> engines) {
     regions = new Regions(settings.engineOptions);
-    reassemblyLimit = new ReassemblyLimit(settings.maxReassemblyBytes);
+    shared = new Shared(settings);
     ChoiceLog choices = new ChoiceLog();
     workers =
-        Stream.generate(() -> new Worker(settings, regions, reassemblyLimit, choices, engines))
+        Stream.generate(() -> new Worker(settings, regions, shared, choices, engines))
             .limit(settings.loops)
             .toList();
     first = workers.getFirst().threads;
+    var _ = shared.failure.thenAccept(this::onLoopFailed);
     CompletableFuture<Void> loopsEnded =
         CompletableFuture.allOf(
                 workers.stream().map(w -> w.threads.ended).toArray(CompletableFuture<?>[]::new))
@@ -115,7 +115,7 @@ final class LoopGroup implements Transport, LoopSource {
   public long count(Counter counter) {
     VarHandle.acquireFence();
     return counter == Counter.REASSEMBLY_BYTES
-        ? reassemblyLimit.usedBytes()
+        ? shared.arriving.used()
         : workers.stream().mapToLong(worker -> worker.count(counter)).sum();
   }
 
@@ -195,9 +195,14 @@ final class LoopGroup implements Transport, LoopSource {
     return own != null ? own : workers.get(Math.floorMod(turn.getAndIncrement(), workers.size()));
   }
 
+  private void onLoopFailed(RdmaException cause) {
+    closed.set(true);
+    workers.forEach(worker -> worker.loop.execute(() -> worker.loop.fail(cause)));
+  }
+
   private void requireOpen() {
     if (closed.get()) {
-      throw Causes.transportClosed();
+      throw shared.failure.getNow(Causes.transportClosed());
     }
   }
 }

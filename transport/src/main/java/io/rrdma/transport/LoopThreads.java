@@ -1,29 +1,40 @@
 package io.rrdma.transport;
 
-import io.rrdma.cm.ConnectionManager;
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.RdmaException;
+import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** Gives a loop its thread: one of its own, or the application's. */
 final class LoopThreads {
-  private static final ErrorLog ERRORS = new ErrorLog(Loop.class);
+  /** So many failed turns, with no good second between any two, show that a loop cannot go on. */
+  private static final int MOST_FAILURES = 100;
+
+  private static final long RECOVERY_NS = 1_000_000_000;
+  private static final long PEER_POLL_NS = 1_000_000;
+
+  /** The loops that each application thread polls. */
+  private static final ThreadLocal<List<LoopThreads>> POLLED =
+      ThreadLocal.withInitial(CopyOnWriteArrayList::new);
 
   final CompletableFuture<Void> ended = new CompletableFuture<>();
 
   private final Loop loop;
-  private final ConnectionManager manager;
+  private final Worker worker;
   private final Threading threading;
   private @Nullable Thread caller;
   private boolean polling;
+  private int failures;
+  private long failedNs;
 
-  LoopThreads(Loop loop, ConnectionManager manager, Threading threading) {
-    this.loop = loop;
-    this.manager = manager;
-    this.threading = threading;
+  LoopThreads(Worker worker) {
+    this.worker = worker;
+    loop = worker.loop;
+    threading = worker.settings.threading;
   }
 
   /** Starts the loop's own threads, and returns the one that runs the handlers. */
@@ -50,6 +61,7 @@ final class LoopThreads {
     }
     caller = Thread.currentThread();
     loop.driver().lendTo(caller);
+    POLLED.get().add(this);
     return true;
   }
 
@@ -134,18 +146,75 @@ final class LoopThreads {
   private void runToEnd() {
     while (!loop.isStopping()) {
       try {
-        loop.run();
+        if (threading == Threading.CALLER) {
+          pollWithPeers();
+        } else {
+          loop.run();
+        }
       } catch (RuntimeException | Error e) {
-        ERRORS.report("A loop's turn failed", e);
+        onTurnFailed(e);
       }
     }
     finish();
   }
 
+  /**
+   * A close needs the peer's answer, which nobody else would give if this thread polls the peer.
+   */
+  private void pollWithPeers() {
+    loop.await(PEER_POLL_NS);
+    Thread.interrupted();
+    for (LoopThreads other : POLLED.get()) {
+      if (!other.polling && other.worker.connections.count(this::isPeer) > 0) {
+        other.poll(0);
+      }
+    }
+  }
+
+  private boolean isPeer(LoopConnection theirs) {
+    return worker.connections.count(own -> own.opening.mayBePeerOf(theirs.opening)) > 0;
+  }
+
+  private void onTurnFailed(Throwable error) {
+    long nowNs = System.nanoTime();
+    failures = nowNs - failedNs < RECOVERY_NS ? failures + 1 : 1;
+    failedNs = nowNs;
+    try {
+      worker.errors.report("A loop's turn failed", error);
+      if (failures >= MOST_FAILURES) {
+        worker.errors.report("A loop cannot go on, so its transport closes", error);
+        RdmaException cause = Causes.typed(error);
+        loop.fail(
+            new RdmaException(
+                cause.reason(), "The transport's loop cannot go on. " + cause.getMessage(), error));
+      }
+    } catch (OutOfMemoryError e) {
+      failures = Math.min(failures, MOST_FAILURES); // The next failure tries again.
+    }
+  }
+
+  /** Runs only the tasks that free things, since a whole turn is what fails. */
+  private void giveUp(RdmaException cause) {
+    try {
+      worker.giveUp(cause);
+      long deadlineNs = System.nanoTime() + worker.settings.closeTimeout.toNanos();
+      while (!worker.isIdle() && System.nanoTime() - deadlineNs < 0) {
+        loop.driver().runTasks();
+      }
+    } catch (RuntimeException | Error e) {
+      worker.errors.report("A failed loop could not free everything", e);
+    }
+  }
+
   private void finish() {
     try {
+      POLLED.get().remove(this);
+      RdmaException failure = loop.failure();
+      if (failure != null) {
+        giveUp(failure);
+      }
       loop.finish();
-      Teardown.close(manager);
+      Teardown.close(worker.manager);
       loop.driver().close();
     } finally {
       ended.complete(null);

@@ -178,6 +178,7 @@ final class Opening {
 
   private void onAccepted(CmId established, Hello peer) {
     requireServer(serverId, peer.serverId());
+    serverId = peer.serverId();
     if (endowment != null) {
       connection.agree(endowment.channel(connection, hello(established), peer));
       connection.channel().speak();
@@ -193,6 +194,11 @@ final class Opening {
     // The peer's first sends may still wait to be polled, and with them its messages.
     disconnected = true;
     deadline.set(Closing.LINGER_NS);
+  }
+
+  /** Whether the two are opposite ends of connections to one listener. */
+  boolean mayBePeerOf(Opening other) {
+    return connection.accepted != other.connection.accepted && serverId.equals(other.serverId);
   }
 
   boolean wasDisconnected() {

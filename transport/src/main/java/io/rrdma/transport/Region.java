@@ -4,7 +4,7 @@ import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 
 /** Local memory for one-sided operations. No peer can reach it until a range is granted. */
-public interface Region extends AutoCloseable {
+public sealed interface Region extends AutoCloseable permits LocalRegion {
   /** The bytes. Once an allocated or mapped region is freed, using them throws. */
   MemorySegment memory();
 

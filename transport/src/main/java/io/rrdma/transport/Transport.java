@@ -10,7 +10,7 @@ import java.time.Duration;
  * from {@link #poll()}. After {@link #close} every call that starts something throws an {@link
  * RdmaException} with reason {@code CLOSED}.
  */
-public interface Transport extends AutoCloseable {
+public sealed interface Transport extends AutoCloseable permits LoopGroup {
   static TransportBuilder builder() {
     return new TransportBuilder();
   }
@@ -64,7 +64,8 @@ public interface Transport extends AutoCloseable {
   /**
    * Closes the listeners, closes each connection in good order, frees the regions and ends the
    * threads. It waits for that, unless a handler is the caller. With {@link Threading#CALLER} it
-   * polls for itself, and so belongs to the loop's thread while that thread lives.
+   * polls for itself, and so belongs to the loop's thread while that thread lives. It also polls
+   * any other transport of that thread which it is connected to.
    */
   @Override
   void close();

@@ -56,7 +56,10 @@ public final class TransportBuilder {
     return set(TransportSettings.MAX_REASSEMBLY_BYTES, bytes);
   }
 
-  /** The most connections of one loop, which sizes its completion queues. The default is 512. */
+  /**
+   * The most connections of one loop, which sizes its completion queues. The default is 512. A full
+   * loop accepts an eighth more from hosts that have few.
+   */
   public TransportBuilder maxConnections(int count) {
     return set(TransportSettings.MAX_CONNECTIONS, count);
   }

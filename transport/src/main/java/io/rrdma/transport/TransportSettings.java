@@ -7,6 +7,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.rrdma.transport.flow.WorkId;
 import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.engine.EngineOptions;
@@ -25,7 +26,7 @@ final class TransportSettings {
   static final Setting<Long> MAX_MESSAGE_BYTES =
       Setting.bytes("maxMessageBytes", 64 << 20, Hello.MIN_BUFFER_BYTES, Hello.MAX_MESSAGE_BYTES);
   static final Setting<Long> MAX_REASSEMBLY_BYTES =
-      Setting.bytes("maxReassemblyBytes", Runtime.getRuntime().maxMemory() / 2, 0, Long.MAX_VALUE);
+      Setting.bytes("maxReassemblyBytes", Heap.BYTES / 2, 0, Long.MAX_VALUE);
   static final Setting<Integer> MAX_CONNECTIONS =
       Setting.count("maxConnections", 512, 1, WorkId.MAX_CONNECTIONS);
   static final Setting<Integer> MAX_OPERATIONS =
@@ -125,12 +126,17 @@ final class TransportSettings {
 
   /** The spare connections' room is for the late completions of closed ones. */
   long completionsPerLoop() {
-    return (maxConnections + 2L) * completionsPerConnection();
+    return (maxConnections + reservedConnections() + 2L) * completionsPerConnection();
+  }
+
+  /** The places beyond {@link #maxConnections} for hosts that have few connections. */
+  int reservedConnections() {
+    return Math.min(maxConnections / 8, WorkId.MAX_CONNECTIONS - maxConnections);
   }
 
   private void requireHeap() {
     long bytes = (long) loops * commandSlots * HEAP_PER_COMMAND;
-    if (bytes > Runtime.getRuntime().maxMemory() / 8) {
+    if (bytes > Heap.BYTES / 8) {
       throw new IllegalArgumentException(
           "commandSlots is %d, so the rings of %d loop(s) take %d MiB, over an eighth of the heap: lower it, or raise -Xmx"
               .formatted(commandSlots, loops, bytes >> 20));

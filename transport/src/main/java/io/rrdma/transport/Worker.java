@@ -3,22 +3,26 @@ package io.rrdma.transport;
 import io.rrdma.cm.CmId;
 import io.rrdma.cm.CmListener;
 import io.rrdma.cm.ConnectionManager;
-import io.rrdma.transport.flow.ReassemblyLimit;
 import io.rrdma.transport.flow.ReceiveWindow;
 import io.rrdma.transport.loop.CompletionSink;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Queue;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Supplier;
 
@@ -31,7 +35,8 @@ final class Worker implements CompletionSink {
 
   final TransportSettings settings;
   final Regions regions;
-  final ReassemblyLimit reassemblyLimit;
+  final Shared shared;
+  final ErrorLog errors = new ErrorLog(Connection.class);
   final ChoiceLog choices;
   final Loop loop;
   final LoopThreads threads;
@@ -40,7 +45,7 @@ final class Worker implements CompletionSink {
   final ConnectionTable connections = new ConnectionTable();
   final LargeMessagePool largeMessages = new LargeMessagePool();
   final Queue<MemorySegment> spareWindows = new ArrayDeque<>();
-  final List<CmListener> listeners = new CopyOnWriteArrayList<>();
+  final Map<CmListener, Acceptor> listeners = new ConcurrentHashMap<>();
   final SendRequest[] sendRequests;
   final ReceiveRequest[] receiveRequests;
 
@@ -54,16 +59,16 @@ final class Worker implements CompletionSink {
   Worker(
       TransportSettings settings,
       Regions regions,
-      ReassemblyLimit reassemblyLimit,
+      Shared shared,
       ChoiceLog choices,
       Supplier<List<Engine>> engines) {
     this.choices = choices;
     this.settings = settings;
     this.regions = regions;
-    this.reassemblyLimit = reassemblyLimit;
+    this.shared = shared;
     loop = new Loop(this, settings.commandSlots, settings.sleepAfterNs);
     manager = ConnectionManager.open(loop.driver(), settings.engineOptions, engines);
-    threads = new LoopThreads(loop, manager, settings.threading);
+    threads = new LoopThreads(this);
     sendRequests = new SendRequest[Math.max(settings.window, ReceiveWindow.OPERATION_SLOTS)];
     receiveRequests = new ReceiveRequest[settings.window];
     Arrays.setAll(sendRequests, _ -> new SendRequest());
@@ -92,7 +97,7 @@ final class Worker implements CompletionSink {
           ? new RdmaException(RdmaException.Reason.REJECTED, "The server is closing")
           : Causes.transportClosed();
     }
-    if (connections.size() >= settings.maxConnections) {
+    if (connections.size() >= settings.maxConnections && !hasReserveFor(connection)) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
           "The loop has its %d connections: raise maxConnections, or try later"
@@ -100,6 +105,16 @@ final class Worker implements CompletionSink {
     }
     connection.owner = connections.add(connection);
     hold();
+  }
+
+  /** A few places beyond the limit are for hosts that have few, so that none can take them all. */
+  private boolean hasReserveFor(LoopConnection asking) {
+    int reserve = settings.reservedConnections();
+    String host = Quota.hostOf(asking.remoteAddress());
+    return asking.accepted
+        && connections.size() < settings.maxConnections + reserve
+        && connections.count(held -> Quota.hostOf(held.remoteAddress()).equals(host))
+            < Math.ceilDiv(reserve, 2);
   }
 
   void dismiss(LoopConnection connection) {
@@ -143,9 +158,25 @@ final class Worker implements CompletionSink {
   void shutDown() {
     hold();
     closing = true;
-    Teardown.closeAll(listeners);
+    Teardown.closeAll(List.copyOf(listeners.keySet()));
     connections.forEach(connection -> connection.closing.close());
     unhold();
+  }
+
+  /** Ends everything at once, for a loop that cannot go on. */
+  void giveUp(RdmaException cause) {
+    hold();
+    closing = true;
+    shared.failure.complete(cause);
+    Set.copyOf(listeners.values()).forEach(acceptor -> acceptor.fail(cause));
+    Teardown.closeAll(List.copyOf(listeners.keySet()));
+    connections.forEach(connection -> connection.release(cause));
+    unhold();
+  }
+
+  /** Whether every connection and control call has ended. */
+  boolean isIdle() {
+    return holds == 0;
   }
 
   /** Another thread may call, and gets a recent value. */

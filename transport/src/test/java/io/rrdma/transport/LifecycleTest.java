@@ -115,7 +115,7 @@ class LifecycleTest extends RigTest {
         };
     Rig.Pair doomed = rig.connect(clientSide, new Probe(), serverSide, thrower);
     doomed.client().send(1, bytes(1));
-    doomed.client().assertFailed(Reason.HANDLER_FAILED, "ArithmeticException");
+    doomed.client().assertFailed(Reason.HANDLER_FAILED, "see error");
     assertEquals("secret", thrower.failure().getCause().getMessage());
     healthy.client().send(1, bytes(2));
     assertArrayEquals(bytes(2), healthy.server().receive().bytes());

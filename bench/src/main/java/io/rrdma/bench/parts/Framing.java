@@ -3,10 +3,10 @@ package io.rrdma.bench.parts;
 import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.FrameReader;
 import io.rrdma.transport.flow.Reassembler;
-import io.rrdma.transport.flow.ReassemblyLimit;
 import io.rrdma.transport.flow.Receiver;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
 import io.rrdma.verbs.iwarp.wire.Sequences;
@@ -33,8 +33,7 @@ public class Framing {
       new FrameReader(
           sum,
           new Credits(16, 16),
-          new Reassembler(
-              sum, new LargeMessagePool(), new ReassemblyLimit(0), BUFFER_BYTES, BUFFER_BYTES));
+          new Reassembler(sum, new LargeMessagePool(), Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES));
   private final FpduWriter fpdus = new FpduWriter(new Staging(BUFFER_BYTES));
   private final Sequences sequences = new Sequences();
 

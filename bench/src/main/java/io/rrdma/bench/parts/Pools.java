@@ -40,7 +40,7 @@ public class Pools {
 
   @Benchmark
   public LargeMessage largeMessage() {
-    LargeMessage message = Objects.requireNonNull(large.take(1, 1 << 20));
+    LargeMessage message = Objects.requireNonNull(large.take(1 << 20));
     large.release(message);
     return message;
   }

@@ -3,6 +3,7 @@ package io.rrdma.bench.parts;
 import io.rrdma.transport.loop.CommandRing;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.GidEntry;
+import io.rrdma.verbs.driver.ErrorLog;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -11,7 +12,7 @@ import org.openjdk.jmh.annotations.TearDown;
 /** The rings, without the cost of moving a cache line between cores. */
 @State(Scope.Thread)
 public class Rings {
-  private final CommandRing commands = new CommandRing(1024);
+  private final CommandRing commands = new CommandRing(1024, new ErrorLog(Rings.class));
   private final Loopback shm =
       new Loopback(
           "shm",

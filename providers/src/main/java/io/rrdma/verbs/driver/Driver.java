@@ -74,6 +74,11 @@ public final class Driver implements Executor, AutoCloseable {
     return Thread.currentThread() == owner;
   }
 
+  /** Takes what is thrown on this thread and has nobody to go to. Any thread may call. */
+  public ErrorLog errors() {
+    return errors;
+  }
+
   /** The time at the last poll or wake-up. */
   public long nowNs() {
     return nowNs;
@@ -208,7 +213,8 @@ public final class Driver implements Executor, AutoCloseable {
     return work;
   }
 
-  private int runTasks() {
+  /** Runs a batch of the tasks that wait, and returns how many. */
+  public int runTasks() {
     int count = 0;
     for (; count < TASKS_PER_POLL; count++) {
       Runnable task = tasks.poll();

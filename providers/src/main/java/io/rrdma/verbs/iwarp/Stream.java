@@ -120,6 +120,12 @@ final class Stream extends Carrier implements Sender.Owner {
   }
 
   @Override
+  protected void onThrown(RdmaException cause) {
+    end(Terminate.LOCAL_CATASTROPHE, cause);
+    queuePair.fail(null);
+  }
+
+  @Override
   protected boolean leaveToSelector() {
     if (hasRoom || sender.canResume()) {
       return false;
@@ -147,13 +153,11 @@ final class Stream extends Carrier implements Sender.Owner {
       onClosedByPeer(e.getMessage() == null ? e.toString() : e.getMessage());
     } catch (RuntimeException e) {
       // Such as memory that was freed while it was registered. The bytes that were read are lost.
-      end(
-          Terminate.LOCAL_CATASTROPHE,
+      onThrown(
           new RdmaException(
               Reason.DEVICE_FAILED,
               "Cannot place what " + tcp + " sent (" + e + "): connect again",
               e));
-      queuePair.fail(null);
     }
     return 1;
   }

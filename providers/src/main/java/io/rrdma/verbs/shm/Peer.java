@@ -120,6 +120,13 @@ final class Peer extends Carrier {
   }
 
   @Override
+  protected void onThrown(RdmaException cause) {
+    if (!closed) {
+      close(cause);
+    }
+  }
+
+  @Override
   protected boolean leaveToSelector() {
     intake.release();
     asleep = true;

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.RdmaException;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import java.util.SplittableRandom;
@@ -42,6 +43,9 @@ final class AdapterLiberties extends Carrier {
     }
     return 1;
   }
+
+  @Override
+  protected void onThrown(RdmaException cause) {} // The action that threw has left the queue.
 
   @Override
   protected boolean leaveToSelector() {

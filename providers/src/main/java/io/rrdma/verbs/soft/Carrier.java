@@ -1,5 +1,8 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.RdmaException;
+import org.jspecify.annotations.Nullable;
+
 /**
  * Something that moves traffic when it is given time, such as a socket or a pair of rings. While it
  * is {@linkplain SoftDevice#activate active} every poll of a completion queue polls it. Otherwise
@@ -9,6 +12,7 @@ public abstract class Carrier {
   boolean active;
   boolean busy;
   long busyAtNs;
+  @Nullable Throwable thrown;
 
   protected Carrier() {}
 
@@ -21,6 +25,9 @@ public abstract class Carrier {
    * @return false if there is work already, so that the carrier stays active
    */
   protected abstract boolean leaveToSelector();
+
+  /** Ends what this carries, because {@link #poll} has thrown and may have lost traffic. */
+  protected abstract void onThrown(RdmaException cause);
 
   public final boolean isActive() {
     return active;

@@ -2,6 +2,7 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.Timer;
+import io.rrdma.verbs.driver.Unexpected;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -66,10 +67,23 @@ final class Carriers {
 
   private void poll(int index) {
     Carrier carrier = Objects.requireNonNull(listed[index]);
-    if (carrier.poll() != 0) {
-      carrier.busy = true;
-      unreportedWork = 1;
+    try {
+      if (carrier.thrown != null) {
+        fail(carrier, carrier.thrown);
+      } else if (carrier.poll() != 0) {
+        carrier.busy = true;
+        unreportedWork = 1;
+      }
+    } catch (RuntimeException | Error e) {
+      // Failing it needs heap, of which there may be none now. Each later poll tries that.
+      carrier.thrown = carrier.thrown == null ? e : carrier.thrown;
     }
+  }
+
+  private void fail(Carrier carrier, Throwable error) {
+    driver.errors().report("A link failed, which ends its connections", error);
+    carrier.onThrown(Unexpected.typed(error));
+    carrier.thrown = null;
   }
 
   /** Notes a poll by a thread that is not the driver's. */
@@ -95,7 +109,7 @@ final class Carriers {
         carrier.busyAtNs = nowNs;
       } else if (nowNs - carrier.busyAtNs > QUIET_NS
           && (count > 1 || leased) // A spinning loop loses nothing by watching one link.
-          && carrier.leaveToSelector()) {
+          && canLeave(carrier)) {
         deactivate(carrier);
       }
     }
@@ -115,10 +129,14 @@ final class Carriers {
     }
     for (int i = count - 1; i >= 0; i = Math.min(i, count) - 1) {
       Carrier carrier = Objects.requireNonNull(listed[i]);
-      if (carrier.leaveToSelector()) {
+      if (canLeave(carrier)) {
         deactivate(carrier);
       }
     }
     return count == 0;
+  }
+
+  private static boolean canLeave(Carrier carrier) {
+    return carrier.thrown == null && carrier.leaveToSelector();
   }
 }

@@ -1,6 +1,6 @@
 package io.rrdma.reactor.buffer;
 
-import org.agrona.DirectBuffer;
+import io.rrdma.transport.quota.Heap;
 import org.agrona.ExpandableArrayBuffer;
 
 /** The frames of one call that the transport has not taken yet, each after its length. */
@@ -38,7 +38,7 @@ public final class Backlog {
     return head == tail;
   }
 
-  public DirectBuffer buffer() {
+  public ExpandableArrayBuffer buffer() {
     return frames;
   }
 
@@ -55,12 +55,12 @@ public final class Backlog {
   }
 
   /** The heap that this takes, which is more than its frames. */
-  public int footprint() {
-    return frames.capacity();
+  public long footprint() {
+    return Heap.footprint(frames.capacity());
   }
 
-  /** Ends this backlog. */
-  public void recycle(Scratch scratch) {
-    scratch.recycle(frames);
+  /** Whether one frame is left, and is worth sending from where it is. */
+  public boolean isOneLargeFrame() {
+    return firstOffset() + firstLength() == tail && Scratch.isWorthKeeping(frames, firstLength());
   }
 }

@@ -1,5 +1,6 @@
 package io.rrdma.reactor.buffer;
 
+import io.rrdma.transport.quota.Heap;
 import org.agrona.ExpandableArrayBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -12,7 +13,7 @@ public final class Scratch {
 
   private static final int INITIAL_BYTES = 1 << 10;
   private static final int MAX_SPARE_BYTES = 32 << 10;
-  private static final int MAX_KEPT_BYTES = 4 << 20;
+  private static final int MAX_KEPT_BYTES = (int) Math.min(4 << 20, Heap.BYTES / 64);
 
   private ExpandableArrayBuffer buffer = new ExpandableArrayBuffer(INITIAL_BYTES);
   private @Nullable ExpandableArrayBuffer spare;

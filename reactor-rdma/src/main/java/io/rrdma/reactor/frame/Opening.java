@@ -94,7 +94,7 @@ public final class Opening {
   }
 
   public Map<String, String> metadata(DirectBuffer buffer) {
-    return Metadata.decode(buffer, messageOffset - metadataLength, metadataLength);
+    return new Metadata(buffer, messageOffset - metadataLength, metadataLength);
   }
 
   public int messageOffset() {

@@ -2,6 +2,7 @@ package io.rrdma.reactor.rsocket;
 
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
+import io.rrdma.transport.Listener;
 import io.rrdma.verbs.RdmaException;
 import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
@@ -12,7 +13,7 @@ record Events(
     RSocketOptions options,
     boolean client,
     Consumer<FrameConnection> onOpened,
-    Consumer<RdmaException> onRefused)
+    Consumer<RdmaException> onFailed)
     implements ConnectionHandler {
 
   @Override
@@ -31,6 +32,11 @@ record Events(
   }
 
   @Override
+  public void onListenerFailed(Listener listener, RdmaException cause) {
+    onFailed.accept(cause);
+  }
+
+  @Override
   public void onWritable(Connection connection) {
     if (connection.attachment() instanceof FrameConnection frames) {
       frames.advance();
@@ -41,8 +47,8 @@ record Events(
   public void onClosed(Connection connection, @Nullable RdmaException cause) {
     if (connection.attachment() instanceof FrameConnection frames) {
       frames.onClosed(cause);
-    } else {
-      onRefused.accept(
+    } else if (client) {
+      onFailed.accept(
           cause != null
               ? cause
               : new RdmaException(

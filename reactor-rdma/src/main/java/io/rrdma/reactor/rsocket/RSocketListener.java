@@ -12,10 +12,11 @@ import reactor.core.publisher.Sinks;
 public final class RSocketListener implements Closeable {
   private final Listener listener;
   private final AtomicBoolean disposed = new AtomicBoolean();
-  private final Sinks.Empty<Void> closed = Sinks.empty();
+  private final Sinks.Empty<Void> closed;
 
-  RSocketListener(Listener listener) {
+  RSocketListener(Listener listener, Sinks.Empty<Void> closed) {
     this.listener = listener;
+    this.closed = closed;
   }
 
   /** The address to connect to, with the real port if 0 was asked for. */
@@ -23,6 +24,7 @@ public final class RSocketListener implements Closeable {
     return listener.address();
   }
 
+  /** Fails if the listener lost its address, or its loop could not go on. */
   @Override
   public Mono<Void> onClose() {
     return closed.asMono();

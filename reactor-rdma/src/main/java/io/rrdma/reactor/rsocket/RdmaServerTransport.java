@@ -6,6 +6,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rsocket.transport.ServerTransport;
 import java.util.Objects;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /** For {@code RSocketServer.bind}, in place of {@code TcpServerTransport}. */
 @SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
@@ -36,15 +37,19 @@ public final class RdmaServerTransport implements ServerTransport<RSocketListene
   @Override
   public Mono<RSocketListener> start(ConnectionAcceptor acceptor) {
     Objects.requireNonNull(acceptor, "acceptor");
-    Events events = new Events(options, false, frames -> accept(acceptor, frames), _ -> {});
-    return Handover.ofBlocking(
-        () -> new RSocketListener(options.transport().listen(address.toString(), events)),
-        RSocketListener::dispose);
+    return Handover.ofBlocking(() -> listen(acceptor), RSocketListener::dispose);
   }
 
   @Override
   public int maxFrameLength() {
     return options.maxFrameLength;
+  }
+
+  private RSocketListener listen(ConnectionAcceptor acceptor) {
+    Sinks.Empty<Void> closed = Sinks.empty();
+    Events events =
+        new Events(options, false, frames -> accept(acceptor, frames), closed::tryEmitError);
+    return new RSocketListener(options.transport().listen(address.toString(), events), closed);
   }
 
   /** RSocket fails the set-up of a client that stays silent, and leaves the closing to us. */

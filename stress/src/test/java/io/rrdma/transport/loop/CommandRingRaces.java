@@ -2,6 +2,7 @@ package io.rrdma.transport.loop;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.rrdma.verbs.driver.ErrorLog;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -20,7 +21,7 @@ public final class CommandRingRaces {
       desc = "A task runs exactly if it was accepted")
   @State
   public static class OfferAgainstClose {
-    private final CommandRing ring = new CommandRing(2);
+    private final CommandRing ring = new CommandRing(2, new ErrorLog(CommandRing.class));
     private int runs;
 
     @Actor
@@ -42,7 +43,7 @@ public final class CommandRingRaces {
       desc = "One gets the slot, and its task runs")
   @State
   public static class TwoOffersForTheLastSlot {
-    private final CommandRing ring = new CommandRing(1);
+    private final CommandRing ring = new CommandRing(1, new ErrorLog(CommandRing.class));
     private int sum;
 
     @Actor

@@ -4,6 +4,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.driver.ErrorLog;
 import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
 import org.openjdk.jcstress.annotations.Actor;
@@ -52,7 +53,7 @@ public class CompletionRingRaces implements CompletionSink {
 
   @SuppressWarnings("this-escape")
   public CompletionRingRaces() {
-    ring = new CompletionRing(this, Runnable::run);
+    ring = new CompletionRing(this, Runnable::run, new ErrorLog(CompletionRing.class));
     ring.watch(QUEUE);
   }
 

@@ -2,6 +2,7 @@ package io.rrdma.transport.loop;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.rrdma.verbs.driver.ErrorLog;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;
@@ -29,7 +30,7 @@ public final class ReadyListRaces {
   @Outcome(id = "1", expect = ACCEPTABLE, desc = "Some run sees what was stored before the push")
   @State
   public static class PushAgainstUnlink {
-    private final ReadyList list = new ReadyList();
+    private final ReadyList list = new ReadyList(new ErrorLog(ReadyList.class));
     private final Task task = new Task();
 
     public PushAgainstUnlink() {
@@ -58,7 +59,7 @@ public final class ReadyListRaces {
   @Outcome(id = "1, 1, 1", expect = ACCEPTABLE, desc = "Each task is linked once")
   @State
   public static class TwoProducers {
-    private final ReadyList list = new ReadyList();
+    private final ReadyList list = new ReadyList(new ErrorLog(ReadyList.class));
     private final Task firsts = new Task();
     private final Task seconds = new Task();
     private final Task shared = new Task();

@@ -5,6 +5,8 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.pool.LargeMessage;
 import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.transport.quota.Heap;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import java.util.ArrayList;
 import java.util.List;
@@ -22,16 +24,32 @@ public final class Fragmenter {
 
   private static final int DISCARDED = -1;
 
+  /** A connection may always keep a copy of this size, whatever the others keep. */
+  private static final long ASSURED_BYTES = Heap.BYTES / 4096;
+
   private final SendQueue queue;
   private final LargeMessagePool pool;
   private final int peerBudget;
+  private final Quota hostCopies;
+  private final Quota copies;
+  private final Runnable onNoHeap;
   private final List<LargeMessage> messages = new ArrayList<>(0);
   private int turn;
 
   /** The size of the list, which every small message asks for. */
   private int count;
 
-  public Fragmenter(SendQueue queue, LargeMessagePool pool, int peerBudget) {
+  /**
+   * Makes an empty one.
+   *
+   * @param hostCopies bounds the copies that wait for the peer's host
+   * @param onNoHeap is run when that has refused a message, since no completion need follow
+   */
+  public Fragmenter(
+      SendQueue queue, LargeMessagePool pool, int peerBudget, Quota hostCopies, Runnable onNoHeap) {
+    this.hostCopies = hostCopies;
+    this.onNoHeap = onNoHeap;
+    copies = hostCopies.part(hostCopies.limit() / 8);
     this.queue = queue;
     this.pool = pool;
     this.peerBudget = peerBudget;
@@ -56,16 +74,20 @@ public final class Fragmenter {
     if (!fits(length) || !queue.reserve(Frames.BEGIN_BYTES)) {
       return false;
     }
+    if (onReturn == null && copies.used() + length > ASSURED_BYTES && hostCopies.isFull()) {
+      onNoHeap.run();
+      return false;
+    }
     LargeMessage message =
         onReturn == null
-            ? pool.take(stream, length)
-            : new LargeMessage(new UnsafeBuffer(source, offset, length), onReturn)
-                .start(stream, length);
+            ? pool.take(length)
+            : new LargeMessage(new UnsafeBuffer(source, offset, length), onReturn);
     if (message == null) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
           "The heap has no room for a message of " + length + " bytes: raise -Xmx, or send less");
     }
+    message.start(stream, length);
     queue.buffer().putInt(queue.bodyOffset(), length, LITTLE_ENDIAN);
     queue.commit(Frames.BEGIN, stream, Frames.BEGIN_BYTES);
     boolean more = messages.isEmpty();
@@ -78,6 +100,8 @@ public final class Fragmenter {
     } else {
       if (onReturn == null) {
         message.bytes.putBytes(sent, source, offset + sent, length - sent);
+        message.chargedBytes = Heap.footprint(message.bytes.capacity());
+        copies.add(message.chargedBytes);
       }
       messages.add(message);
       count++;
@@ -105,8 +129,8 @@ public final class Fragmenter {
         break;
       }
       if (message.position == message.length) {
-        pool.release(messages.remove(turn));
         count--;
+        free(messages.remove(turn));
       } else {
         turn++;
       }
@@ -114,7 +138,7 @@ public final class Fragmenter {
   }
 
   public void clear() {
-    messages.forEach(pool::release);
+    messages.forEach(this::free);
     messages.clear();
     count = 0;
   }
@@ -122,6 +146,11 @@ public final class Fragmenter {
   @Override
   public String toString() {
     return "largeOut=" + messages.size();
+  }
+
+  private void free(LargeMessage message) {
+    copies.add(-message.chargedBytes);
+    pool.release(message);
   }
 
   private boolean fits(int length) {

@@ -12,12 +12,12 @@ import org.jspecify.annotations.Nullable;
 /** Carries tasks from any thread to one consumer. A task that is accepted runs exactly once. */
 public final class CommandRing {
   private static final int BATCH = 256;
-  private static final ErrorLog ERRORS = new ErrorLog(CommandRing.class);
 
   private static final class Slot {
     @Nullable Runnable task;
   }
 
+  private final ErrorLog errors;
   private final RingBuffer<Slot> ring;
   private final EventPoller<Slot> poller;
   private final EventPoller.Handler<Slot> runner = (slot, _, _) -> run(slot);
@@ -25,7 +25,8 @@ public final class CommandRing {
   private volatile boolean closed;
   private int drained;
 
-  public CommandRing(int slots) {
+  public CommandRing(int slots, ErrorLog errors) {
+    this.errors = errors;
     // The wait strategy is never asked to wait: the consumer polls.
     ring =
         RingBuffer.createMultiProducer(
@@ -60,7 +61,7 @@ public final class CommandRing {
     try {
       poller.poll(runner);
     } catch (Exception | Error e) {
-      ERRORS.report("A task on a loop's thread failed", e);
+      errors.report("A task on a loop's thread failed", e);
     }
     return drained;
   }
@@ -84,7 +85,7 @@ public final class CommandRing {
         task.run();
       } catch (RuntimeException | Error e) {
         // Caught here, because the poller would offer the same slot again.
-        ERRORS.report("A task on a loop's thread failed", e);
+        errors.report("A task on a loop's thread failed", e);
       }
     }
     return drained < BATCH;

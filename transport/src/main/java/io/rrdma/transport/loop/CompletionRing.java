@@ -18,7 +18,6 @@ import java.util.function.Consumer;
 final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
   private static final int SLOTS = 128;
   private static final int BATCH = 32;
-  private static final ErrorLog ERRORS = new ErrorLog(CompletionRing.class);
 
   static final class Slot {
     long id;
@@ -33,10 +32,12 @@ final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
   private final Sequence drained = new Sequence();
   private final CompletionSink sink;
   private final Executor owner;
+  private final ErrorLog errors;
   private volatile CompletionQueue[] queues = {};
   private long filled = drained.get();
 
-  CompletionRing(CompletionSink sink, Executor owner) {
+  CompletionRing(CompletionSink sink, Executor owner, ErrorLog errors) {
+    this.errors = errors;
     this.sink = sink;
     this.owner = owner;
     Arrays.setAll(slots, _ -> new Slot());
@@ -115,7 +116,7 @@ final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
           traffic++;
         }
       } catch (RuntimeException | Error e) {
-        ERRORS.report("Handling a completion failed", e);
+        errors.report("Handling a completion failed", e);
       }
     }
     drained.set(last);
@@ -177,7 +178,7 @@ final class CompletionRing implements Consumer<Completion>, ReceiveFeed {
   }
 
   private void drop(CompletionQueue queue, Throwable cause) {
-    unwatch(queue);
     owner.execute(() -> sink.onQueueFailed(queue, cause));
+    unwatch(queue);
   }
 }

@@ -6,7 +6,7 @@ import org.jspecify.annotations.Nullable;
 
 /** What must be flushed when the turn ends. One busy connection gets by on a flag. */
 final class FlushList {
-  private static final ErrorLog ERRORS = new ErrorLog(FlushList.class);
+  private final ErrorLog errors;
 
   private final ArrayDeque<Flushable> others = new ArrayDeque<>();
 
@@ -15,13 +15,18 @@ final class FlushList {
 
   private int size;
 
+  FlushList(ErrorLog errors) {
+    this.errors = errors;
+  }
+
   @SuppressWarnings("ReferenceEquality")
   void add(Flushable flushable) {
-    if (size++ > 0) {
+    if (size > 0) {
       others.add(flushable);
     } else if (first != flushable) {
       first = flushable;
     }
+    size++;
   }
 
   boolean isEmpty() {
@@ -39,11 +44,11 @@ final class FlushList {
     return traffic;
   }
 
-  private static int flush(@Nullable Flushable flushable) {
+  private int flush(@Nullable Flushable flushable) {
     try {
       return flushable != null && flushable.flush() ? 1 : 0;
     } catch (RuntimeException | Error e) {
-      ERRORS.report("Flushing a connection failed", e);
+      errors.report("Flushing a connection failed", e);
       return 0;
     }
   }

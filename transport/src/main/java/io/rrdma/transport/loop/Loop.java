@@ -1,6 +1,7 @@
 package io.rrdma.transport.loop;
 
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.engine.ReceiveFeed;
@@ -22,8 +23,8 @@ public final class Loop {
   private final Driver driver = new Driver();
   private final CommandRing commands;
   private final CompletionRing completions;
-  private final ReadyList ready = new ReadyList();
-  private final FlushList unflushed = new FlushList();
+  private final ReadyList ready = new ReadyList(driver.errors());
+  private final FlushList unflushed = new FlushList(driver.errors());
   private final Set<Runnable> finishers = ConcurrentHashMap.newKeySet();
   private final BooleanSupplier lastLook = this::lastLook;
   private final long sleepAfterNs;
@@ -34,6 +35,7 @@ public final class Loop {
   private int turnsPerClock = CLOCK_TURNS;
   private boolean stopping;
   private volatile boolean closed;
+  private volatile @Nullable RdmaException failure;
 
   /** Odd while the loop sleeps. It stands still at an even value while a handler blocks. */
   private final AtomicLong pulse = new AtomicLong();
@@ -46,8 +48,8 @@ public final class Loop {
   public Loop(CompletionSink sink, int commandSlots, long sleepAfterNs) {
     this.sleepAfterNs = sleepAfterNs;
     idler = new Idler(sleepAfterNs);
-    commands = new CommandRing(commandSlots);
-    completions = new CompletionRing(sink, driver);
+    commands = new CommandRing(commandSlots, driver.errors());
+    completions = new CompletionRing(sink, driver, driver.errors());
   }
 
   /** Whether the caller is the loop's thread. Any thread may call. */
@@ -219,6 +221,17 @@ public final class Loop {
 
   public void stop() {
     stopping = true;
+  }
+
+  /** Stops a loop that cannot go on. */
+  public void fail(RdmaException cause) {
+    failure = cause;
+    stop();
+  }
+
+  /** Why the loop could not go on, if it could not. Any thread may call. */
+  public @Nullable RdmaException failure() {
+    return failure;
   }
 
   public boolean isStopping() {

@@ -9,6 +9,9 @@ public interface LoopBound {
   /** Lets messages exceed the limit by 64 KiB, for the caller's own header. Once established. */
   void allowHeadroom();
 
+  /** Drops large messages beyond so many bytes at once, as for a peer that is not yet admitted. */
+  void limitArriving(long bytes);
+
   /**
    * Says that the message just offered gives the peer work. Such messages leave in small batches,
    * before the turn ends, so that the two ends work at the same time.

@@ -45,14 +45,22 @@ final class PollerThread {
   private void run() {
     try {
       while (!stopping) {
-        if (move()) {
-          idler.onWork();
-        } else if (idler.idle(System.nanoTime())) {
-          sleep();
-        }
+        step();
       }
     } finally {
       ended.complete(null);
+    }
+  }
+
+  private void step() {
+    try {
+      if (move()) {
+        idler.onWork();
+      } else if (idler.idle(System.nanoTime())) {
+        sleep();
+      }
+    } catch (RuntimeException | Error e) {
+      drainer.errors().report("Polling the completion queues failed", e);
     }
   }
 

@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
  * additions need no atomic instruction.
  */
 public final class ReadyList {
-  private static final ErrorLog ERRORS = new ErrorLog(ReadyList.class);
+  private final ErrorLog errors;
 
   private final AtomicReference<@Nullable ReadyTask> pushed = new AtomicReference<>();
   private final ArrayDeque<ReadyTask> queue = new ArrayDeque<>();
 
-  public ReadyList() {}
+  public ReadyList(ErrorLog errors) {
+    this.errors = errors;
+  }
 
   /** Links a task from any thread. Returns false if it was linked already. */
   public boolean push(ReadyTask task) {
@@ -34,8 +36,8 @@ public final class ReadyList {
   /** Queues a task from the consumer's thread. */
   public void add(ReadyTask task) {
     if (!task.queuedByLoop) {
-      task.queuedByLoop = true;
       queue.add(task);
+      task.queuedByLoop = true;
     }
   }
 
@@ -57,10 +59,19 @@ public final class ReadyList {
       try {
         task.onReady();
       } catch (RuntimeException | Error e) {
-        ERRORS.report("A task on a loop's thread failed", e);
+        errors.report("A task on a loop's thread failed", e);
+        onThrown(task, e);
       }
     }
     return count;
+  }
+
+  private void onThrown(ReadyTask task, Throwable error) {
+    try {
+      task.onThrown(error);
+    } catch (RuntimeException | Error e) {
+      errors.report("A task could not be told that it had failed", e);
+    }
   }
 
   private void takePushed() {

@@ -27,4 +27,7 @@ public abstract class ReadyTask {
 
   /** Runs on the loop, and sees all that was stored before the task was scheduled. */
   protected abstract void onReady();
+
+  /** {@link #onReady} has thrown, which is logged. Whatever waits for this task must now end. */
+  protected void onThrown(Throwable error) {}
 }

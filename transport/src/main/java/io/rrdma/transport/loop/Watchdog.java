@@ -37,7 +37,11 @@ public final class Watchdog implements AutoCloseable {
         pulses[i] = pulse;
         stillFor[i] = held ? stillFor[i] + 1 : 0;
         if (stillFor[i] == SAMPLES) {
-          warn(threads.get(i), limit);
+          try {
+            warn(threads.get(i), limit);
+          } catch (RuntimeException | Error e) {
+            stillFor[i] = 0; // The heap is full, or the logger is broken: try again later.
+          }
         }
       }
     }

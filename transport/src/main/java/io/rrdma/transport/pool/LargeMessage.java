@@ -5,7 +5,12 @@ import org.jspecify.annotations.Nullable;
 
 /** A message that is partly sent or partly received, on the heap. */
 public final class LargeMessage {
+  /** Room for its bytes. While it arrives, that may be less than its length. */
   public final UnsafeBuffer bytes;
+
+  /** Gives the bytes back, if they are only lent. */
+  final @Nullable Runnable onReturn;
+
   public int stream;
 
   /** The length of the whole message. */
@@ -17,8 +22,8 @@ public final class LargeMessage {
   /** Heartbeat ticks since its last fragment came. */
   public int stalledTicks;
 
-  /** Gives the bytes back, if they are only lent. */
-  final @Nullable Runnable onReturn;
+  /** What it counts against a quota. */
+  public long chargedBytes;
 
   public LargeMessage(int capacity) {
     this(new FixedBuffer(new byte[capacity]), null);
@@ -34,6 +39,7 @@ public final class LargeMessage {
     this.length = length;
     position = 0;
     stalledTicks = 0;
+    chargedBytes = 0;
     return this;
   }
 }

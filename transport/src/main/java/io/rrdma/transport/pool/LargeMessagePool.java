@@ -1,5 +1,6 @@
 package io.rrdma.transport.pool;
 
+import io.rrdma.transport.quota.Heap;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.BitUtil;
@@ -7,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Keeps a few megabytes of large messages for reuse, so that a stream of them makes no garbage. */
 public final class LargeMessagePool {
-  private static final int MAX_KEPT_BYTES = 8 << 20;
+  private static final long MAX_KEPT_BYTES = Math.min(8 << 20, Heap.BYTES / 32);
   private static final int MAX_KEPT = 128;
   private static final int GRAIN_BYTES = 4096;
 
@@ -16,17 +17,23 @@ public final class LargeMessagePool {
 
   public LargeMessagePool() {}
 
-  /** Returns null if the heap has no room. */
-  public @Nullable LargeMessage take(int stream, int length) {
+  /** Takes a spare whose capacity is in a range, if there is one. */
+  public @Nullable LargeMessage takeSpare(int least, long most) {
     for (int i = kept.size() - 1; i >= 0; i--) {
       int capacity = kept.get(i).bytes.capacity();
-      if (capacity >= length && (capacity - GRAIN_BYTES) / 2 <= length) {
+      if (capacity >= least && capacity - GRAIN_BYTES <= most) {
         keptBytes -= capacity;
-        return kept.remove(i).start(stream, length);
+        return kept.remove(i);
       }
     }
+    return null;
+  }
+
+  /** Returns null if the heap has no room. */
+  public @Nullable LargeMessage take(int capacity) {
+    LargeMessage spare = takeSpare(capacity, 2L * capacity);
     try {
-      return new LargeMessage(BitUtil.align(length, GRAIN_BYTES)).start(stream, length);
+      return spare != null ? spare : new LargeMessage(BitUtil.align(capacity, GRAIN_BYTES));
     } catch (OutOfMemoryError e) {
       return null;
     }

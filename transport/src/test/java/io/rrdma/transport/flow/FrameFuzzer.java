@@ -5,6 +5,7 @@ import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
@@ -28,7 +29,7 @@ public final class FrameFuzzer implements Receiver {
   /** Is replaced in every input, so that a message that holds it shows stale memory. */
   private static final byte STALE = (byte) 0xEE;
 
-  private final ReassemblyLimit limit = new ReassemblyLimit(900);
+  private final Quota limit = Quota.of(900);
   private boolean finished;
   private int messages;
 
@@ -113,11 +114,11 @@ public final class FrameFuzzer implements Receiver {
 
   private void read(byte[] input) {
     LargeMessagePool pool = new LargeMessagePool();
-    var used = pool.take(0, MAX_MESSAGE_BYTES);
+    var used = pool.take(MAX_MESSAGE_BYTES);
     used.bytes.setMemory(0, used.bytes.capacity(), STALE);
     pool.release(used);
     Reassembler reassembler =
-        new Reassembler(this, pool, limit, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
+        new Reassembler(this, pool, limit, 900, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
     Credits credits = new Credits(WINDOW, WINDOW);
     FrameReader reader = new FrameReader(this, credits, reassembler);
     orRefused(
@@ -132,11 +133,11 @@ public final class FrameFuzzer implements Receiver {
               credits.spend();
             }
             reader.read(new UnsafeBuffer(send), 0, send.length);
-            check(limit.usedBytes() <= limit.maxBytes(), "Reassembly took more than its limit");
+            check(limit.used() <= limit.limit(), "Reassembly took more than its limit");
           }
         });
     reassembler.clear();
-    check(limit.usedBytes() == 0, "Reassembly memory is still held");
+    check(limit.used() == 0, "Reassembly memory is still held");
   }
 
   private static void send(ByteBuffer sends, int type, int stream, byte[] body) {

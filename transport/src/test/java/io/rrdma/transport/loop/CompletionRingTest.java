@@ -4,6 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.driver.ErrorLog;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;
@@ -33,7 +34,8 @@ class CompletionRingTest {
             reported.add(cause);
           }
         };
-    CompletionRing ring = new CompletionRing(sink, Runnable::run);
+    CompletionRing ring =
+        new CompletionRing(sink, Runnable::run, new ErrorLog(CompletionRing.class));
     ring.watch(
         (CompletionQueue)
             Proxy.newProxyInstance(

@@ -25,6 +25,7 @@ import org.apache.ratis.protocol.exceptions.TimeoutIOException;
 import org.apache.ratis.protocol.exceptions.TransferLeadershipException;
 import org.apache.ratis.util.IOUtils;
 import org.apache.ratis.util.JavaUtils;
+import reactor.core.Exceptions;
 
 /** Ratis decides by an exception's class whether to retry, so the class has to cross the wire. */
 final class Failures {
@@ -54,15 +55,17 @@ final class Failures {
 
   private Failures() {}
 
-  /** What a server answers when Ratis has thrown. */
-  static CallException toStatus(Throwable thrown) {
+  /** What a server fails with when Ratis has thrown. The text of a bug stays on the server. */
+  static RuntimeException toStatus(Throwable thrown) {
     Throwable cause = JavaUtils.unwrapCompletionException(thrown);
     for (int i = KINDS.size() - 1; i > 0; i--) {
       if (KINDS.get(i).type().isInstance(cause)) {
         return new CallException(i + 1, String.valueOf(cause.getMessage()));
       }
     }
-    return new CallException(1, cause.toString());
+    return cause instanceof IOException
+        ? new CallException(1, cause.toString())
+        : Exceptions.propagate(cause);
   }
 
   /** What Ratis expects of a failed call, which for a failed connection is what a socket throws. */

@@ -1,0 +1,157 @@
+package io.rrdma.reactor;
+
+import static io.rrdma.reactor.Rig.assertWorks;
+import static io.rrdma.reactor.Rig.basics;
+import static io.rrdma.testing.Await.PATIENCE;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertNull;
+
+import io.rrdma.testing.Await;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.reactivestreams.Subscription;
+import reactor.core.CoreSubscriber;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
+import reactor.core.scheduler.Schedulers;
+
+/** How and when the publishers that are handed over are asked for their messages. */
+class SourcesTest extends RigTest {
+  private static final Route<Long, Long> NUMBERS = Route.of("n", Codec.int64(), Codec.int64());
+  private static final int MESSAGE_BYTES = 200_000;
+
+  /** Emits when the test says so, and notes each request that it gets outside its own signals. */
+  private static final class Puppet extends Flux<Long> implements Subscription {
+    final AtomicLong requested = new AtomicLong();
+    final List<Long> outside = new CopyOnWriteArrayList<>();
+    volatile CoreSubscriber<? super Long> subscriber;
+    private volatile Thread signalling;
+
+    @Override
+    public void subscribe(CoreSubscriber<? super Long> actual) {
+      subscriber = actual;
+      signal(() -> actual.onSubscribe(this));
+    }
+
+    void signal(Runnable signal) {
+      signalling = Thread.currentThread();
+      signal.run();
+      signalling = null;
+    }
+
+    @Override
+    public void request(long count) {
+      long owed = requested.getAndAdd(count);
+      if (!Thread.currentThread().equals(signalling)) {
+        outside.add(owed);
+      }
+    }
+
+    @Override
+    public void cancel() {}
+
+    void emit(long value) {
+      Await.until("it is asked", () -> requested.get() > 0);
+      requested.decrementAndGet();
+      signal(() -> subscriber.onNext(value));
+    }
+  }
+
+  SourcesTest() {
+    super(Setup.plain());
+  }
+
+  @Test
+  void downloadsFromSourcesOffTheLoopWaitTheirTurn() {
+    Route<Long, byte[]> get = Route.of("get", Codec.int64(), Codec.bytes());
+    RdmaClient client =
+        rig.connect(
+            rig.serve(basics().maxBufferedBytesPerPeer(1 << 20).onStream(get, _ -> blobs())));
+    assertEquals(
+        120, Flux.range(0, 40).flatMap(_ -> client.stream(get, 0L)).count().block(PATIENCE));
+  }
+
+  @Test
+  void uploadsFromSourcesOffTheLoopWaitTheirTurn() {
+    Route<byte[], Long> put = Route.of("put", Codec.bytes(), Codec.int64());
+    RdmaServer server = rig.serve(basics().onDuplex(put, Flux::count));
+    RdmaClient client = rig.connect(RdmaClient.builder().maxBufferedBytesPerPeer(1 << 20), server);
+    assertEquals(
+        120,
+        Flux.range(0, 40)
+            .flatMap(_ -> client.duplex(put, blobs()))
+            .reduce(Long::sum)
+            .block(PATIENCE));
+  }
+
+  @Test
+  void sourcesThatStaySilentKeepNoOtherWaiting() {
+    Route<Long, Long> idle = Route.of("idle", Codec.int64(), Codec.int64());
+    AtomicInteger asked = new AtomicInteger();
+    Flux<Long> silent = Flux.<Long>never().doOnRequest(_ -> asked.incrementAndGet());
+    RdmaClient client =
+        rig.connect(
+            rig.serve(basics().maxBufferedBytesPerPeer(1 << 20).onStream(idle, _ -> silent)));
+    for (int i = 0; i < 8; i++) {
+      Recorder.of(client.stream(idle, 0L), 1);
+    }
+    Await.until("all are asked", () -> asked.get() == 8);
+  }
+
+  @Test
+  void aSourceThatOwesMessagesIsAskedOnlyInsideItsSignals() {
+    Puppet source = new Puppet();
+    RdmaClient client = rig.connect(rig.serve(basics().onStream(NUMBERS, _ -> source)));
+    Recorder<Long> call = Recorder.of(client.stream(NUMBERS, 0L), Long.MAX_VALUE);
+    for (int i = 0; i < 400; i++) {
+      source.emit(i);
+      int count = i + 1;
+      if (i % 10 == 0) {
+        Await.until("it has arrived", () -> call.values.size() == count);
+      }
+    }
+    assertEquals(List.of(), source.outside.stream().filter(owed -> owed > 0).toList());
+  }
+
+  @Test
+  void theFirstPartOfAConcatenationMeetsNoRequestFromAnotherThread() {
+    Puppet first = new Puppet();
+    RdmaClient client = rig.connect(rig.serve(basics().onDuplex(NUMBERS, in -> in)));
+    client.duplex(NUMBERS, Mono.just(1L)).blockLast(PATIENCE);
+    Recorder<Long> call =
+        Recorder.of(client.duplex(NUMBERS, Flux.concat(first, Flux.just(1L, 2L))), 2);
+    Await.until("it is asked", () -> first.requested.get() > 0);
+    assertWorks(client); // The server's demand has arrived before this reply.
+    first.subscriber.onComplete();
+    assertNull(call.awaitEnd());
+    assertEquals(List.of(1L, 2L), List.copyOf(call.values));
+    assertEquals(List.of(), first.outside);
+  }
+
+  @Test
+  void aRequestThatReactorDoublesLosesNothing() {
+    Puppet source = new Puppet();
+    RdmaClient client = rig.connect(rig.serve(basics().onStream(NUMBERS, _ -> source)));
+    Recorder<Long> call = Recorder.of(client.stream(NUMBERS, 0L), 1);
+    source.emit(0);
+    Await.until("it has arrived", () -> call.values.size() == 1);
+    call.request(2);
+    source.emit(1);
+    source.emit(2);
+    source.subscriber.onNext(3L);
+    source.subscriber.onNext(4L);
+    source.subscriber.onComplete();
+    Await.until("they have arrived", () -> call.values.size() == 3);
+    call.request(2);
+    assertNull(call.awaitEnd());
+    assertEquals(LongStream.range(0, 5).boxed().toList(), List.copyOf(call.values));
+  }
+
+  private static Flux<byte[]> blobs() {
+    return Flux.range(0, 3).map(_ -> new byte[MESSAGE_BYTES]).subscribeOn(Schedulers.parallel());
+  }
+}
