@@ -49,7 +49,7 @@ record NumaComplex(PciTree tree, List<PciFunction> gpus, List<PciFunction> nics)
         "gpu_bdfs",
         addresses(gpus),
         "rdma_nic_boards",
-        group(nics, nic -> String.valueOf(nic.vpd.serial())).stream().map(Board::of).toList());
+        group(nics, Board::serial).stream().map(Board::of).toList());
   }
 
   @Override
@@ -101,10 +101,14 @@ record NumaComplex(PciTree tree, List<PciFunction> gpus, List<PciFunction> nics)
         functions.stream().collect(groupingBy(key, LinkedHashMap::new, toList())).values());
   }
 
-  record Board(@Nullable String boardSn, List<Nic> nics) {
+  record Board(String boardSn, List<Nic> nics) {
+    static String serial(PciFunction nic) {
+      return Objects.requireNonNullElse(nic.vpd.serial(), "UNKNOWN");
+    }
+
     static Board of(List<PciFunction> functions) {
       return new Board(
-          functions.getFirst().vpd.serial(),
+          serial(functions.getFirst()),
           group(functions, function -> String.valueOf(function.parentAddress)).stream()
               .map(
                   nic ->

@@ -56,6 +56,22 @@ class TopoTest {
   }
 
   @Test
+  void aBoardWithNoSerialNumberIsUnknown() throws IOException {
+    String dump =
+        Files.readString(fixture("numa-boards.dump"))
+            .replaceAll("\"vpd\": \"[^\"]*\"", "\"vpd\": null");
+    Path file = Files.writeString(directory.resolve("machine.json"), dump);
+    var boards =
+        JsonParser.parseString(Run.rrdma("topo", "-j", "-F", file.toString()).out())
+            .getAsJsonArray()
+            .get(0)
+            .getAsJsonObject()
+            .getAsJsonArray("rdma_nic_boards");
+    assertEquals(1, boards.size());
+    assertEquals("\"UNKNOWN\"", boards.get(0).getAsJsonObject().get("board_sn").toString());
+  }
+
+  @Test
   void aFailedCheckPrintsWhatMendsIt() {
     String out = Run.rrdma("topo", "check", "-F", fixture("dma-default-acs.dump").toString()).out();
     assertEquals(
