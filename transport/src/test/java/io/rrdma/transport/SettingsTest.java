@@ -78,6 +78,46 @@ class SettingsTest {
     assertTrue(message.contains("rrdma.transport." + name) && message.contains(words), message);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "rrdma.clients.callTimeout",
+        "rrdma.callTimeout",
+        "rrdma.transprot.requireRdma",
+        "rrdma.Transport.requireRdma",
+        "RRDMA.transport.requireRdma",
+        "rrdma.transport_requireRdma",
+        "rrdma.home.window",
+        "\ufeffrrdma.sever.maxConnections"
+      })
+  void aKeyWithAMistypedGroupIsRefusedByName(String key) {
+    Properties properties = new Properties();
+    properties.setProperty(key, "1");
+    String message =
+        assertThrows(
+                IllegalArgumentException.class, () -> Transport.builder().properties(properties))
+            .getMessage();
+    assertTrue(message.contains("no setting " + key.replace("\ufeff", "")), message);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "rrdma.client.window",
+        "rrdma.server.window",
+        "rrdma.test.window",
+        "rrdma.home",
+        "rrdmax.window",
+        "logging.level.io.rrdma.window"
+      })
+  void aKeyOfAnotherGroupOrProgramIsLeftToIt(String key) {
+    Properties properties = new Properties();
+    properties.setProperty(key, "32");
+    Settings values = new Settings("rrdma.transport.", TransportSettings.ALL);
+    values.load(properties);
+    assertEquals(16, values.get(TransportSettings.WINDOW));
+  }
+
   @Test
   void settingsThatContradictEachOtherAreRefusedWhenBuilt() {
     TransportBuilder builder = Transport.builder().threading(Threading.CALLER).loops(2);

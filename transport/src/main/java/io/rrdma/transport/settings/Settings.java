@@ -7,9 +7,14 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.regex.Pattern;
 
 /** The values of one builder's settings. A bad value is refused by name when it is given. */
 public final class Settings {
+  /** A key that is meant for the library, and in none of its groups nor the command's or tests'. */
+  private static final Pattern STRAY =
+      Pattern.compile("(?!rrdma\\.((transport|server|client|test)\\.|home$))(?i:rrdma)\\.");
+
   private final String prefix;
   private final List<Setting<?>> known;
   private final Map<String, Object> values = new HashMap<>();
@@ -38,7 +43,8 @@ public final class Settings {
   }
 
   /**
-   * Takes the properties under the prefix. An unknown one is refused, since it is a misspelling.
+   * Takes the properties under the prefix. An unknown one is refused, since it is a misspelling,
+   * and so is a key under {@code rrdma.} whose group does not exist.
    */
   public void load(Properties properties) {
     Map<String, String> texts = new HashMap<>();
@@ -50,6 +56,10 @@ public final class Settings {
           String key = rawKey.replaceFirst("^(\ufeff|\u00ef\u00bb\u00bf)", "").strip();
           if (key.startsWith(prefix)) {
             parse(find(key), text.strip());
+          } else if (STRAY.matcher(key).lookingAt()) {
+            throw new IllegalArgumentException(
+                "There is no setting %s. A key starts with rrdma.transport., rrdma.server. or rrdma.client."
+                    .formatted(Text.printable(key)));
           }
         });
   }
