@@ -76,13 +76,25 @@ public final class ConnectionManager implements AutoCloseable {
    * @throws RdmaException if the address is in use or not this host's, or the engine cannot run
    */
   public CmListener listen(Address address, Duration timeout, Consumer<CmEvent> handler) {
+    return prepareToListen(address, timeout, handler).get();
+  }
+
+  /**
+   * Looks the host up now, and returns the call that listens. Only that one needs the driver.
+   *
+   * @hidden
+   */
+  @SuppressWarnings("InvalidBlockTag")
+  public Supplier<CmListener> prepareToListen(
+      Address address, Duration timeout, Consumer<CmEvent> handler) {
     requireScheme(address);
     ConnectOptions.checkTimeout(timeout);
     Objects.requireNonNull(handler, "handler");
     List<Location> locations = Locations.of(address);
     Consumer<Connector.Request> requests = requests(address, timeout, handler);
-    return engines.call(
-        () -> new CmListener(engines, address, timeout, bind(address, locations, requests)));
+    return () ->
+        engines.call(
+            () -> new CmListener(engines, address, timeout, bind(address, locations, requests)));
   }
 
   /**

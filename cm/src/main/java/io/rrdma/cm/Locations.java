@@ -1,15 +1,22 @@
 package io.rrdma.cm;
 
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.engine.Location;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.net.UnknownHostException;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** Finds the places that an address stands for. */
 final class Locations {
+  private static final Map<Address, CompletableFuture<List<Location>>> LOOK_UPS =
+      new ConcurrentHashMap<>();
+
   private Locations() {}
 
   /** Whether {@link #of} asks the name service, and so may block. */
@@ -17,6 +24,22 @@ final class Locations {
     return !address.scheme().equals(Address.SHM)
         && !address.host().contains(":")
         && !address.host().matches("[0-9.]+");
+  }
+
+  /** Joins a look-up that is under way, so that retries do not pile up threads. */
+  static CompletableFuture<List<Location>> lookUp(Address address) {
+    return LOOK_UPS.computeIfAbsent(
+        address,
+        _ ->
+            BlockingCalls.startAlone(
+                "rrdma-look-up",
+                () -> {
+                  try {
+                    return of(address);
+                  } finally {
+                    LOOK_UPS.remove(address);
+                  }
+                }));
   }
 
   static List<Location> of(Address address) {

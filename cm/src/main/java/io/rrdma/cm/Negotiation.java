@@ -8,7 +8,6 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
@@ -57,9 +56,7 @@ final class Negotiation implements Endpoint.Events {
   CmId resolve(ConnectOptions options) {
     this.options = options;
     if (Locations.needLookup(address)) {
-      var _ =
-          BlockingCalls.start(() -> Locations.of(address))
-              .whenCompleteAsync(this::onLookedUp, engines.driver);
+      var _ = Locations.lookUp(address).whenCompleteAsync(this::onLookedUp, engines.driver);
     } else {
       attempt(() -> onLookedUp(Locations.of(address), null));
     }

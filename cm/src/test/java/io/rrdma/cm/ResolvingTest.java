@@ -4,10 +4,12 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
 import io.rrdma.testing.TestNames;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.BlockingCalls;
 import java.net.InetAddress;
 import java.time.Duration;
 import org.junit.jupiter.api.AfterEach;
@@ -73,6 +75,26 @@ class ResolvingTest {
   }
 
   @Test
+  void slowLookUpsHoldUpNoOtherCallAndTakeOneThreadForEachAddress() {
+    int names = 8;
+    try {
+      for (int i = 0; i < 10 * names; i++) {
+        Address slow = Address.parse("iwarp://n" + i % names + "." + TestNames.SLOW + ":1");
+        side.manager.resolve(slow, ConnectOptions.defaults(), _ -> {});
+      }
+      Await.until("every name is asked for", () -> TestNames.ANSWERS.getQueueLength() == names);
+      Await.until("a control call is made", BlockingCalls.start(() -> true)::isDone);
+      side.resolve(
+          Address.parse("iwarp://" + TestNames.TWO_ADDRESSES + ":" + listen().port()),
+          ConnectOptions.defaults());
+      Await.until("no more threads than addresses look up", () -> lookUpThreads() == names);
+    } finally {
+      TestNames.ANSWERS.release(names);
+    }
+    Await.until("the threads end", () -> lookUpThreads() == 0);
+  }
+
+  @Test
   void refusesABareAddressAndPortZero() {
     for (String text : new String[] {"127.0.0.1:1", "iwarp://127.0.0.1:0"}) {
       Address address = Address.parse(text);
@@ -86,5 +108,11 @@ class ResolvingTest {
 
   private Address listen() {
     return side.manager.listen(Address.parse("iwarp://127.0.0.1:0"), requests).address();
+  }
+
+  private static long lookUpThreads() {
+    return Thread.getAllStackTraces().keySet().stream()
+        .filter(thread -> thread.getName().equals("rrdma-look-up"))
+        .count();
   }
 }

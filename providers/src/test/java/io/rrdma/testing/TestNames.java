@@ -14,7 +14,7 @@ public final class TestNames extends InetAddressResolverProvider {
   /** Stands for 127.0.0.2 and then 127.0.0.1. */
   public static final String TWO_ADDRESSES = "two.test";
 
-  /** Is not answered until {@link #ANSWERS} has a permit. */
+  /** A name that ends so is not answered until {@link #ANSWERS} has a permit. */
   public static final String SLOW = "slow.test";
 
   public static final Semaphore ANSWERS = new Semaphore(0);
@@ -42,7 +42,7 @@ public final class TestNames extends InetAddressResolverProvider {
         if (GIVEN.containsKey(host)) {
           return Stream.of(InetAddress.ofLiteral(GIVEN.get(host)));
         }
-        if (host.equals(SLOW)) {
+        if (host.endsWith(SLOW)) {
           ANSWERS.acquireUninterruptibly();
         }
         if (host.endsWith(".test")) {

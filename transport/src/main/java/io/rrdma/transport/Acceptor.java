@@ -60,7 +60,7 @@ final class Acceptor implements Listener {
   private Address bind(Worker first, Address address) {
     CmListener bound =
         first.threads.call(
-            () -> first.manager.listen(address, first.settings.connectTimeout, requests(first)));
+            first.manager.prepareToListen(address, first.settings.connectTimeout, requests(first)));
     add(first, bound);
     for (Worker other : workers) {
       if (!other.equals(first)) {

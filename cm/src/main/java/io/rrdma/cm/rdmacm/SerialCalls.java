@@ -30,9 +30,7 @@ final class SerialCalls {
   /** For a call that may wait for minutes, and would starve the shared pool. */
   void addOnOwnThread(Runnable call) {
     last =
-        last.thenApplyAsync(
-            _ -> run(call, () -> {}),
-            task -> Thread.ofPlatform().name("rrdma-connect").daemon().start(task));
+        last.thenCompose(_ -> BlockingCalls.startAlone("rrdma-connect", () -> run(call, () -> {})));
   }
 
   void await() {
