@@ -56,7 +56,8 @@ final class BareAddress {
       }
       engines.add("not on rdma (" + e.getMessage() + ")");
     }
-    System.getLogger(Listener.class.getName()).log(Logger.Level.INFO, "Listening on " + engines);
+    Logger.Level level = onShm || requireRdma ? Logger.Level.INFO : Logger.Level.WARNING;
+    System.getLogger(Listener.class.getName()).log(level, "Listening on " + engines);
     return new Directions(serverId, onShm, rdmaPort);
   }
 

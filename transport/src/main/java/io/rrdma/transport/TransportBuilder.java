@@ -118,9 +118,21 @@ public final class TransportBuilder {
     return set(TransportSettings.REQUIRE_RDMA, required);
   }
 
-  /** Where {@code shm://} peers meet. The default is the user's own, under {@code /dev/shm}. */
+  /**
+   * Where {@code shm://} peers meet. The default is the user's own, under {@code /dev/shm}. It is
+   * made if it is missing, and refused if another user can write or enter it, except as {@link
+   * #shmGroup} allows.
+   */
   public TransportBuilder shmDirectory(Path directory) {
     return set(TransportSettings.SHM_DIRECTORY, directory.toString());
+  }
+
+  /**
+   * The name or number of a Unix group that shares {@link #shmDirectory}. Its members can read and
+   * change all that passes through shm there. The default is none.
+   */
+  public TransportBuilder shmGroup(String group) {
+    return set(TransportSettings.SHM_GROUP, group);
   }
 
   /** For tests: whether software engines take the liberties that adapters may take. */
@@ -139,8 +151,8 @@ public final class TransportBuilder {
 
   /**
    * Takes each key that is {@code rrdma.transport.} and the name of a method above other than
-   * {@code threadFactory}, such as {@code rrdma.transport.heartbeatTimeout = 30s}. Keys with other
-   * prefixes are ignored.
+   * {@code threadFactory}, such as {@code rrdma.transport.heartbeatTimeout = 30s}. A key under
+   * {@code rrdma.} whose group does not exist is refused. Other keys are ignored.
    */
   public TransportBuilder properties(Properties properties) {
     settings.load(properties);

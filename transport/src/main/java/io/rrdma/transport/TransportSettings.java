@@ -46,6 +46,7 @@ final class TransportSettings {
       Setting.duration("blockedLoopWarning", ofSeconds(2), ofMillis(10), ofHours(24));
   static final Setting<Boolean> REQUIRE_RDMA = Setting.flag("requireRdma", false);
   static final Setting<String> SHM_DIRECTORY = Setting.text("shmDirectory", "");
+  static final Setting<String> SHM_GROUP = Setting.text("shmGroup", "");
   static final Setting<Boolean> ADAPTER_TEST_MODE = Setting.flag("adapterTestMode", false);
 
   static final List<Setting<?>> ALL =
@@ -67,6 +68,7 @@ final class TransportSettings {
           BLOCKED_LOOP_WARNING,
           REQUIRE_RDMA,
           SHM_DIRECTORY,
+          SHM_GROUP,
           ADAPTER_TEST_MODE);
 
   private static final int HEAP_PER_COMMAND = 24;
@@ -105,11 +107,17 @@ final class TransportSettings {
     blockedLoopWarning = values.get(BLOCKED_LOOP_WARNING);
     requireRdma = values.get(REQUIRE_RDMA);
     String directory = values.get(SHM_DIRECTORY);
+    String group = values.get(SHM_GROUP);
+    if (directory.isEmpty() && !group.isEmpty()) {
+      throw new IllegalArgumentException(
+          "rrdma.transport.shmGroup is set, but the default directory is one user's: set shmDirectory too");
+    }
     engineOptions =
         new EngineOptions(
             threading != Threading.DEDICATED,
             values.get(ADAPTER_TEST_MODE),
-            directory.isEmpty() ? null : Path.of(directory));
+            directory.isEmpty() ? null : Path.of(directory),
+            group.isEmpty() ? null : group);
     if (threading == Threading.CALLER && loops > 1) {
       throw new IllegalArgumentException(
           "rrdma.transport.loops is "

@@ -3,23 +3,18 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.EngineOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
-import java.nio.file.LinkOption;
 import java.nio.file.Path;
-import java.nio.file.attribute.PosixFileAttributes;
-import java.nio.file.attribute.PosixFilePermission;
-import java.nio.file.attribute.PosixFilePermissions;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.Set;
 import java.util.stream.Stream;
-import org.jspecify.annotations.Nullable;
 
 /** The directory in which ports meet, and the names of the files in it. Any thread may call. */
-record Directory(Path root) {
+record Directory(Path root, Access access) {
   static final String PROCESS_PREFIX = "p-";
   static final String NAME_PREFIX = "name-";
   static final String GROUP_PREFIX = "group-";
@@ -28,22 +23,24 @@ record Directory(Path root) {
   /** Linux takes 107 bytes for a socket's path, and the part below the root needs up to 30. */
   private static final int MAX_ROOT_BYTES = 76;
 
-  private static final Set<PosixFilePermission> PRIVATE =
-      PosixFilePermissions.fromString("rwx------");
-
   /** Opens the chosen directory or else the user's own, and makes it if it is missing. */
-  static Directory open(@Nullable Path chosen) {
-    Path root = chosen;
+  static Directory open(EngineOptions options) {
+    Path root = options.shmDirectory();
+    Access access;
     try {
-      int user = root == null ? userId() : -1;
+      access = Access.of(options.shmGroup());
       if (root == null) {
-        root = Path.of("/dev/shm/rrdma-" + Integer.toUnsignedString(user));
+        // Anyone can make a name in /dev/shm, so a link there is not followed.
+        root =
+            Path.of("/dev/shm")
+                .toRealPath()
+                .resolve("rrdma-" + Integer.toUnsignedString(access.user()));
+        access.make(root);
+      } else {
+        access.make(root.toAbsolutePath());
+        root = root.toRealPath();
       }
-      Files.createDirectories(root, PosixFilePermissions.asFileAttribute(PRIVATE));
-      if (chosen == null) {
-        checkPrivate(root, user);
-      }
-      root = root.toRealPath();
+      access.check(root);
     } catch (IOException | UnsupportedOperationException e) {
       throw new RdmaException(
           Reason.ENVIRONMENT,
@@ -56,19 +53,19 @@ record Directory(Path root) {
           "The shm directory %s is too long for a socket's path: choose one of at most %d bytes"
               .formatted(root, MAX_ROOT_BYTES));
     }
-    return new Directory(root);
+    return new Directory(root, access);
   }
 
-  /** Anyone can make a name in /dev/shm, so the default may be another user's trap. */
-  static void checkPrivate(Path root, int user) throws IOException {
-    PosixFileAttributes found =
-        Files.readAttributes(root, PosixFileAttributes.class, LinkOption.NOFOLLOW_LINKS);
-    if (!found.isDirectory()
-        || !found.permissions().equals(PRIVATE)
-        || !Files.getAttribute(root, "unix:uid", LinkOption.NOFOLLOW_LINKS).equals(user)) {
-      throw new RdmaException(
-          Reason.ENVIRONMENT,
-          root + " is not a directory of this user's with mode 700: remove it, or choose another");
+  /** Makes and maps a file of zeros that peers may open, or leaves none. */
+  Mapping create(Path file, long bytes) throws IOException {
+    Mapping mapping = Mapping.create(file, bytes);
+    try {
+      access.share(file);
+      return mapping;
+    } catch (IOException e) {
+      mapping.close();
+      remove(file);
+      throw e;
     }
   }
 
@@ -121,15 +118,5 @@ record Directory(Path root) {
 
   Path memory(long process, int number) {
     return process(process).resolve("memory-" + number);
-  }
-
-  private static int userId() throws IOException {
-    for (String line :
-        Files.readAllLines(Path.of("/proc/self/status"), StandardCharsets.ISO_8859_1)) {
-      if (line.startsWith("Uid:")) {
-        return Integer.parseUnsignedInt(line.split("\\s+", -1)[2]);
-      }
-    }
-    throw new IOException("/proc/self/status names no user");
   }
 }

@@ -44,6 +44,7 @@ final class Doorway {
     server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
     try {
       server.bind(UnixDomainSocketAddress.of(port.directory.socket(port.address)), BACKLOG);
+      port.directory.access().share(port.directory.socket(port.address));
       server.configureBlocking(false);
       key = port.driver.register(server, SelectionKey.OP_ACCEPT, this::accept);
     } catch (IOException e) {
@@ -123,7 +124,7 @@ final class Doorway {
 
   private Mapping createRings(Path file) {
     try {
-      return Mapping.create(file, 2L * Layout.LANE_BYTES);
+      return port.directory.create(file, 2L * Layout.LANE_BYTES);
     } catch (IOException e) {
       throw new RdmaException(
           Reason.LIMIT_REACHED,

@@ -49,11 +49,13 @@ final class Groups {
         .toList();
   }
 
-  private static void enter(Path entry) {
+  private void enter(Path entry) {
     // The last member of another port may remove the directory between these two steps.
     for (int attempt = 0; ; attempt++) {
       try {
-        Files.createDirectories(entry.getParent());
+        if (Files.notExists(entry.getParent())) {
+          port.directory.access().share(Files.createDirectory(entry.getParent()));
+        }
         Files.createFile(entry);
         return;
       } catch (IOException e) {

@@ -34,7 +34,8 @@ final class Names {
     Directory directory = workspace.directory;
     Path draft = directory.process(workspace.id).resolve("claim-" + workspace.nextNumber());
     try {
-      Files.createFile(Files.createDirectory(draft).resolve(port.toString()));
+      Files.createFile(
+          directory.access().share(Files.createDirectory(draft)).resolve(port.toString()));
       try {
         Files.move(draft, directory.name(name), StandardCopyOption.ATOMIC_MOVE);
       } catch (FileSystemException taken) {

@@ -195,7 +195,7 @@ final class Peer extends Carrier {
       close(
           new RdmaException(
               Reason.ENVIRONMENT,
-              "The peer cannot map this process's shm rings: run both as one user, and check its limits"));
+              "The peer cannot map this process's shm rings: run both as one user or with one shmGroup, and check its limits"));
     } else {
       close(
           new RdmaException(

@@ -54,7 +54,7 @@ final class Port implements Fabric {
   Port(Driver driver, EngineOptions options) {
     RawMemory.requireFlag();
     this.driver = driver;
-    workspace = Workspace.acquire(options.shmDirectory());
+    workspace = Workspace.acquire(options);
     directory = workspace.directory;
     address = new PortAddress(workspace.id, workspace.nextNumber());
     try {
@@ -195,7 +195,7 @@ final class Port implements Fabric {
     }
     try {
       if (keys == null) {
-        keys = new KeyTable(Mapping.create(directory.keys(address), KeyTable.BYTES));
+        keys = new KeyTable(directory.create(directory.keys(address), KeyTable.BYTES));
         peers.forEach(peer -> peer.writer.setFlag(Layout.WRITER_HAS_KEYS, true));
       }
       keys.add(key, scope, memory, file);

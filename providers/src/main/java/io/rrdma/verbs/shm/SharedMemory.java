@@ -3,6 +3,7 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Allocation;
+import io.rrdma.verbs.engine.EngineOptions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -29,19 +30,20 @@ final class SharedMemory implements Allocation {
     this.mapping = mapping;
   }
 
-  static @Nullable SharedMemory allocate(long bytes, @Nullable Path directory) {
+  static @Nullable SharedMemory allocate(long bytes, EngineOptions options) {
     if (bytes <= 0) {
       throw new IllegalArgumentException("An allocation needs a positive size, not " + bytes);
     }
     Workspace workspace = null;
     try {
-      workspace = Workspace.acquire(directory);
+      workspace = Workspace.acquire(options);
       Path root = workspace.directory.root();
       if (root.toFile().getUsableSpace() - RESERVE < bytes) {
         throw new IOException(root + " has no room for " + bytes + " bytes");
       }
       int number = workspace.nextNumber();
-      Mapping mapping = Mapping.create(workspace.directory.memory(workspace.id, number), bytes);
+      Mapping mapping =
+          workspace.directory.create(workspace.directory.memory(workspace.id, number), bytes);
       SharedMemory made = new SharedMemory(workspace, number, mapping);
       BY_ADDRESS.put(mapping.memory.address(), made);
       return made;

@@ -23,6 +23,6 @@ public final class ShmEngine implements Engine {
 
   @Override
   public @Nullable Allocation allocate(long bytes, EngineOptions options) {
-    return SharedMemory.allocate(bytes, options.shmDirectory());
+    return SharedMemory.allocate(bytes, options);
   }
 }

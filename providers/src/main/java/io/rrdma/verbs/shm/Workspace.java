@@ -3,6 +3,7 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.engine.EngineOptions;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;
@@ -13,7 +14,6 @@ import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
 
 /** This process's locked part of a directory, which its ports and allocations share. Any thread. */
 final class Workspace {
@@ -34,8 +34,8 @@ final class Workspace {
     this.lock = lock;
   }
 
-  static Workspace acquire(@Nullable Path chosen) {
-    Directory directory = Directory.open(chosen);
+  static Workspace acquire(EngineOptions options) {
+    Directory directory = Directory.open(options);
     synchronized (OPEN) {
       Workspace workspace = OPEN.computeIfAbsent(directory, Workspace::create);
       workspace.users++;
@@ -67,7 +67,7 @@ final class Workspace {
       Path home = directory.process(id);
       Sweeper.setOwn(home, true);
       try {
-        Workspace workspace = new Workspace(directory, id, lock(home));
+        Workspace workspace = new Workspace(directory, id, lock(directory, home));
         unlessExiting(() -> Runtime.getRuntime().addShutdownHook(workspace.exitHook));
         return workspace;
       } catch (IOException e) {
@@ -83,11 +83,12 @@ final class Workspace {
         failure);
   }
 
-  private static FileChannel lock(Path home) throws IOException {
-    Path path = Files.createDirectory(home).resolve(Directory.LOCK);
+  private static FileChannel lock(Directory directory, Path home) throws IOException {
+    Path path = directory.access().share(Files.createDirectory(home)).resolve(Directory.LOCK);
     FileChannel file =
         FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     try {
+      directory.access().share(path);
       if (file.tryLock(0, 1, false) == null || !Files.exists(path)) {
         throw new IOException(path + " was swept away");
       }

@@ -48,7 +48,7 @@ final class XrcFiles {
       String prefix = kind + RANDOM.nextInt(Layout.FIRST_XRC_NUMBER, 0xff_ffff) + "_";
       Path file = Files.createFile(own(port, prefix + rest));
       if (port.directory.findInProcesses(prefix).size() == 1) {
-        return file;
+        return port.directory.access().share(file);
       }
       Directory.remove(file);
     }

@@ -26,25 +26,25 @@ class DirectoryTest {
     int user = (int) Files.getAttribute(root, "unix:uid");
     Path own = Files.createDirectory(root.resolve("own"));
     Files.setPosixFilePermissions(own, PosixFilePermissions.fromString("rwx------"));
-    Directory.checkPrivate(own, user);
+    new Access(user, null).check(own);
 
-    assertThrows(RdmaException.class, () -> Directory.checkPrivate(own, user + 1));
+    assertThrows(RdmaException.class, () -> new Access(user + 1, null).check(own));
     Path link = Files.createSymbolicLink(root.resolve("link"), own);
-    assertThrows(RdmaException.class, () -> Directory.checkPrivate(link, user));
+    assertThrows(RdmaException.class, () -> new Access(user, null).check(link));
     Files.setPosixFilePermissions(own, PosixFilePermissions.fromString("rwxrwxrwx"));
-    assertThrows(RdmaException.class, () -> Directory.checkPrivate(own, user));
+    assertThrows(RdmaException.class, () -> new Access(user, null).check(own));
   }
 
   @Test
   void aDirectoryTooLongForASocketIsRefusedWithItsLimit() {
     RdmaException refusal =
-        assertThrows(RdmaException.class, () -> Directory.open(root.resolve("d".repeat(80))));
+        assertThrows(RdmaException.class, () -> open(root.resolve("d".repeat(80))));
     assertTrue(refusal.getMessage().contains("at most 76 bytes"), refusal.getMessage());
   }
 
   @Test
   void aSweepRemovesTheDeadAndNothingOfTheUsers() throws IOException {
-    Directory directory = Directory.open(root);
+    Directory directory = open(root);
     PortAddress dead = new PortAddress(1, 1);
     Files.createFile(Files.createDirectory(directory.process(1)).resolve("memory-2"));
     Files.createFile(Files.createDirectory(directory.name("old")).resolve(dead.toString()));
@@ -58,7 +58,7 @@ class DirectoryTest {
   @Test
   void aCallerOfAnotherVersionIsToldSo() throws IOException {
     try (Device device = ShmDeviceProvider.open(new EngineOptions(false, false, root))) {
-      Path socket = Directory.open(root).socket(PortAddress.of(device.gids(1).getFirst().gid()));
+      Path socket = open(root).socket(PortAddress.of(device.gids(1).getFirst().gid()));
       try (SocketChannel caller = SocketChannel.open(UnixDomainSocketAddress.of(socket))) {
         caller.write(
             ByteBuffer.allocate(12).putLong(Doorway.MAGIC).putInt(Layout.VERSION + 1).flip());
@@ -69,5 +69,9 @@ class DirectoryTest {
       }
     }
     assertEquals(List.of(), List.of(root.toFile().list()));
+  }
+
+  private static Directory open(Path path) {
+    return Directory.open(new EngineOptions(false, false, path));
   }
 }

@@ -2,6 +2,7 @@ package io.rrdma.verbs.shm;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
+import io.rrdma.verbs.engine.EngineOptions;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
@@ -20,7 +21,7 @@ import org.openjdk.jcstress.infra.results.I_Result;
 public class KeyTableRaces {
   private static final int SCOPE = 1;
   private static final AtomicInteger KEYS = new AtomicInteger();
-  private static final SharedMemory FILE = SharedMemory.allocate(4096, null);
+  private static final SharedMemory FILE = SharedMemory.allocate(4096, EngineOptions.DEFAULTS);
   private static final KeyTable TABLE = new KeyTable(mapTable());
 
   private final int key = KEYS.incrementAndGet();

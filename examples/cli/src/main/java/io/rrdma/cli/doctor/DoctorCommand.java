@@ -9,9 +9,11 @@ import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Text;
 import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import org.agrona.DirectBuffer;
@@ -48,8 +50,7 @@ public final class DoctorCommand implements Callable<Integer> {
                 HostChecks.library(
                     "libibumad.so.3", "umad_init", "'counters --group'", "libibumad3"),
                 HostChecks.lockedMemory(Path.of("/proc/self")),
-                HostChecks.sharedMemory(
-                    Path.of(System.getProperty("rrdma.transport.shmDirectory", "/dev/shm")))));
+                sharedMemory()));
     Devices.providers().forEach(provider -> findings.addAll(DeviceChecks.of(provider)));
     servers.forEach(server -> findings.add(reach(server.toString())));
     report.print(
@@ -67,6 +68,22 @@ public final class DoctorCommand implements Callable<Integer> {
           }
         });
     return findings.stream().anyMatch(Finding::failed) ? 1 : 0;
+  }
+
+  /** Listens in a chosen directory, so that the engine's own rules judge it. */
+  private static Finding sharedMemory() {
+    String chosen = System.getProperty("rrdma.transport.shmDirectory", "");
+    if (chosen.isEmpty()) {
+      return HostChecks.sharedMemory(Path.of("/dev/shm"));
+    }
+    if (Files.exists(Path.of(chosen))) {
+      try (Transport transport = Transport.builder().properties(System.getProperties()).build()) {
+        transport.listen("shm://doctor-" + UUID.randomUUID(), (_, _, _, _, _) -> {});
+      } catch (RdmaException | IllegalArgumentException e) {
+        return Finding.warn(chosen, "shm:// cannot use it", e.getMessage());
+      }
+    }
+    return HostChecks.sharedMemory(Path.of(chosen));
   }
 
   private static Finding reach(String address) {

@@ -60,6 +60,18 @@ class DoctorTest {
   }
 
   @Test
+  void anShmDirectoryThatOthersCanEnterHasItsRemedy() throws IOException {
+    Files.setAttribute(directory, "unix:mode", 0755);
+    System.setProperty("rrdma.transport.shmDirectory", directory.toString());
+    try {
+      String out = Run.rrdma("doctor").out();
+      assertTrue(out.contains("warn  " + directory) && out.contains("chmod 700"), out);
+    } finally {
+      System.clearProperty("rrdma.transport.shmDirectory");
+    }
+  }
+
+  @Test
   void theVersionNamesUsAndLibibverbs() {
     assertTrue(
         Run.rrdma("--version")
