@@ -33,9 +33,11 @@ final class Side implements AutoCloseable {
   private MemoryRegion region;
 
   Side(TestEngine engine) {
-    manager =
-        ConnectionManager.open(
-            thread.driver(), new EngineOptions(false, engine.adapterTestMode(), null));
+    this(new EngineOptions(false, engine.adapterTestMode(), null));
+  }
+
+  Side(EngineOptions options) {
+    manager = ConnectionManager.open(thread.driver(), options);
   }
 
   /** Gives the id a queue pair, with one receive posted. */

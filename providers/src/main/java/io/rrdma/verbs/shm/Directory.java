@@ -56,6 +56,11 @@ record Directory(Path root, Access access) {
     return new Directory(root, access);
   }
 
+  /** Makes a directory in the root, unless it is there. */
+  Path ensure(Path child) throws IOException {
+    return Files.isDirectory(child) ? child : access.share(Files.createDirectory(child));
+  }
+
   /** Makes and maps a file of zeros that peers may open, or leaves none. */
   Mapping create(Path file, long bytes) throws IOException {
     Mapping mapping = Mapping.create(file, bytes);
@@ -89,6 +94,10 @@ record Directory(Path root, Access access) {
 
   Path name(String name) {
     return root.resolve(NAME_PREFIX + name);
+  }
+
+  Path claim(String name, PortAddress port) {
+    return name(name).resolve(port.toString());
   }
 
   Path group(Gid group) {

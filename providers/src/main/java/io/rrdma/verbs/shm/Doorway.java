@@ -3,6 +3,7 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.ErrorLog;
+import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.StandardProtocolFamily;
@@ -35,22 +36,19 @@ final class Doorway {
   private static final ErrorLog ERRORS = new ErrorLog(Doorway.class);
 
   private final Port port;
-  private final ServerSocketChannel server;
-  private final SelectionKey key;
   private final Set<SocketChannel> ungreeted = new HashSet<>();
+  private SelectionKey key;
 
-  Doorway(Port port) throws IOException {
+  Doorway(Port port) {
     this.port = port;
-    server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
-    try {
-      server.bind(UnixDomainSocketAddress.of(port.directory.socket(port.address)), BACKLOG);
-      port.directory.access().share(port.directory.socket(port.address));
-      server.configureBlocking(false);
-      key = port.driver.register(server, SelectionKey.OP_ACCEPT, this::accept);
-    } catch (IOException e) {
-      server.close();
-      throw e;
-    }
+    key = bind();
+  }
+
+  /** Replaces a socket whose file was deleted. The peers that are in stay. */
+  void bindAgain() {
+    SelectionKey old = key;
+    key = bind();
+    close(old.channel());
   }
 
   /** Calls another port, which need not be running at this moment. */
@@ -58,6 +56,7 @@ final class Doorway {
     SocketChannel socket = null;
     Mapping rings = null;
     Workspace workspace = port.workspace;
+    workspace.restore();
     int number = workspace.nextNumber();
     Path file = port.directory.rings(workspace.id, number);
     try {
@@ -96,11 +95,7 @@ final class Doorway {
   void close() {
     Directory.remove(port.directory.socket(port.address));
     ungreeted.forEach(Doorway::hangUp);
-    try {
-      server.close();
-    } catch (IOException e) {
-      ERRORS.report("Closing an shm socket failed", e);
-    }
+    close(key.channel());
   }
 
   /** Sends one byte. A full or broken socket is no loss: the peer is awake by then, or gone. */
@@ -122,6 +117,35 @@ final class Doorway {
     }
   }
 
+  private SelectionKey bind() {
+    Path path = port.directory.socket(port.address);
+    ServerSocketChannel server = null;
+    try {
+      server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
+      server.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
+      port.directory.access().share(path);
+      return port.driver.register(server, SelectionKey.OP_ACCEPT, this::accept);
+    } catch (IOException e) {
+      close(server);
+      Directory.remove(path);
+      throw new RdmaException(
+          Reason.ENVIRONMENT,
+          "Cannot open a socket in %s (%s): check its rights and `ulimit -n`"
+              .formatted(port.directory.root(), e.getMessage()),
+          e);
+    }
+  }
+
+  private static void close(@Nullable Closeable server) {
+    try {
+      if (server != null) {
+        server.close();
+      }
+    } catch (IOException e) {
+      ERRORS.report("Closing an shm socket failed", e);
+    }
+  }
+
   private Mapping createRings(Path file) {
     try {
       return port.directory.create(file, 2L * Layout.LANE_BYTES);
@@ -136,7 +160,7 @@ final class Doorway {
 
   private void accept() {
     try {
-      SocketChannel socket = server.accept();
+      SocketChannel socket = ((ServerSocketChannel) key.channel()).accept();
       if (socket != null) {
         ungreeted.add(socket);
         socket.configureBlocking(false);

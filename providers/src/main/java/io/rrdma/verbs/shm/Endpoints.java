@@ -59,6 +59,12 @@ final class Endpoints {
     }
   }
 
+  void failListeners(RdmaException cause) {
+    for (Listener listener : List.copyOf(listeners.values())) {
+      listener.fail(cause.reason(), "cannot be put back. " + cause.getMessage());
+    }
+  }
+
   void close() {
     List.copyOf(listeners.values()).forEach(Listener::close);
     table.values().forEach(ShmEndpoint::close);

@@ -26,11 +26,14 @@ final class Groups {
     Path entry = port.directory.group(group).resolve(port.address.toString());
     if (member) {
       if (!members.containsKey(group)) {
+        port.workspace.restore();
         enter(entry);
+        port.upkeep.keep(entry, () -> enter(entry));
       }
       members.computeIfAbsent(group, _ -> new ArrayList<>()).add(queuePair);
     } else if (members(group).remove(queuePair) && members(group).isEmpty()) {
       members.remove(group);
+      port.upkeep.forget(entry);
       Directory.remove(entry);
       Directory.remove(port.directory.group(group));
     }
@@ -53,9 +56,7 @@ final class Groups {
     // The last member of another port may remove the directory between these two steps.
     for (int attempt = 0; ; attempt++) {
       try {
-        if (Files.notExists(entry.getParent())) {
-          port.directory.access().share(Files.createDirectory(entry.getParent()));
-        }
+        port.directory.ensure(entry.getParent());
         Files.createFile(entry);
         return;
       } catch (IOException e) {

@@ -1,5 +1,8 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
 import java.util.List;
@@ -9,11 +12,14 @@ import org.jspecify.annotations.Nullable;
 
 /** A bound name, or a share of one. */
 final class Listener implements Connector.Binding {
+  private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
+
   final Port port;
   final String name;
   final Consumer<Connector.Request> requests;
   private final @Nullable Listener primary;
   private final List<Listener> shares = new CopyOnWriteArrayList<>();
+  private Consumer<RdmaException> observer = _ -> {};
   private int turn;
   private volatile boolean closed;
 
@@ -28,6 +34,7 @@ final class Listener implements Connector.Binding {
   void open() {
     if (primary == null) {
       Names.claim(port.workspace, name, port.address);
+      port.upkeep.keep(port.directory.claim(name, port.address), this::claimAgain);
     }
     (primary == null ? this : primary).shares.add(this);
   }
@@ -48,15 +55,46 @@ final class Listener implements Connector.Binding {
   }
 
   @Override
+  public void onFailure(Consumer<RdmaException> observer) {
+    this.observer = observer;
+  }
+
+  void fail(Reason reason, String why) {
+    if (isOpen()) {
+      String message = "The files of shm://" + name + " were deleted, and " + why;
+      ERRORS.report("A listener has lost its name", message);
+      close();
+      observer.accept(new RdmaException(reason, message));
+    }
+  }
+
+  @Override
   public void close() {
     if (!closed) {
       closed = true;
-      port.device.locked(() -> port.endpoints.remove(this));
+      port.device.locked(
+          () -> {
+            port.endpoints.remove(this);
+            if (primary == null) {
+              port.upkeep.forget(port.directory.claim(name, port.address));
+            }
+          });
       if (primary == null) {
         Names.release(port.directory, name, port.address);
       } else {
         primary.shares.remove(this);
       }
+    }
+  }
+
+  private void claimAgain() {
+    try {
+      Names.claim(port.workspace, name, port.address);
+    } catch (RdmaException e) {
+      if (e.reason() != Reason.ADDRESS_IN_USE) {
+        throw e;
+      }
+      fail(e.reason(), "another server has taken the name: stop that one, and listen again");
     }
   }
 }

@@ -31,11 +31,11 @@ final class Names {
   }
 
   static void claim(Workspace workspace, String name, PortAddress port) {
+    workspace.restore();
     Directory directory = workspace.directory;
     Path draft = directory.process(workspace.id).resolve("claim-" + workspace.nextNumber());
     try {
-      Files.createFile(
-          directory.access().share(Files.createDirectory(draft)).resolve(port.toString()));
+      Files.createFile(directory.ensure(draft).resolve(port.toString()));
       try {
         Files.move(draft, directory.name(name), StandardCopyOption.ATOMIC_MOVE);
       } catch (FileSystemException taken) {
@@ -56,7 +56,7 @@ final class Names {
   }
 
   static void release(Directory directory, String name, PortAddress port) {
-    Directory.remove(directory.name(name).resolve(port.toString()));
+    Directory.remove(directory.claim(name, port));
     Directory.remove(directory.name(name));
   }
 

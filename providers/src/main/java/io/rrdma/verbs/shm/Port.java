@@ -6,7 +6,6 @@ import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.BlockingCalls;
@@ -43,6 +42,7 @@ final class Port implements Fabric {
   final Endpoints endpoints = new Endpoints(this);
   final Groups groups = new Groups(this);
   final XrcTargets xrc = new XrcTargets(this);
+  final Upkeep upkeep;
   private final Doorway doorway;
   private final Set<Peer> peers = new HashSet<>();
   private final Map<PortAddress, Peer> routes = new HashMap<>();
@@ -59,15 +59,14 @@ final class Port implements Fabric {
     address = new PortAddress(workspace.id, workspace.nextNumber());
     try {
       doorway = new Doorway(this);
-    } catch (IOException e) {
+    } catch (RdmaException e) {
       workspace.release();
-      throw new RdmaException(
-          Reason.ENVIRONMENT,
-          "Cannot open a socket in %s (%s): check its rights and `ulimit -n`"
-              .formatted(directory.root(), e.getMessage()),
-          e);
+      throw e;
     }
     device = new SoftDevice(driver, options, this);
+    upkeep = new Upkeep(this);
+    upkeep.keep(workspace.lockFile(), workspace::restore);
+    upkeep.keep(directory.socket(address), doorway::bindAgain);
   }
 
   /** The rings to another port, which are made at the first call. */
@@ -112,6 +111,7 @@ final class Port implements Fabric {
       return;
     }
     closed = true;
+    upkeep.close();
     device.locked(endpoints::close);
     xrc.close();
     device.destroy();

@@ -14,6 +14,7 @@ import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** This process's locked part of a directory, which its ports and allocations share. Any thread. */
 final class Workspace {
@@ -23,9 +24,10 @@ final class Workspace {
 
   final Directory directory;
   final long id;
-  private final FileChannel lock;
   private final Thread exitHook = new Thread(this::remove, "rrdma-shm-exit");
   private final AtomicInteger numbers = new AtomicInteger();
+  private FileChannel lock;
+  private volatile boolean removed;
   private int users;
 
   private Workspace(Directory directory, long id, FileChannel lock) {
@@ -38,6 +40,9 @@ final class Workspace {
     Directory directory = Directory.open(options);
     synchronized (OPEN) {
       Workspace workspace = OPEN.computeIfAbsent(directory, Workspace::create);
+      if (workspace.users > 0) {
+        workspace.restore();
+      }
       workspace.users++;
       return workspace;
     }
@@ -50,6 +55,32 @@ final class Workspace {
         unlessExiting(() -> Runtime.getRuntime().removeShutdownHook(exitHook));
         remove();
       }
+    }
+  }
+
+  Path lockFile() {
+    return directory.process(id).resolve(Directory.LOCK);
+  }
+
+  /** Whether this process has removed its files itself, as it does when the JVM exits. */
+  boolean isRemoved() {
+    return removed;
+  }
+
+  /** Makes the directory and the lock again if they were deleted. Call it before making a file. */
+  synchronized void restore() {
+    if (removed) {
+      return;
+    }
+    try {
+      directory.access().make(directory.root());
+      directory.access().check(directory.root()); // Another user may have made it meanwhile.
+      if (Files.notExists(lockFile())) {
+        lock.close();
+        lock = lock(directory, directory.process(id));
+      }
+    } catch (IOException e) {
+      throw unusable(directory, e);
     }
   }
 
@@ -76,15 +107,19 @@ final class Workspace {
         Sweeper.setOwn(home, false);
       }
     }
-    throw new RdmaException(
+    throw unusable(directory, failure);
+  }
+
+  private static RdmaException unusable(Directory directory, @Nullable IOException cause) {
+    return new RdmaException(
         Reason.ENVIRONMENT,
         "Cannot make a directory in %s (%s): check its rights and its free space"
-            .formatted(directory.root(), failure),
-        failure);
+            .formatted(directory.root(), cause),
+        cause);
   }
 
   private static FileChannel lock(Directory directory, Path home) throws IOException {
-    Path path = directory.access().share(Files.createDirectory(home)).resolve(Directory.LOCK);
+    Path path = directory.ensure(home).resolve(Directory.LOCK);
     FileChannel file =
         FileChannel.open(path, StandardOpenOption.CREATE_NEW, StandardOpenOption.WRITE);
     try {
@@ -108,6 +143,7 @@ final class Workspace {
   }
 
   private synchronized void remove() {
+    removed = true;
     Path home = directory.process(id);
     Sweeper.removeTree(home);
     try {
