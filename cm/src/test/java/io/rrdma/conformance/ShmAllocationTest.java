@@ -83,6 +83,19 @@ class ShmAllocationTest {
   }
 
   @Test
+  void memoryWhoseFilesWereDeletedIsStillRead() throws IOException {
+    try (Stream<Path> files = Files.walk(directory)) {
+      for (Path file : files.filter(f -> f.toString().matches(".*/(memory|keys)-.*")).toList()) {
+        Files.delete(file);
+      }
+    }
+    allocation.memory().set(JAVA_LONG, 0, 42);
+    client.queuePair.post(read(1, grant.remoteKey()));
+    client.expect(1, READ);
+    assertEquals(42, client.memory.get(JAVA_LONG, 8));
+  }
+
+  @Test
   void aKeyOfAnotherDomainFails() {
     ProtectionDomain other = rig.server.own(rig.server.device.allocateProtectionDomain());
     client.queuePair.post(
