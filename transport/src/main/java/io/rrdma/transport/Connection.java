@@ -21,8 +21,7 @@ public sealed interface Connection extends AutoCloseable permits LoopConnection 
    * stream arrive in order; a stream is any number that the two ends agree on. Before the
    * connection is established the result is {@link OfferResult#BACK_PRESSURED}.
    *
-   * <p>Agrona checks no lifetime: like any use of it, offering a buffer that wraps freed memory,
-   * such as a closed region's, can crash the JVM.
+   * <p>A buffer that wraps a {@linkplain Region#memory closed region} sends stale bytes.
    *
    * @throws RdmaException if the message is longer than {@link #maxMessageBytes}
    */

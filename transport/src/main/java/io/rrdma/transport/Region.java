@@ -5,7 +5,13 @@ import java.lang.foreign.MemorySegment;
 
 /** Local memory for one-sided operations. No peer can reach it until a range is granted. */
 public sealed interface Region extends AutoCloseable permits LocalRegion {
-  /** The bytes. Once an allocated or mapped region is freed, using them throws. */
+  /**
+   * The bytes. Once an allocated or mapped region is freed, using them throws. An Agrona buffer
+   * that still wraps them, or their address, does not crash the JVM: it shows zeros or stale bytes,
+   * and no longer reaches the file. Its addresses pass to a later region once the collector finds
+   * no segment or {@code ByteBuffer} of it, or thousands of closed regions (or 64 GiB) wait for
+   * that.
+   */
   MemorySegment memory();
 
   /**

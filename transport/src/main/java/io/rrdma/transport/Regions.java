@@ -9,6 +9,7 @@ import io.rrdma.verbs.driver.Uninterrupted;
 import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.RegionMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -23,8 +24,6 @@ import java.util.concurrent.ConcurrentHashMap;
  * Makes a transport's regions, and frees those that are left when it closes. Any thread may call.
  */
 final class Regions {
-  private static final int PAGE_BYTES = 4096;
-
   private final EngineOptions options;
   private final Set<LocalRegion> open = ConcurrentHashMap.newKeySet();
 
@@ -32,7 +31,6 @@ final class Regions {
     this.options = options;
   }
 
-  @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
   Region allocate(long bytes) {
     if (bytes <= 0) {
       throw new IllegalArgumentException("A region needs at least one byte, not " + bytes);
@@ -43,11 +41,10 @@ final class Regions {
         return add(shared.memory().asSlice(0, bytes), shared);
       }
     }
-    Arena arena = Arena.ofShared();
     try {
-      return add(arena.allocate(bytes, PAGE_BYTES), arena);
-    } catch (OutOfMemoryError e) {
-      arena.close();
+      Allocation own = RegionMemory.allocate(bytes);
+      return add(own.memory(), own);
+    } catch (IOException | OutOfMemoryError e) {
       throw new RdmaException(
           Reason.LIMIT_REACHED, "There is no memory for a region of " + bytes + " bytes", e);
     }
@@ -57,7 +54,9 @@ final class Regions {
   Region map(Path file) {
     Arena arena = Arena.ofShared();
     try {
-      return add(Uninterrupted.call(() -> mapWhole(file, arena)), arena);
+      Allocation mapped =
+          RegionMemory.adopt(Uninterrupted.call(() -> mapWhole(file, arena)), arena);
+      return add(mapped.memory(), mapped);
     } catch (IOException e) {
       arena.close();
       throw new RdmaException(

@@ -29,6 +29,7 @@ class AbiTest {
       #include <signal.h>
       #include <stdio.h>
       #include <sys/eventfd.h>
+      #include <sys/mman.h>
       #include <sys/resource.h>
       #include <rdma/rdma_cma.h>
       """;

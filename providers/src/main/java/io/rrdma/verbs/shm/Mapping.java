@@ -1,6 +1,8 @@
 package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.driver.Uninterrupted;
+import io.rrdma.verbs.engine.Allocation;
+import io.rrdma.verbs.engine.RegionMemory;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -36,6 +38,11 @@ final class Mapping implements AutoCloseable {
 
   static Mapping openReadOnly(Path path) throws IOException {
     return map(path, FileChannel.MapMode.READ_ONLY, StandardOpenOption.READ);
+  }
+
+  /** Hands the memory over for the application to see. The result takes this mapping's place. */
+  Allocation expose() {
+    return RegionMemory.adopt(memory, arena);
   }
 
   @Override

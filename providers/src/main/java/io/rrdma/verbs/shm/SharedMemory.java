@@ -22,9 +22,9 @@ final class SharedMemory implements Allocation {
 
   final Workspace workspace;
   final int number;
-  private final Mapping mapping;
+  private final Allocation mapping;
 
-  private SharedMemory(Workspace workspace, int number, Mapping mapping) {
+  private SharedMemory(Workspace workspace, int number, Allocation mapping) {
     this.workspace = workspace;
     this.number = number;
     this.mapping = mapping;
@@ -42,10 +42,10 @@ final class SharedMemory implements Allocation {
         throw new IOException(root + " has no room for " + bytes + " bytes");
       }
       int number = workspace.nextNumber();
-      Mapping mapping =
-          workspace.directory.create(workspace.directory.memory(workspace.id, number), bytes);
+      Allocation mapping =
+          workspace.directory.create(workspace.directory.memory(workspace.id, number), bytes).expose();
       SharedMemory made = new SharedMemory(workspace, number, mapping);
-      BY_ADDRESS.put(mapping.memory.address(), made);
+      BY_ADDRESS.put(mapping.memory().address(), made);
       return made;
     } catch (IOException | RdmaException e) {
       if (workspace != null) {
@@ -69,13 +69,13 @@ final class SharedMemory implements Allocation {
 
   @Override
   public MemorySegment memory() {
-    return mapping.memory;
+    return mapping.memory();
   }
 
   @Override
   public synchronized void close() {
-    // First, since the address can belong to other memory as soon as it is unmapped.
-    boolean open = BY_ADDRESS.remove(mapping.memory.address(), this);
+    // First, since the address can belong to other memory as soon as it is freed.
+    boolean open = BY_ADDRESS.remove(mapping.memory().address(), this);
     mapping.close();
     if (open) {
       Directory.remove(workspace.directory.memory(workspace.id, number));

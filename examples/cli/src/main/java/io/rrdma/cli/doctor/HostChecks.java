@@ -42,7 +42,7 @@ final class HostChecks {
         ? Finding.ok("--enable-native-access", "set")
         : Finding.warn(
             "--enable-native-access",
-            "rdma:// makes the JVM print a warning",
+            "regions and rdma:// make the JVM print a warning",
             "Start Java with --enable-native-access=ALL-UNNAMED");
   }
 

@@ -1,0 +1,91 @@
+package io.rrdma.verbs.engine;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.ffi.AddressRange;
+import java.io.IOException;
+import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Memory that the application sees, and so may wrap in a buffer that checks no lifetime. Closing
+ * ends its segment and frees its pages, but its addresses stay mapped. Any thread may call.
+ */
+@SuppressWarnings({"restricted", "MustBeClosedChecker"}) // close() closes the arena.
+public final class RegionMemory implements Allocation {
+  private static final int PAGE_BYTES = 4096;
+  private static final String UNGUARDED = "A buffer over a closed region can crash this JVM";
+  private static final ErrorLog ERRORS = new ErrorLog(RegionMemory.class);
+
+  /** Null in a JVM that does not let us keep addresses, where the JDK's own memory must do. */
+  private static final @Nullable MappedSegments SEGMENTS = probe();
+
+  private final MemorySegment memory;
+  private final Arena arena;
+  private final @Nullable AddressRange range;
+
+  private RegionMemory(MemorySegment memory, Arena arena, @Nullable AddressRange range) {
+    this.memory = memory;
+    this.arena = arena;
+    this.range = range;
+  }
+
+  /** Allocates private zeros that start on a page. */
+  public static Allocation allocate(long bytes) throws IOException {
+    Arena arena = Arena.ofShared();
+    if (SEGMENTS == null) {
+      return new RegionMemory(arena.allocate(bytes, PAGE_BYTES), arena, null);
+    }
+    AddressRange range = AddressRange.ofZeros(bytes);
+    return new RegionMemory(
+        MemorySegment.ofAddress(range.address()).reinterpret(bytes, arena, null), arena, range);
+  }
+
+  /** Takes over a file that is mapped from its start to read and write, and its shared arena. */
+  public static Allocation adopt(MemorySegment mapped, Arena owner) {
+    if (SEGMENTS != null) {
+      try {
+        AddressRange range = AddressRange.sharing(mapped);
+        Arena arena = Arena.ofShared();
+        MemorySegment moved = SEGMENTS.moved(mapped, range.address(), arena);
+        owner.close();
+        return new RegionMemory(moved, arena, range);
+      } catch (IOException e) {
+        ERRORS.report(UNGUARDED, "a file cannot be mapped a second time: " + e.getMessage());
+      }
+    }
+    return new RegionMemory(mapped, owner, null);
+  }
+
+  @Override
+  public MemorySegment memory() {
+    return memory;
+  }
+
+  @Override
+  public synchronized void close() {
+    if (arena.scope().isAlive()) {
+      arena.close();
+      if (range != null) {
+        range.giveBack(arena.scope()); // Every slice and ByteBuffer holds the scope.
+      }
+    }
+  }
+
+  private static @Nullable MappedSegments probe() {
+    try {
+      RawMemory.requireFlag();
+      var _ = MemorySegment.NULL.reinterpret(0);
+      return new MappedSegments();
+    } catch (IllegalCallerException e) {
+      Module module = RegionMemory.class.getModule();
+      String name = module.isNamed() ? module.getName() : "ALL-UNNAMED";
+      ERRORS.report(UNGUARDED, "start Java with --enable-native-access=" + name);
+    } catch (RdmaException | ReflectiveOperationException e) {
+      ERRORS.report(UNGUARDED, e.toString());
+    }
+    return null;
+  }
+}
