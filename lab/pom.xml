@@ -13,6 +13,11 @@
   <artifactId>rrdma-lab</artifactId>
   <description>Tests that need an RDMA device, and the runner of every suite on one</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rrdma</groupId>
