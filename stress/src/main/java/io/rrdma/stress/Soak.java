@@ -25,7 +25,8 @@ import reactor.core.publisher.Hooks;
     name = "soak",
     description =
         "Checked calls on shm and iwarp, while clients and servers come and go and a second process"
-            + " is frozen and killed. Exits 1 if a call goes wrong or anything leaks.")
+            + " is frozen and killed. Then a server runs short of memory."
+            + " Exits 1 if a call goes wrong or anything leaks.")
 public final class Soak implements Callable<Integer> {
   private static final Duration SETTLING = Duration.ofSeconds(15);
 
@@ -45,6 +46,9 @@ public final class Soak implements Callable<Integer> {
 
   @Option(names = "--seed", description = "Chooses the calls and faults. Default: a random one.")
   private long seed = new SplittableRandom().nextLong(Long.MAX_VALUE);
+
+  @Option(names = "--shortage-only", description = "Run only the round that is short of memory.")
+  private boolean shortageOnly;
 
   @Option(
       names = {"-h", "--help"},
@@ -74,14 +78,18 @@ public final class Soak implements Callable<Integer> {
         });
     Path directory = Files.createTempDirectory(Path.of("/dev/shm"), "rrdma-soak");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(directory)));
-    List<String> problems = soak(new Service(ledger, directory.toString()));
+    Service service = new Service(ledger, directory.toString());
+    List<String> problems = shortageOnly ? new ArrayList<>() : soak(service);
+    List.of("shm://short", "iwarp://127.0.0.1:0").forEach(new Shortage(service)::run);
     try (Stream<Path> files = Files.walk(directory)) {
       files
           .filter(file -> !Files.isDirectory(file))
           .forEach(file -> problems.add(file + " is left"));
     }
     ledger.counts().forEach((event, count) -> System.out.printf("%,14d %s%n", count, event));
-    REQUIRED.stream()
+    Stream.concat(
+            shortageOnly ? Stream.empty() : REQUIRED.stream(),
+            Stream.of("calls failed by a shortage"))
         .filter(event -> !ledger.counts().containsKey(event))
         .forEach(event -> problems.add("no " + event));
     if (ledger.violations() > 0) {
@@ -89,7 +97,8 @@ public final class Soak implements Callable<Integer> {
     }
     System.out.println(
         problems.isEmpty()
-            ? "PASSED: every call ended as it should, and every gauge is flat"
+            ? "PASSED: every call ended as it should"
+                + (shortageOnly ? "" : ", and every gauge is flat")
             : "FAILED with seed " + seed + ": " + String.join("; ", problems));
     return problems.isEmpty() ? 0 : 1;
   }

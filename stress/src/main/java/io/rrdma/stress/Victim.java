@@ -1,7 +1,6 @@
 package io.rrdma.stress;
 
 import java.io.IOException;
-import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -15,15 +14,9 @@ final class Victim {
   private final Process process;
 
   Victim(Service service, List<Site> sites, long seed) throws IOException {
-    List<String> command = new ArrayList<>();
-    command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
-    command.add("--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED");
-    command.addAll(List.of("-Xmx128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"));
-    command.addAll(List.of("-XX:-UsePerfData", "-XX:+ExitOnOutOfMemoryError"));
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Victim.class.getName()));
-    command.addAll(List.of(service.shmDirectory(), Long.toString(seed)));
-    sites.forEach(site -> command.addAll(List.of(site.foreign(), site.lasting())));
-    process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+    List<String> arguments = new ArrayList<>(List.of(service.shmDirectory(), Long.toString(seed)));
+    sites.forEach(site -> arguments.addAll(List.of(site.foreign(), site.lasting())));
+    process = Jvm.start("-XX:+ExitOnOutOfMemoryError", Victim.class, arguments);
   }
 
   /** SHM-DIRECTORY SEED, then for each engine where to serve and whom to call. */
