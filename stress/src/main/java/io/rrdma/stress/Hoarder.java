@@ -49,8 +49,9 @@ final class Hoarder implements AutoCloseable {
           case DIRECT_MEMORY -> fill(pieces, ByteBuffer::allocateDirect, 0);
           case HEAP -> fill(pieces, ByteBuffer::allocate, SPARE_HEAP_BYTES);
         }
-        System.out.println();
+        System.out.write('\n');
       }
+      pieces.clear();
     }
   }
 

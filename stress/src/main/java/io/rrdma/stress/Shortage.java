@@ -73,7 +73,7 @@ final class Shortage {
         Flux.defer(() -> echo(resident, 1, Set.of(), when)).repeat(CROWD));
 
     server.hold(Hoard.NOTHING);
-    await(echo(crowd, 1, Set.of(), address + " after a shortage of direct memory"));
+    awaitServed(crowd, 1, address + " after a shortage of direct memory");
 
     server.hold(Hoard.HEAP);
     await(
@@ -81,10 +81,18 @@ final class Shortage {
             .repeat(2));
 
     server.hold(Hoard.NOTHING);
-    for (RdmaClient client : clients) {
-      await(echo(List.of(client), LARGE_BYTES, Set.of(), address + " after a shortage of heap"));
-    }
+    awaitServed(clients, LARGE_BYTES, address + " after a shortage of heap");
     service.ledger().count("shortages survived");
+  }
+
+  /** A client that was refused or cut off may need to connect again. */
+  private void awaitServed(List<RdmaClient> clients, int bytes, String when) {
+    for (RdmaClient client : clients) {
+      Mono.defer(() -> echo(List.of(client), bytes, OUT_OF_HEAP, when).next())
+          .repeatWhenEmpty(tries -> tries.delayElements(Duration.ofMillis(100)))
+          .timeout(Lane.HANG, Mono.error(() -> new IllegalStateException("Nobody serves " + when)))
+          .block();
+    }
   }
 
   /** One call from each client, all at once. */
