@@ -28,5 +28,7 @@ public enum Capability {
   /** {@link ProtectionDomain#withAllocator}. */
   PARENT_DOMAINS,
   /** {@link Device#allocateShortProtectionDomain}. */
-  SHORT_DOMAIN_NUMBERS
+  SHORT_DOMAIN_NUMBERS,
+  /** {@link ProtectionDomain#nest}. */
+  NESTED_DOMAINS
 }

@@ -35,6 +35,16 @@ public interface ProtectionDomain extends AutoCloseable {
     throw new UnsupportedCapabilityException(device().name(), Capability.PARENT_DOMAINS);
   }
 
+  /**
+   * Creates a domain that shares this one's regions for local use, and has remote keys of its own.
+   * The peers of its queue pairs reach only the regions that are registered in it, and no other
+   * peer reaches those. With one queue pair in it, a key is tied to that queue pair. Close it
+   * before this one.
+   */
+  default ProtectionDomain nest() {
+    throw new UnsupportedCapabilityException(device().name(), Capability.NESTED_DOMAINS);
+  }
+
   /** The 16-bit number of a domain from {@link Device#allocateShortProtectionDomain}. */
   default OptionalInt shortNumber() {
     return OptionalInt.empty();

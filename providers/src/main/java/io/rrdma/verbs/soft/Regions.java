@@ -22,7 +22,7 @@ final class Regions {
   @Nullable SoftRegion find(SoftDomain domain, int key, long address, long length, int rights) {
     SoftRegion region = table.get(key);
     return region != null
-            && region.scope == domain.scope
+            && region.belongsTo(domain, rights)
             && (region.rights & rights) == rights
             && region.covers(address, length)
             && region.isMapped()
@@ -35,7 +35,7 @@ final class Regions {
     SoftRegion region = table.get(key);
     if (region == null || !region.isMapped()) {
       return Fault.BAD_KEY;
-    } else if (region.scope != domain.scope) {
+    } else if (!region.belongsTo(domain, rights)) {
       return Fault.WRONG_DOMAIN;
     }
     return (region.rights & rights) == rights ? Fault.OUT_OF_BOUNDS : Fault.NO_RIGHTS;

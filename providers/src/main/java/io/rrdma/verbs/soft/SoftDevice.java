@@ -228,7 +228,8 @@ public final class SoftDevice implements Device, Driver.Source {
           SEND_BATCHES,
           QUEUE_STATISTICS,
           PARENT_DOMAINS,
-          SHORT_DOMAIN_NUMBERS ->
+          SHORT_DOMAIN_NUMBERS,
+          NESTED_DOMAINS ->
           true;
       default -> fabric.supports(capability);
     };
@@ -252,7 +253,7 @@ public final class SoftDevice implements Device, Driver.Source {
         () -> {
           Checks.open("device", closed);
           users++;
-          return new SoftDomain(this, ++domains, -1);
+          return new SoftDomain(this, nextScope(), -1);
         });
   }
 
@@ -269,7 +270,7 @@ public final class SoftDevice implements Device, Driver.Source {
           }
           shortNumbers.set(number);
           users++;
-          return new SoftDomain(this, ++domains, number);
+          return new SoftDomain(this, nextScope(), number);
         });
   }
 
@@ -334,6 +335,10 @@ public final class SoftDevice implements Device, Driver.Source {
         lock.unlock();
       }
     }
+  }
+
+  int nextScope() {
+    return ++domains;
   }
 
   void onDomainClosed(int shortNumber) {

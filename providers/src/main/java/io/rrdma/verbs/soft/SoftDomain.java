@@ -24,6 +24,9 @@ final class SoftDomain implements ProtectionDomain {
   /** Equal for the regions and queue pairs that may be used together. */
   final int scope;
 
+  /** Equal for a region and the queue pairs whose peers may reach it. */
+  final int remoteScope;
+
   int users;
   final @Nullable QueueAllocator allocator;
   private final @Nullable SoftDomain base;
@@ -35,13 +38,15 @@ final class SoftDomain implements ProtectionDomain {
   SoftDomain(SoftDevice device, int scope, int shortNumber) {
     this.device = device;
     this.scope = scope;
+    remoteScope = scope;
     this.shortNumber = shortNumber;
     base = null;
     allocator = null;
   }
 
-  private SoftDomain(SoftDomain base, QueueAllocator allocator) {
+  private SoftDomain(SoftDomain base, @Nullable QueueAllocator allocator, int remoteScope) {
     this.base = base;
+    this.remoteScope = remoteScope;
     this.allocator = allocator;
     device = base.device;
     scope = base.scope;
@@ -75,7 +80,7 @@ final class SoftDomain implements ProtectionDomain {
           SoftRegion region = new SoftRegion(this, memory, rights, key);
           device.regions.table.put(key, region);
           if (access.contains(MemoryAccess.REMOTE_READ)) {
-            device.fabric.onReadable(key, scope, memory);
+            device.fabric.onReadable(key, remoteScope, memory);
           }
           users++;
           return region;
@@ -118,12 +123,12 @@ final class SoftDomain implements ProtectionDomain {
   @Override
   public ProtectionDomain withAllocator(QueueAllocator allocator) {
     device.require(Capability.PARENT_DOMAINS);
-    return device.lockedGet(
-        () -> {
-          checkOpen();
-          users++;
-          return new SoftDomain(this, allocator);
-        });
+    return device.lockedGet(() -> derive(allocator, remoteScope));
+  }
+
+  @Override
+  public ProtectionDomain nest() {
+    return device.lockedGet(() -> derive(allocator, device.nextScope()));
   }
 
   @Override
@@ -137,7 +142,9 @@ final class SoftDomain implements ProtectionDomain {
         () -> {
           if (!closed && !device.isClosed()) {
             Checks.unused(
-                "protection domain", users, "regions, queues, address handles and parent domains");
+                "protection domain",
+                users,
+                "regions, queues, address handles and parent or nested domains");
             closed = true;
             if (base != null) {
               base.users--;
@@ -146,6 +153,12 @@ final class SoftDomain implements ProtectionDomain {
             }
           }
         });
+  }
+
+  private SoftDomain derive(@Nullable QueueAllocator allocator, int remoteScope) {
+    checkOpen();
+    users++;
+    return new SoftDomain(this, allocator, remoteScope);
   }
 
   /** Whether every thread that moves the device's traffic may touch the memory. */

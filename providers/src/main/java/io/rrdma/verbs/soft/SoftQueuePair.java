@@ -88,7 +88,7 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
 
   /** Names the protection domain, as {@link Fabric#onReadable} does. */
   public int scope() {
-    return domain.scope;
+    return domain.remoteScope;
   }
 
   /** The link, while the queue pair is connected. */

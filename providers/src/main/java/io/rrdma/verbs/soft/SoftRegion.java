@@ -16,7 +16,7 @@ public final class SoftRegion implements MemoryRegion {
 
   final MemorySegment memory;
   final long address;
-  final int scope;
+  private final int scope;
   final int rights;
   private final SoftDomain domain;
   private final MemorySegment.Scope lifetime;
@@ -39,6 +39,13 @@ public final class SoftRegion implements MemoryRegion {
 
   static int rights(Set<MemoryAccess> access) {
     return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
+  }
+
+  /** Whether a queue pair of {@code user} may use it: itself, or with remote rights its peer. */
+  boolean belongsTo(SoftDomain user, int wanted) {
+    return (wanted & ~LOCAL_WRITE) == 0
+        ? scope == user.scope
+        : domain.remoteScope == user.remoteScope;
   }
 
   boolean covers(long start, long bytes) {

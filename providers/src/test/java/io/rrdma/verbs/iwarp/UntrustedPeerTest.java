@@ -153,6 +153,18 @@ class UntrustedPeerTest {
   }
 
   @Test
+  void aResponseBesideItsReadsSink() throws IOException {
+    MemoryRegion sink = awaitRead();
+    byte[] response = frames.readResponse(sink.localKey(), sink.address() + 8, ONES, true);
+    assertEnds(Terminate.KEY_INVALID, Reason.PROTOCOL_VIOLATION, response);
+  }
+
+  @Test
+  void aWriteWithTheKeyOfAReadsSink() throws IOException {
+    assertEnds(Terminate.ACCESS_DENIED, Reason.ACCESS_DENIED, writeTo(awaitRead(), 0));
+  }
+
+  @Test
   void anAtomicFromAPeerThatIsNotOurs() throws IOException {
     MemoryRegion word = memory.granted;
     byte[] add =
@@ -197,6 +209,15 @@ class UntrustedPeerTest {
     assertEquals(0, victim.completions.poll(_ -> {}, 1));
     assertFalse(victim.ended.isDone());
     node.connect(address).established.join();
+  }
+
+  /** Has the victim ask for 8 bytes, and returns the region at whose start they belong. */
+  private MemoryRegion awaitRead() throws IOException {
+    peer.write(frames.send(new byte[0]));
+    victim.completion();
+    victim.queuePair.post(new SendRequest().read(3, 0, 1).segment(memory.receives, 0, 8));
+    peer.readFpdu();
+    return memory.receives;
   }
 
   private byte[] writeTo(MemoryRegion region, long offset) {
