@@ -6,6 +6,7 @@ import org.jspecify.annotations.NullMarked;
 @SuppressWarnings({"module", "requires-automatic"})
 module io.rrdma.verbs {
   requires static transitive org.jspecify;
+  requires jdk.management;
   requires org.agrona;
 
   exports io.rrdma.verbs;

@@ -150,7 +150,7 @@ class ShmQueueMemoryTest {
   void aFailureOfTheDefaultIsReportedAsAFailure() throws IOException {
     try (Child child = Child.limited(":", "-XX:MaxDirectMemorySize=4m", "default-memory")) {
       String line = child.line();
-      assertTrue(line.startsWith("LIMIT_REACHED There is no memory for a send queue"), line);
+      assertTrue(line.startsWith("LIMIT_REACHED Direct memory is full"), line);
     }
   }
 

@@ -18,10 +18,18 @@ public final class RawMemory {
   private static final Set<MemorySegment.Scope> LASTING =
       Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
+  private static final DirectLimit LIMIT = new DirectLimit();
+
   private RawMemory() {}
 
-  /** Allocates zeros that start on a cache line, and that only the collector can free. */
-  public static MemorySegment allocate(long bytes) {
+  /**
+   * Allocates zeros that start on a cache line, and that only the collector can free. All direct
+   * memory that a loop takes comes from here, since this never waits for room.
+   *
+   * @throws RdmaException with {@code LIMIT_REACHED} if direct memory is full
+   */
+  public static synchronized MemorySegment allocate(long bytes) {
+    LIMIT.requireRoom(bytes);
     MemorySegment memory = Arena.ofAuto().allocate(bytes, 64);
     LASTING.add(memory.scope());
     return memory;

@@ -5,6 +5,7 @@ import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
@@ -36,21 +37,32 @@ final class IbvQueuePair implements QueuePair {
     config = created.granted();
     rules = new SendRules(device, config);
     Handle handle = control.handle;
-    synchronized (handle) {
-      long context = device.handle.address();
-      int segments = config.maxSegments();
-      long postSend = Context.POST_SEND.get(context);
-      long postReceive = Context.POST_RECV.get(context);
-      sends = new WorkQueue("send queue", handle, postSend, Wr.SEND, config.sendDepth(), segments);
-      receives =
-          QueuePairCreation.hasReceiveQueue(config)
-              ? new WorkQueue(
-                  "receive queue", handle, postReceive, Wr.RECEIVE, config.receiveDepth(), segments)
-              : null;
-      batch =
-          config.features().contains(QueuePairConfig.Feature.SEND_BATCHES)
-              ? new IbvSendBatch(handle.address(), sends.gate, rules, config)
-              : null;
+    try {
+      synchronized (handle) {
+        long context = device.handle.address();
+        int segments = config.maxSegments();
+        long postSend = Context.POST_SEND.get(context);
+        long postReceive = Context.POST_RECV.get(context);
+        sends =
+            new WorkQueue("send queue", handle, postSend, Wr.SEND, config.sendDepth(), segments);
+        receives =
+            QueuePairCreation.hasReceiveQueue(config)
+                ? new WorkQueue(
+                    "receive queue",
+                    handle,
+                    postReceive,
+                    Wr.RECEIVE,
+                    config.receiveDepth(),
+                    segments)
+                : null;
+        batch =
+            config.features().contains(QueuePairConfig.Feature.SEND_BATCHES)
+                ? new IbvSendBatch(handle.address(), sends.gate, rules, config)
+                : null;
+      }
+    } catch (RdmaException e) {
+      handle.close();
+      throw e;
     }
     if (config.type() == Type.UD) {
       device.datagramGates.add(sends.gate);

@@ -2,6 +2,7 @@ package io.rrdma.verbs.ibv;
 
 import static io.rrdma.verbs.ibv.Arguments.inRange;
 
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.ffi.Field;
@@ -53,14 +54,19 @@ final class IbvSharedQueue implements SharedReceiveQueue {
         long context = device.handle.address();
         number = basic ? NUMBERS.getAndIncrement() : numberOf(handle, context, init);
         Queue.SRQ_CONTEXT.set(handle.address(), number); // Where its events find it.
-        receives =
-            new WorkQueue(
-                "shared receive queue",
-                handle,
-                Context.POST_SRQ_RECV.get(context),
-                Wr.RECEIVE,
-                depth,
-                maxSegments);
+        try {
+          receives =
+              new WorkQueue(
+                  "shared receive queue",
+                  handle,
+                  Context.POST_SRQ_RECV.get(context),
+                  Wr.RECEIVE,
+                  depth,
+                  maxSegments);
+        } catch (RdmaException e) {
+          handle.close();
+          throw e;
+        }
       }
     }
   }

@@ -1,10 +1,10 @@
 package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.WorkRequest;
+import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.ffi.Struct;
 import io.rrdma.verbs.ibv.WorkLayouts.Sge;
 import io.rrdma.verbs.ibv.WorkLayouts.Wr;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 
@@ -26,7 +26,7 @@ final class RequestArray {
     this.maxSegments = maxSegments;
     headerBytes = request.bytes();
     stride = headerBytes + maxSegments * Sge.STRUCT.bytes() + Math.ceilDiv(spareBytes, 8) * 8;
-    memory = Arena.ofAuto().allocate((long) count * stride + SLACK_BYTES, 64);
+    memory = RawMemory.allocate((long) count * stride + SLACK_BYTES);
     first = memory.address();
     blame = at(count);
     for (int i = 0; i < count; i++) {

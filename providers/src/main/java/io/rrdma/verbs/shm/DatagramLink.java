@@ -9,12 +9,12 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.RoutingHeader;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Link;
 import io.rrdma.verbs.soft.Outbound;
 import io.rrdma.verbs.soft.SoftDevice;
 import io.rrdma.verbs.soft.SoftQueuePair;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
 import java.nio.ByteOrder;
@@ -32,8 +32,7 @@ final class DatagramLink implements Link {
 
   private final Port port;
   private final SoftQueuePair queuePair;
-  private final MemorySegment packet =
-      Arena.ofAuto().allocate(RoutingHeader.BYTES + SoftDevice.MTU);
+  private final MemorySegment packet = RawMemory.allocate(RoutingHeader.BYTES + SoftDevice.MTU);
   private final Runnable onRoom;
 
   DatagramLink(Port port, SoftQueuePair queuePair) {

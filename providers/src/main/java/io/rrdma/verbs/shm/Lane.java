@@ -1,6 +1,6 @@
 package io.rrdma.verbs.shm;
 
-import io.rrdma.verbs.driver.RawMemory;
+import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.agrona.UnsafeApi;
 
@@ -10,7 +10,7 @@ import org.agrona.UnsafeApi;
  */
 abstract class Lane {
   /** Where the addresses point once the file is unmapped, so that a late access harms nothing. */
-  private static final MemorySegment NOWHERE = RawMemory.allocate(Layout.LANE_BYTES);
+  private static final MemorySegment NOWHERE = Arena.global().allocate(Layout.LANE_BYTES, 64);
 
   final MemorySegment lane;
   long base;

@@ -15,7 +15,8 @@ import java.nio.file.StandardOpenOption;
 /** A file in memory. It is written in full first: a hole in a full tmpfs would kill the JVM. */
 final class Mapping implements AutoCloseable {
   private static final int CHUNK = 64 * 1024;
-  private static final ByteBuffer ZEROS = ByteBuffer.allocateDirect(CHUNK).asReadOnlyBuffer();
+  private static final ByteBuffer ZEROS =
+      Arena.global().allocate(CHUNK).asReadOnly().asByteBuffer();
 
   final MemorySegment memory;
   private final Arena arena;

@@ -43,7 +43,10 @@ final class Peer extends Carrier {
   private final SocketChannel socket;
   private final Mapping rings;
   private final @Nullable Path ownFile;
-  private final ByteBuffer signals = ByteBuffer.allocateDirect(64);
+
+  /** On the heap, so that a peer can be told when direct memory is full. */
+  private final ByteBuffer signals = ByteBuffer.allocate(64);
+
   private final Queue<Notice> notices = new ArrayDeque<>(0);
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;

@@ -6,7 +6,6 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +25,7 @@ final class QueueMemory {
   private final @Nullable QueuePool pool;
   private QueuePool.@Nullable Block borrowed;
   private @Nullable MemorySegment supplied;
+  private @Nullable MemorySegment own;
 
   QueueMemory(
       SoftDomain domain,
@@ -87,6 +87,9 @@ final class QueueMemory {
     domain.device().queueBytes -= pool == null ? bytes : 0;
     if (supplied != null && domain.allocator != null) {
       domain.allocator.free(supplied, SEND_QUEUE);
+    } else if (own != null) {
+      domain.device().spareQueues.give(own);
+      own = null;
     }
   }
 
@@ -118,15 +121,7 @@ final class QueueMemory {
   }
 
   private MemorySegment allocateByDefault() {
-    try {
-      return Arena.ofAuto().allocate(slots.bytes(), ALIGNMENT);
-    } catch (OutOfMemoryError e) {
-      throw new RdmaException(
-          Reason.LIMIT_REACHED,
-          "There is no memory for a send queue of "
-              + slots.bytes()
-              + " bytes: raise -XX:MaxDirectMemorySize",
-          e);
-    }
+    own = domain.device().spareQueues.take(slots.bytes());
+    return own;
   }
 }

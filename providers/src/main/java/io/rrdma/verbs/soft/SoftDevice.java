@@ -18,6 +18,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.SpareMemory;
 import io.rrdma.verbs.engine.EngineOptions;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -47,6 +48,7 @@ public final class SoftDevice implements Device, Driver.Source {
   final DeviceEvents events;
   final @Nullable AdapterLiberties liberties;
   final Regions regions = new Regions();
+  final SpareMemory spareQueues = new SpareMemory();
   final NumberTable<SoftQueuePair> queuePairs = NumberTable.counting();
   final NumberTable<SoftSharedQueue> sharedQueues = NumberTable.counting();
   final Outbound outbound = new Outbound(new Segments(regions, MAX_SEGMENTS));

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.iwarp.wire;
 
+import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 import java.util.zip.CRC32C;
@@ -16,7 +17,7 @@ public final class Staging {
   private final CRC32C crc = new CRC32C();
 
   public Staging(int capacity) {
-    bytes = ByteBuffer.allocateDirect(capacity);
+    bytes = RawMemory.allocate(capacity).asByteBuffer();
     window = bytes.duplicate();
     memory = MemorySegment.ofBuffer(bytes);
   }
