@@ -1,8 +1,10 @@
 package io.rrdma.testing;
 
+import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.ProtectionDomain;
@@ -47,6 +49,14 @@ public final class FaultyEngine implements Engine {
   private final Kind kind;
   private final AtomicInteger left;
   private Error thrown;
+  private boolean adapter;
+  private boolean blocking;
+
+  /** The open regions that a peer can write to. */
+  public final Set<MemoryRegion> writable = ConcurrentHashMap.newKeySet();
+
+  /** While this is set, every registration is refused as at the limit on locked memory. */
+  public volatile boolean full;
 
   public FaultyEngine(String scheme, Kind kind, int nth) {
     real = Engine.all().stream().filter(e -> e.scheme().equals(scheme)).findFirst().orElseThrow();
@@ -57,6 +67,22 @@ public final class FaultyEngine implements Engine {
   /** Makes the post that fails throw this, and not a device's exception. */
   public FaultyEngine throwing(Error error) {
     thrown = error;
+    return this;
+  }
+
+  /** An engine that fails no call. */
+  public FaultyEngine(String scheme) {
+    this(scheme, Kind.POST, Integer.MAX_VALUE);
+  }
+
+  /**
+   * Has its devices nest no domains, as adapters do not.
+   *
+   * @param blocks whether control calls leave the loop too, which needs {@code DEDICATED} threading
+   */
+  public FaultyEngine asAdapter(boolean blocks) {
+    adapter = true;
+    blocking = blocks;
     return this;
   }
 
@@ -110,6 +136,11 @@ public final class FaultyEngine implements Engine {
       for (int i = 0; i < args.length; i++) {
         args[i] = unwrap(args[i]);
       }
+      if (adapter && method.getName().equals("supports") && args[0] == Capability.NESTED_DOMAINS) {
+        return false;
+      } else if (blocking && method.getName().equals("controlCallsBlock")) {
+        return true;
+      }
       intercept(method.getName(), args);
       Object result;
       try {
@@ -119,6 +150,10 @@ public final class FaultyEngine implements Engine {
       }
       if (method.getName().equals("close")) {
         open.remove(target);
+        writable.remove(target);
+      } else if (result instanceof MemoryRegion region
+          && ((Set<?>) args[1]).contains(MemoryAccess.REMOTE_WRITE)) {
+        writable.add(region);
       }
       Class<?> type = method.getReturnType();
       return type == Device.class || MUST_BE_CLOSED.contains(type) ? wrap(type, result) : result;
@@ -135,8 +170,13 @@ public final class FaultyEngine implements Engine {
             throw new PostException(Reason.DEVICE_FAILED, "injected", 0);
           }
         }
-        case "register" -> refuse(Kind.REGISTRATION);
-        case "allocateProtectionDomain", "createCompletionQueue", "createQueuePair" ->
+        case "register" -> {
+          if (full) {
+            throw new RdmaException(Reason.LIMIT_REACHED, "injected");
+          }
+          refuse(Kind.REGISTRATION);
+        }
+        case "allocateProtectionDomain", "nest", "createCompletionQueue", "createQueuePair" ->
             refuse(Kind.ALLOCATION);
         case "poll" -> {
           Consumer<Completion> handler = (Consumer<Completion>) args[0];

@@ -4,6 +4,7 @@ import static io.rrdma.testing.Await.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.testing.FaultyEngine;
 import io.rrdma.testing.TestEngine;
 import io.rrdma.transport.Counter;
@@ -30,7 +31,7 @@ class LockedMemoryTest {
 
   @Test
   void sixteenBusyConnectionsWithDefaultsNeedUnderEightMibibytes() {
-    FaultyEngine engine = new FaultyEngine("shm", FaultyEngine.Kind.POST, Integer.MAX_VALUE);
+    FaultyEngine engine = new FaultyEngine("shm").asAdapter(false);
     try (Transport transport = Internals.use(engine, Transport.builder()).build();
         Rig rig = new Rig(new Setup(TestEngine.parse("shm"), Threading.SHARED, false))) {
       RdmaServer server =
@@ -46,7 +47,8 @@ class LockedMemoryTest {
           .blockLast(PATIENCE);
 
       assertEquals(CONNECTIONS, transport.count(Counter.CONNECTIONS));
-      // The send pool may yet grow, to a window for each connection.
+      Await.until("all is sent", () -> transport.count(Counter.SEND_BUFFERS_IN_USE) == 0);
+      // The send pools may yet grow, to a window for each connection.
       long poolGrowth = (16L * CONNECTIONS - transport.count(Counter.SEND_BUFFERS)) * (8 << 10);
       long bytes = engine.open.stream().mapToLong(LockedMemoryTest::pinned).sum() + poolGrowth;
       assertTrue(poolGrowth >= 0 && bytes > 4 << 20 && bytes < 8 << 20, bytes + " bytes");

@@ -26,6 +26,7 @@ final class Channel implements Flushable {
 
   final long owner;
   final DeviceContext device;
+  final Endowment endowment;
   final QueuePair queuePair;
   final ReceiveWindow receives;
   final SendQueue sends;
@@ -54,13 +55,14 @@ final class Channel implements Flushable {
 
   Channel(
       LoopConnection connection,
-      DeviceContext device,
+      Endowment endowment,
       QueuePair queuePair,
       ReceiveWindow receives,
       Hello own,
       Hello peer) {
     this.connection = connection;
-    this.device = device;
+    this.endowment = endowment;
+    device = endowment.device;
     this.queuePair = queuePair;
     this.receives = receives;
     Worker worker = connection.worker;
@@ -69,7 +71,7 @@ final class Channel implements Flushable {
     credits = new Credits(own.window(), peer.window());
     sends =
         new SendQueue(
-            device.pool,
+            endowment.memory.pool,
             credits,
             queuePair,
             receives,
@@ -107,7 +109,7 @@ final class Channel implements Flushable {
     operations =
         new Operations(
             connection,
-            device,
+            endowment,
             queuePair,
             receives,
             sends,

@@ -18,7 +18,7 @@ public enum Counter {
   CONNECTIONS_REJECTED,
   /** A level: connections that hold resources, including those that are opening or closing. */
   CONNECTIONS,
-  /** A level: send buffers that the pools own. */
+  /** A level: send buffers that the pools hold, and connections' own ones while in use. */
   SEND_BUFFERS,
   /** A level: send buffers that are being filled or sent. */
   SEND_BUFFERS_IN_USE,

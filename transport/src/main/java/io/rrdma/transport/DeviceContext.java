@@ -2,38 +2,32 @@ package io.rrdma.transport;
 
 import io.rrdma.transport.flow.ReceiveWindow;
 import io.rrdma.transport.pool.SendPool;
-import io.rrdma.transport.pool.Slab;
+import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
-import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
-import java.util.ArrayList;
-import java.util.IdentityHashMap;
-import java.util.List;
 import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.ToIntFunction;
 import org.jspecify.annotations.Nullable;
 
-/** What one loop has on one device: a protection domain, a completion queue and a send pool. */
+/** What one loop has on one device: a completion queue, and the memory that connections share. */
 final class DeviceContext {
-  private static final ErrorLog ERRORS = new ErrorLog(DeviceContext.class);
-  private static final long GROWTH_RETRY_NS = 1_000_000_000;
-
   final Device device;
   final boolean blocks;
-  final SendPool pool;
-  final ControlQueue control;
+
+  /** Null if a domain's keys work for all its peers, so that connections cannot share one. */
+  final @Nullable LocalMemory shared;
+
+  /** Any thread may read it. */
+  final Set<SendPool> pools = ConcurrentHashMap.newKeySet();
 
   private final Worker worker;
-  private final IdentityHashMap<LocalRegion, Registration> registrations = new IdentityHashMap<>();
-  private @Nullable ProtectionDomain domain;
   private @Nullable CompletionQueue completions;
-  private @Nullable Slab grown;
   private Device.@Nullable Registration events;
-  private boolean growing;
-  private long growthFailedNs = System.nanoTime() - GROWTH_RETRY_NS;
   private int users;
   private boolean failed;
 
@@ -41,8 +35,7 @@ final class DeviceContext {
     this.worker = worker;
     this.device = device;
     this.blocks = blocks;
-    control = new ControlQueue(worker);
-    pool = new SendPool(worker.settings.bufferBytes, this::grow);
+    shared = device.supports(Capability.NESTED_DOMAINS) ? new LocalMemory(worker, this) : null;
   }
 
   /** The send-queue slots of one connection. */
@@ -52,30 +45,29 @@ final class DeviceContext {
 
   /** Makes what is still missing. Part of a control call. */
   synchronized void open() {
-    if (domain == null) {
-      domain = device.allocateProtectionDomain();
-    }
     if (completions == null) {
       completions = createCompletionQueue();
-    }
-    if (events == null && grown == null) {
-      grown = newSlab();
     }
   }
 
   /** Starts to use what {@link #open} made, on the loop. */
   void activate() {
     if (events == null) {
-      synchronized (this) {
-        events = device.onEvent(event -> worker.loop.driver().execute(() -> onEvent(event)));
-        addGrown();
-      }
+      events = device.onEvent(event -> worker.loop.driver().execute(() -> onEvent(event)));
       worker.loop.watch(completions());
+      if (shared != null) {
+        shared.grow();
+      }
     }
   }
 
-  ProtectionDomain domain() {
-    return Objects.requireNonNull(domain);
+  /** Whether the device places the response to a read as it would a write of the peer's. */
+  boolean needsWritableSinks() {
+    return blocks && device.attributes().iwarp();
+  }
+
+  long countBuffers(ToIntFunction<SendPool> count) {
+    return pools.stream().mapToLong(count::applyAsInt).sum();
   }
 
   CompletionQueue completions() {
@@ -111,21 +103,6 @@ final class DeviceContext {
     }
   }
 
-  /** The region's registration here, which starts at its first use. */
-  Registration registration(LocalRegion region) {
-    Registration known = registrations.get(region);
-    if (known == null) {
-      known = new Registration(this, worker.loop, region);
-      registrations.put(region, known);
-      known.start();
-    }
-    return known;
-  }
-
-  void forget(LocalRegion region) {
-    registrations.remove(region);
-  }
-
   /** Ends every connection here. Later ones get a new context. */
   void fail(RdmaException cause) {
     if (!failed) {
@@ -144,17 +121,10 @@ final class DeviceContext {
       events.close();
       worker.loop.unwatch(completions());
     }
-    new ArrayList<>(registrations.values()).forEach(Registration::release);
-    control.submit(
-        blocks,
-        () -> {
-          List<@Nullable AutoCloseable> all = new ArrayList<>(pool.slabs());
-          all.add(grown);
-          all.add(completions);
-          all.add(domain);
-          Teardown.closeAll(all);
-        },
-        _ -> {});
+    if (shared != null) {
+      shared.close();
+    }
+    new ControlQueue(worker).submit(blocks, () -> Teardown.close(completions), _ -> {});
   }
 
   private CompletionQueue createCompletionQueue() {
@@ -168,37 +138,6 @@ final class DeviceContext {
           throw e;
         }
       }
-    }
-  }
-
-  private Slab newSlab() {
-    return new Slab(domain(), Slab.allocate(worker.settings.window * worker.settings.bufferBytes));
-  }
-
-  private void grow() {
-    if (growing || System.nanoTime() - growthFailedNs < GROWTH_RETRY_NS) {
-      return;
-    }
-    growing = true;
-    control.submit(
-        blocks,
-        () -> grown = newSlab(),
-        failure -> {
-          growing = false;
-          addGrown();
-          if (failure != null) {
-            growthFailedNs = System.nanoTime();
-            ERRORS.report(
-                "The send pool cannot grow, so connections share what it has",
-                String.valueOf(failure.getMessage()));
-          }
-        });
-  }
-
-  private void addGrown() {
-    if (grown != null) {
-      pool.add(grown);
-      grown = null;
     }
   }
 

@@ -4,20 +4,25 @@ import io.rrdma.cm.CmId;
 import io.rrdma.transport.flow.ReceiveWindow;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.pool.Slab;
+import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
-import java.lang.foreign.MemorySegment;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** What one connection has on a device: its queue pair and its receive buffers. */
+/**
+ * What one connection has on a device: its queue pair, its buffers, and a protection domain that no
+ * other peer reaches. That is nested in the loop's domain if the device can, and then the send pool
+ * and the regions' registrations are the loop's. Otherwise they are the connection's too.
+ */
 final class Endowment {
   private static final int WANTED_INLINE_BYTES = 256;
 
   final DeviceContext device;
+  final LocalMemory memory;
   private final Worker worker;
-  private @Nullable MemorySegment memory;
+  private @Nullable ProtectionDomain domain;
   private @Nullable Slab slab;
   private @Nullable QueuePair queuePair;
   private @Nullable ReceiveWindow receives;
@@ -26,7 +31,7 @@ final class Endowment {
   Endowment(Worker worker, DeviceContext device) {
     this.worker = worker;
     this.device = device;
-    memory = worker.spareWindows.poll();
+    memory = device.shared != null ? device.shared : new LocalMemory(worker, device);
     device.addUser();
   }
 
@@ -34,10 +39,9 @@ final class Endowment {
   void create(CmId id) {
     TransportSettings settings = worker.settings;
     device.open();
-    if (memory == null) {
-      memory = Slab.allocate(ReceiveWindow.slabBytes(settings.window, settings.bufferBytes));
-    }
-    slab = new Slab(device.domain(), memory);
+    domain = device.shared != null ? memory.open().nest() : memory.open();
+    int bytes = ReceiveWindow.slabBytes(settings.window, settings.bufferBytes);
+    slab = new Slab(domain, worker.spareMemory, bytes);
     QueuePairConfig config =
         QueuePairConfig.of(
             device.completions(), DeviceContext.sendDepth(settings.window), settings.window);
@@ -47,7 +51,7 @@ final class Endowment {
         queuePair == null;
         inline = inline > 32 ? inline / 2 : 0) {
       try {
-        queuePair = id.createQueuePair(device.domain(), config.withMaxInlineBytes(inline));
+        queuePair = id.createQueuePair(domain(), config.withMaxInlineBytes(inline));
       } catch (RdmaException e) {
         if (inline == 0 || !Causes.isRefusal(e)) {
           throw e;
@@ -73,11 +77,16 @@ final class Endowment {
   Channel channel(LoopConnection connection, Hello own, Hello peer) {
     return new Channel(
         connection,
-        device,
+        this,
         Objects.requireNonNull(queuePair),
         Objects.requireNonNull(receives),
         own,
         peer);
+  }
+
+  /** Where memory is registered for this connection's peer. */
+  ProtectionDomain domain() {
+    return Objects.requireNonNull(domain);
   }
 
   boolean hasQueuePair(int number) {
@@ -93,9 +102,15 @@ final class Endowment {
     return destroyed;
   }
 
+  /** Frees the rest, once the grants are gone too. */
   void recycle() {
-    if (destroyed && memory != null && worker.spareWindows.size() < Worker.SPARE_WINDOWS) {
-      worker.spareWindows.add(memory);
+    if (destroyed && slab != null) {
+      slab.recycle();
+    }
+    if (device.shared == null) {
+      memory.close();
+    } else {
+      memory.control.submit(device.blocks, () -> Teardown.close(domain), _ -> {});
     }
     device.removeUser();
   }

@@ -8,6 +8,7 @@ import static io.rrdma.verbs.MemoryAccess.REMOTE_WRITE;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.util.EnumSet;
@@ -16,7 +17,7 @@ import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** The ranges that are open to one peer. Each is a registration of its own, with its own key. */
+/** The ranges that are open to one peer. Each is a registration in its connection's domain. */
 final class Grants {
   private final LoopConnection connection;
   private final Set<Granted> live = new HashSet<>(0);
@@ -31,11 +32,12 @@ final class Grants {
     if (access == Access.ATOMIC) {
       device.device.require(Capability.ATOMICS);
     }
+    ProtectionDomain domain = connection.channel().endowment.domain();
     local.acquire();
     Granted grant = new Granted(local, access);
     connection.control.submit(
         device.blocks,
-        () -> grant.region = device.domain().register(range, rights(access, device)),
+        () -> grant.region = domain.register(range, rights(access, device)),
         failure -> {
           if (failure != null) {
             local.release();

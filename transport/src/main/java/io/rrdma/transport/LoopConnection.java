@@ -290,6 +290,7 @@ final class LoopConnection implements Connection, LoopBound {
       channel.reader.stop();
       channel.outbound.endClaim();
       channel.fragmenter.clear();
+      channel.operations.closeSinks();
     }
     opening.release(cause, grants::deregisterAll, () -> onReleased(cause));
   }

@@ -14,6 +14,9 @@ final class Operation {
   /** The local memory of a read or write. An atomic has none. */
   @Nullable Registration local;
 
+  /** Whether {@link #local} is this read's sink alone, which the peer can write to. */
+  boolean exposed;
+
   long localOffset;
   long operand;
   long swap;
@@ -36,6 +39,7 @@ final class Operation {
     remoteKey = remote.key();
     postedBytes = 0;
     inFlight = 0;
+    exposed = false;
     broken = false;
     ended = false;
   }

@@ -5,11 +5,14 @@ import io.rrdma.transport.flow.SendQueue;
 import io.rrdma.transport.flow.WorkId;
 import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.UnsupportedCapabilityException;
 import java.util.Arrays;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A connection's reads, writes and atomics. They are posted in order, in parts, as the send queue
@@ -19,8 +22,13 @@ final class Operations {
   /** Parts no longer than this let heartbeats and messages through between them. */
   private static final int MAX_PART_BYTES = 1 << 20;
 
+  private static final Set<MemoryAccess> SINK_RIGHTS =
+      Set.of(MemoryAccess.LOCAL_WRITE, MemoryAccess.REMOTE_WRITE);
+
   private final LoopConnection connection;
   private final DeviceContext device;
+  private final Endowment endowment;
+  private final boolean exposesSinks;
   private final QueuePair queuePair;
   private final ReceiveWindow scratch;
   private final SendQueue sends;
@@ -39,13 +47,15 @@ final class Operations {
 
   Operations(
       LoopConnection connection,
-      DeviceContext device,
+      Endowment endowment,
       QueuePair queuePair,
       ReceiveWindow scratch,
       SendQueue sends,
       int readDepth) {
     this.connection = connection;
-    this.device = device;
+    this.endowment = endowment;
+    device = endowment.device;
+    exposesSinks = device.needsWritableSinks();
     this.queuePair = queuePair;
     this.scratch = scratch;
     this.sends = sends;
@@ -67,8 +77,12 @@ final class Operations {
     local.acquire();
     Operation operation = at(accepted++);
     operation.start(kind, remote, remoteOffset, length, token);
-    operation.local = device.registration(local);
-    operation.localOffset = offset;
+    if (exposesSinks && operation.reads() && length > 0) {
+      expose(operation, local, offset);
+    } else {
+      operation.local = endowment.memory.registration(local);
+      operation.localOffset = offset;
+    }
     if (!operation.reads()) {
       sends.onWriteAccepted();
     }
@@ -130,17 +144,29 @@ final class Operations {
 
   void onCompleted(int slot) {
     Operation operation = onReturned(slot);
-    if (operation.inFlight == 0 && operation.postedBytes == operation.length && !operation.broken) {
-      succeed(
-          operation,
-          operation.local == null
-              ? scratch.bytes().getLong(scratch.resultOffset(operation.resultSlot))
-              : operation.length);
+    if (operation.inFlight != 0 || operation.postedBytes != operation.length || operation.broken) {
+      return;
+    }
+    if (operation.local == null) {
+      succeed(operation, scratch.bytes().getLong(scratch.resultOffset(operation.resultSlot)));
+    } else if (operation.exposed) {
+      operation.local.release(failure -> onSinkClosed(operation, failure));
+    } else {
+      succeed(operation, operation.length);
     }
   }
 
   void onError(int slot) {
     onReturned(slot).broken = true;
+  }
+
+  /** Takes the sinks from the peer, ahead of the control call that ends the connection. */
+  void closeSinks() {
+    for (Operation operation : ring) {
+      if (operation.exposed && operation.local != null) {
+        operation.local.release();
+      }
+    }
   }
 
   /**
@@ -187,6 +213,25 @@ final class Operations {
       Arrays.setAll(ring, _ -> new Operation());
     }
     return accepted - ended < ring.length;
+  }
+
+  private void expose(Operation read, LocalRegion local, long offset) {
+    Registration sink =
+        new Registration(connection.worker, connection.control, device.blocks, local, _ -> {});
+    read.local = sink;
+    read.localOffset = 0;
+    read.exposed = true;
+    sink.start(endowment.domain(), local.memory().asSlice(offset, read.length), SINK_RIGHTS);
+  }
+
+  private void onSinkClosed(Operation read, @Nullable RdmaException failure) {
+    if (failure != null) {
+      // The key may still work, so the peer must lose its way to it.
+      connection.release(failure);
+    } else {
+      connection.channel().onRoomMade();
+      succeed(read, read.length);
+    }
   }
 
   private Operation at(long sequence) {

@@ -1,39 +1,50 @@
 package io.rrdma.transport;
 
-import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
-import static io.rrdma.verbs.MemoryAccess.REMOTE_WRITE;
-
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
+import java.lang.foreign.MemorySegment;
 import java.util.HashSet;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** A region, registered on one device for local use. It keeps the memory until it is released. */
+/**
+ * A region or a part of it, registered for operations. It keeps the memory until it is released.
+ */
 final class Registration {
-  private final DeviceContext device;
   private final Loop loop;
+  private final ControlQueue control;
+  private final boolean blocks;
   private final LocalRegion local;
+  private final Consumer<LocalRegion> onReleased;
   private final Set<Channel> waiters = new HashSet<>();
   private @Nullable MemoryRegion region;
   private @Nullable RdmaException failure;
   private boolean ready;
   private boolean released;
 
-  Registration(DeviceContext device, Loop loop, LocalRegion local) {
-    this.device = device;
-    this.loop = loop;
+  Registration(
+      Worker worker,
+      ControlQueue control,
+      boolean blocks,
+      LocalRegion local,
+      Consumer<LocalRegion> onReleased) {
+    loop = worker.loop;
+    this.control = control;
+    this.blocks = blocks;
     this.local = local;
+    this.onReleased = onReleased;
   }
 
-  void start() {
+  void start(ProtectionDomain domain, MemorySegment range, Set<MemoryAccess> rights) {
     local.onRegistered(this);
-    device.control.submit(
-        device.blocks,
-        () -> region = device.domain().register(local.memory(), rights()),
+    control.submit(
+        blocks,
+        () -> region = domain.register(range, rights),
         error -> {
           failure = error;
           ready = error == null;
@@ -72,27 +83,28 @@ final class Registration {
   }
 
   void release() {
-    if (!released) {
-      released = true;
-      device.forget(local);
-      device.control.submit(
-          device.blocks,
-          () -> {
-            if (Teardown.close(region)) {
-              local.onDeregistered(this);
-            }
-          },
-          _ -> {});
-    }
+    release(
+        failure -> {
+          if (failure != null) {
+            Teardown.report(failure);
+          }
+        });
   }
 
-  private Set<MemoryAccess> rights() {
-    if (local.memory().isReadOnly()) {
-      return Set.of();
+  /** Releases it unless that has begun, and then gives {@code then} the failure or null. */
+  void release(Consumer<@Nullable RdmaException> then) {
+    if (!released) {
+      released = true;
+      onReleased.accept(local);
+      control.submit(
+          blocks,
+          () -> {
+            if (region != null) {
+              region.close();
+            }
+            local.onDeregistered(this);
+          },
+          then);
     }
-    // An iWARP adapter places the response to a read as it would a write of the peer's.
-    return device.blocks && device.device.attributes().iwarp()
-        ? Set.of(LOCAL_WRITE, REMOTE_WRITE)
-        : Set.of(LOCAL_WRITE);
   }
 }

@@ -26,8 +26,12 @@ final class Teardown {
       }
       return true;
     } catch (Exception e) {
-      ERRORS.report("A device refused to free something, so its memory is not reused", e);
+      report(e);
       return false;
     }
+  }
+
+  static void report(Exception refusal) {
+    ERRORS.report("A device refused to free something, so its memory is not reused", refusal);
   }
 }

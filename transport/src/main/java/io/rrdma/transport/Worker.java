@@ -8,15 +8,15 @@ import io.rrdma.transport.loop.CompletionSink;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.transport.pool.SendPool;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.driver.SpareMemory;
 import io.rrdma.verbs.engine.Engine;
-import java.lang.foreign.MemorySegment;
-import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -28,11 +28,6 @@ import java.util.function.Supplier;
 
 /** What one loop owns: its connection manager, devices, connections and scratch objects. */
 final class Worker implements CompletionSink {
-  /**
-   * Closed connections' receive memory that is kept, so that churn leaves no garbage off the heap.
-   */
-  static final int SPARE_WINDOWS = 32;
-
   final TransportSettings settings;
   final Regions regions;
   final Shared shared;
@@ -44,8 +39,8 @@ final class Worker implements CompletionSink {
   final Tally tally = new Tally();
   final ConnectionTable connections = new ConnectionTable();
   final LargeMessagePool largeMessages = new LargeMessagePool();
-  final Queue<MemorySegment> spareWindows = new ArrayDeque<>();
   final Map<CmListener, Acceptor> listeners = new ConcurrentHashMap<>();
+  final SpareMemory spareMemory = new SpareMemory();
   final SendRequest[] sendRequests;
   final ReceiveRequest[] receiveRequests;
 
@@ -193,8 +188,9 @@ final class Worker implements CompletionSink {
       case CONNECTIONS_FAILED -> tally.connectionsFailed;
       case CONNECTIONS_REJECTED -> tally.connectionsRejected;
       case CONNECTIONS -> connections.size();
-      case SEND_BUFFERS -> devices.stream().mapToLong(device -> device.pool.size()).sum();
-      case SEND_BUFFERS_IN_USE -> devices.stream().mapToLong(device -> device.pool.inUse()).sum();
+      case SEND_BUFFERS -> devices.stream().mapToLong(d -> d.countBuffers(SendPool::size)).sum();
+      case SEND_BUFFERS_IN_USE ->
+          devices.stream().mapToLong(d -> d.countBuffers(SendPool::inUse)).sum();
       case REASSEMBLY_BYTES -> 0; // The loops share that limit.
     };
   }

@@ -44,7 +44,18 @@ class FailingDeviceTest {
   @EnumSource
   void everyFailureEndsCleanly(FaultyEngine.Kind kind) throws InterruptedException {
     int nth = 1;
-    while (run(new FaultyEngine(scheme, kind, nth))) {
+    while (run(new FaultyEngine(scheme, kind, nth), Threading.SHARED)) {
+      nth++;
+    }
+    assertTrue(nth > 4, "the scenario made only " + nth + " such calls");
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"REGISTRATION", "ALLOCATION"})
+  void everyFailureOfAnAdaptersControlCallsEndsCleanly(FaultyEngine.Kind kind)
+      throws InterruptedException {
+    int nth = 1;
+    while (run(new FaultyEngine(scheme, kind, nth).asAdapter(true), Threading.DEDICATED)) {
       nth++;
     }
     assertTrue(nth > 4, "the scenario made only " + nth + " such calls");
@@ -82,10 +93,10 @@ class FailingDeviceTest {
   }
 
   /** Returns whether the fault struck. */
-  private static boolean run(FaultyEngine engine) throws InterruptedException {
+  private static boolean run(FaultyEngine engine, Threading threading) throws InterruptedException {
     Client client;
     Server server;
-    try (Rig rig = new Rig(new Setup(TestEngine.parse(engine.scheme()), Threading.SHARED))) {
+    try (Rig rig = new Rig(new Setup(TestEngine.parse(engine.scheme()), threading))) {
       Transport serverSide = rig.transport(b -> Rig.smallest(b).engines(() -> List.of(engine)));
       Transport clientSide = rig.transport(b -> Rig.smallest(b).engines(() -> List.of(engine)));
       server = new Server(serverSide.allocate(BLOCK_BYTES));

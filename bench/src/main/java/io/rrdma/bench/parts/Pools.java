@@ -7,6 +7,7 @@ import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.driver.SpareMemory;
 import java.util.Objects;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
@@ -21,7 +22,7 @@ public class Pools {
 
   private final Device device = Devices.open("shm");
   private final ProtectionDomain domain = device.allocateProtectionDomain();
-  private final Slab slab = new Slab(domain, Slab.allocate(16 * BUFFER_BYTES));
+  private final Slab slab = new Slab(domain, new SpareMemory(), 16 * BUFFER_BYTES);
   private final SendPool sends = new SendPool(BUFFER_BYTES, () -> {});
   private final LargeMessagePool large = new LargeMessagePool();
 

@@ -1,14 +1,16 @@
 package io.rrdma.transport.flow;
 
 import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.pool.SendPool;
 import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.ReceiveRequest;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * A connection's receive buffers, which are filled and reposted in turn. Their slab ends with the
- * few bytes that sends of credits and atomics need, so that neither waits for the pool.
+ * A connection's receive buffers, which are filled and reposted in turn. Their slab ends with one
+ * send buffer and the few bytes that sends of credits and atomics need, so that the connection can
+ * do without the pool.
  */
 public final class ReceiveWindow {
   /** How many reads, writes and atomics a connection has posted at most. */
@@ -53,7 +55,7 @@ public final class ReceiveWindow {
   }
 
   public static int slabBytes(int window, int bufferBytes) {
-    return Math.ceilDiv(window * bufferBytes, Long.BYTES) * Long.BYTES + TAIL_BYTES;
+    return Math.ceilDiv((window + 1) * bufferBytes, Long.BYTES) * Long.BYTES + TAIL_BYTES;
   }
 
   public Slab slab() {
@@ -67,6 +69,10 @@ public final class ReceiveWindow {
   /** Where an atomic puts its result. */
   public int resultOffset(int slot) {
     return slab.bytes.capacity() - TAIL_BYTES + slot * Long.BYTES;
+  }
+
+  SendPool.Buffer sendBuffer() {
+    return slab.buffer(window * bufferBytes, bufferBytes);
   }
 
   int creditsOffset(int slot) {

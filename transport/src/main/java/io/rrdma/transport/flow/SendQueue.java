@@ -13,10 +13,12 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /**
  * A connection's send buffers, at most a window of them. In order, they are posted, or wait for a
- * credit, or are the last one, which still takes frames.
+ * credit, or are the last one, which still takes frames. One is the connection's own, so that it
+ * can send whatever others hold of the pool.
  */
 public final class SendQueue {
   private final SendPool pool;
+  private final SendPool.Buffer own;
   private final Credits credits;
   private final QueuePair queuePair;
   private final ReceiveWindow receives;
@@ -58,6 +60,7 @@ public final class SendQueue {
   private int creditSendsPosted;
   private int creditSendsCompleted;
   private boolean awaitsPool;
+  private boolean ownIsTaken;
 
   /**
    * Makes an empty queue.
@@ -76,6 +79,7 @@ public final class SendQueue {
       int capacity,
       Runnable onPoolReady) {
     this.pool = pool;
+    own = receives.sendBuffer();
     this.credits = credits;
     this.queuePair = queuePair;
     this.receives = receives;
@@ -182,7 +186,7 @@ public final class SendQueue {
   public int post() {
     if (lastIsEmpty()) { // Its claim was aborted, or sent inline.
       closeLast();
-      pool.release(numbers[--taken & mask]);
+      giveBack(numbers[--taken & mask]);
     }
     if (posted == taken || !credits.canSend()) {
       return 0;
@@ -220,7 +224,7 @@ public final class SendQueue {
   }
 
   private void describeNext(SendRequest request, int length) {
-    SendPool.Buffer buffer = pool.get(numbers[posted++ & mask]);
+    SendPool.Buffer buffer = buffer(numbers[posted++ & mask]);
     Frames.putCredits(buffer.bytes(), 0, credits.spend());
     describe(
         request,
@@ -256,7 +260,7 @@ public final class SendQueue {
   }
 
   public void onSendCompleted() {
-    pool.release(numbers[completed++ & mask]);
+    giveBack(numbers[completed++ & mask]);
   }
 
   public void onCreditsCompleted() {
@@ -275,7 +279,7 @@ public final class SendQueue {
   public void dropBehindWrites() {
     noteLast();
     while (taken != posted && barriers[(taken - 1) & mask] > writesPosted) {
-      pool.release(numbers[--taken & mask]);
+      giveBack(numbers[--taken & mask]);
       closeLast();
     }
     writesAccepted = writesPosted;
@@ -288,6 +292,7 @@ public final class SendQueue {
     }
     posted = taken;
     closeLast();
+    pool.cancel(poolWaiter);
   }
 
   @Override
@@ -320,20 +325,42 @@ public final class SendQueue {
     room = 0;
   }
 
-  private boolean takeBuffer() {
-    if (taken - completed == window || awaitsPool) {
-      return false;
+  private SendPool.Buffer buffer(int number) {
+    return number == SendPool.OWN ? own : pool.get(number);
+  }
+
+  private void giveBack(int number) {
+    if (number == SendPool.OWN) {
+      ownIsTaken = false;
+      pool.countOwn(-1);
+    } else {
+      pool.release(number);
+    }
+  }
+
+  private int takeNumber() {
+    if (!ownIsTaken) {
+      ownIsTaken = true;
+      pool.countOwn(1);
+      return SendPool.OWN;
     }
     int number = pool.take();
-    if (number == SendPool.NONE) {
+    if (number == SendPool.NONE && !awaitsPool) {
       awaitsPool = true;
       pool.await(poolWaiter);
+    }
+    return number;
+  }
+
+  private boolean takeBuffer() {
+    int number = taken - completed == window ? SendPool.NONE : takeNumber();
+    if (number == SendPool.NONE) {
       return false;
     }
     noteLast();
     numbers[taken++ & mask] = number;
-    if (number != lastNumber) { // It rarely is, as the pool hands out what was used last.
-      SendPool.Buffer buffer = pool.get(number);
+    if (number != lastNumber) { // A lone message finds the buffer of the one before.
+      SendPool.Buffer buffer = buffer(number);
       lastNumber = number;
       last = buffer.bytes();
       lastAddress = buffer.address();

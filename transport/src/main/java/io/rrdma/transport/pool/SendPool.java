@@ -5,9 +5,15 @@ import java.util.Arrays;
 import java.util.List;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/** The send buffers of one device. They go by number, so that using one stores no reference. */
+/**
+ * The send buffers that connections take on top of their own one. They go by number, so that using
+ * one stores no reference.
+ */
 public final class SendPool {
   public static final int NONE = -1;
+
+  /** The number of each connection's own buffer, which the pool only counts. */
+  public static final int OWN = -2;
 
   /** One buffer, with what a work request needs to name it. */
   public record Buffer(UnsafeBuffer bytes, long address, int key) {}
@@ -19,6 +25,7 @@ public final class SendPool {
   private Buffer[] buffers = {};
   private int[] free = {};
   private int freeCount;
+  private int ownInUse;
 
   /**
    * Makes an empty pool.
@@ -37,9 +44,7 @@ public final class SendPool {
     buffers = Arrays.copyOf(buffers, first + count);
     free = Arrays.copyOf(free, first + count);
     for (int i = 0; i < count; i++) {
-      int offset = i * bufferBytes;
-      UnsafeBuffer bytes = new UnsafeBuffer(slab.bytes, offset, bufferBytes);
-      buffers[first + i] = new Buffer(bytes, slab.address + offset, slab.key);
+      buffers[first + i] = slab.buffer(i * bufferBytes, bufferBytes);
       release(first + i);
     }
   }
@@ -57,6 +62,15 @@ public final class SendPool {
     waiters.add(waiter);
   }
 
+  public void cancel(Runnable waiter) {
+    waiters.remove(waiter);
+  }
+
+  /** Notes that a connection has taken its own buffer, or with -1 that it is done with it. */
+  public void countOwn(int change) {
+    ownInUse += change;
+  }
+
   public Buffer get(int number) {
     return buffers[number];
   }
@@ -72,11 +86,11 @@ public final class SendPool {
   }
 
   public int size() {
-    return buffers.length;
+    return buffers.length + ownInUse;
   }
 
   public int inUse() {
-    return buffers.length - freeCount;
+    return size() - freeCount;
   }
 
   public List<Slab> slabs() {

@@ -4,7 +4,7 @@ import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.driver.SpareMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -18,26 +18,32 @@ public final class Slab implements AutoCloseable {
   public final long address;
   public final int key;
   private final MemoryRegion region;
+  private final MemorySegment memory;
+  private final SpareMemory spares;
 
-  /** Registers the memory, which may block. */
-  public Slab(ProtectionDomain domain, MemorySegment memory) {
+  /** Takes memory and registers it, which may block. */
+  public Slab(ProtectionDomain domain, SpareMemory spares, int length) {
+    this.spares = spares;
+    memory = spares.take(length);
     bytes = new FixedBuffer(memory.asByteBuffer());
-    region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
+    try {
+      region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
+    } catch (RdmaException e) {
+      recycle();
+      throw e;
+    }
     address = region.address();
     key = region.localKey();
   }
 
-  public static MemorySegment allocate(int bytes) {
-    try {
-      return RawMemory.allocate(bytes);
-    } catch (OutOfMemoryError e) {
-      throw new RdmaException(
-          RdmaException.Reason.LIMIT_REACHED,
-          "No off-heap memory for "
-              + bytes
-              + " bytes of buffers: raise -XX:MaxDirectMemorySize, or lower window or bufferBytes",
-          e);
-    }
+  /** One of its buffers, for sending. */
+  public SendPool.Buffer buffer(int offset, int length) {
+    return new SendPool.Buffer(new UnsafeBuffer(bytes, offset, length), address + offset, key);
+  }
+
+  /** Leaves the memory to the next slab, once this one is closed and the loop is done with it. */
+  public void recycle() {
+    spares.give(memory);
   }
 
   /** Deregisters the memory, which may block. */
