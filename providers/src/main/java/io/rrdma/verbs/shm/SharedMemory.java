@@ -43,7 +43,10 @@ final class SharedMemory implements Allocation {
       }
       int number = workspace.nextNumber();
       Allocation mapping =
-          workspace.directory.create(workspace.directory.memory(workspace.id, number), bytes).expose();
+          workspace
+              .directory
+              .create(workspace.directory.memory(workspace.id, number), bytes)
+              .expose();
       SharedMemory made = new SharedMemory(workspace, number, mapping);
       BY_ADDRESS.put(mapping.memory().address(), made);
       return made;
