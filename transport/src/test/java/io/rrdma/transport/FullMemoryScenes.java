@@ -72,8 +72,8 @@ final class FullMemoryScenes {
 
   private void connectionsFillIt() {
     List<Probe> inside = new ArrayList<>();
-    Probe last;
-    while (isIn(last = connect(client))) {
+    Probe last = connect(client);
+    for (; isIn(last); last = connect(client)) {
       inside.add(last);
     }
     assertRefused(last);

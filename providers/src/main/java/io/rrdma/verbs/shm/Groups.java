@@ -56,7 +56,7 @@ final class Groups {
     // The last member of another port may remove the directory between these two steps.
     for (int attempt = 0; ; attempt++) {
       try {
-        port.directory.ensure(entry.getParent());
+        port.directory.ensure(Objects.requireNonNull(entry.getParent()));
         Files.createFile(entry);
         return;
       } catch (IOException e) {
