@@ -1,11 +1,13 @@
 import japicmp.cmp.JApiCmpArchive;
 import japicmp.cmp.JarArchiveComparator;
 import japicmp.cmp.JarArchiveComparatorOptions;
+import japicmp.model.AccessModifier;
 import japicmp.model.JApiBehavior;
 import japicmp.model.JApiChangeStatus;
 import japicmp.model.JApiClass;
 import japicmp.model.JApiCompatibility;
 import japicmp.model.JApiCompatibilityChangeType;
+import japicmp.model.JApiHasAccessModifier;
 import japicmp.model.JApiParameter;
 import javassist.CtClass;
 
@@ -48,9 +50,18 @@ void report(JApiClass type) {
   }
   report(name, type.getSuperclass(), sealed);
   type.getInterfaces().forEach(it -> report(name + ":" + it.getFullyQualifiedName(), it, sealed));
-  type.getFields().forEach(field -> report(name + "#" + field.getName(), field, sealed));
+  type.getFields().stream()
+      .filter(this::wasVisible)
+      .forEach(field -> report(name + "#" + field.getName(), field, sealed));
   Stream.<JApiBehavior>concat(type.getConstructors().stream(), type.getMethods().stream())
+      .filter(this::wasVisible)
       .forEach(member -> report(name + "#" + signature(member), member, sealed));
+}
+
+/** A new member counts too, since one that is abstract breaks implementations. */
+boolean wasVisible(JApiHasAccessModifier member) {
+  return member.getAccessModifier().getOldModifier().stream()
+      .allMatch(old -> old == AccessModifier.PUBLIC || old == AccessModifier.PROTECTED);
 }
 
 void report(String name, JApiCompatibility element, boolean sealed) {
