@@ -78,6 +78,14 @@ class LifecycleTest extends RigTest {
   @Test
   void anAbortTellsThePeerWhyWhileAClaimWaitsBehindAWrite() {
     Rig.Pair pair = rig.pair();
+    // On an adapter a connection has one buffer until it has needed more.
+    pair.client().send(1, bytes(64 << 10));
+    pair.server().receive();
+    Await.until(
+        "the pool has grown and is idle",
+        () ->
+            pair.clientSide().count(Counter.SEND_BUFFERS) > 1
+                && pair.clientSide().count(Counter.SEND_BUFFERS_IN_USE) == 0);
     Region source = pair.clientSide().allocate(8);
     Grant target = pair.server().grant(pair.serverSide().allocate(8), 0, 8, Access.READ_WRITE, 1);
     pair.client()
