@@ -16,13 +16,17 @@ final class Hoarder implements AutoCloseable {
   enum Hoard {
     NOTHING,
     DIRECT_MEMORY,
-    HEAP
+    MOST_HEAP,
+    NEARLY_ALL_HEAP
   }
 
   private static final int PIECE_BYTES = 64 << 10;
 
-  /** Enough for small calls, and far less than a crowd's large ones need. */
-  private static final int SPARE_HEAP_BYTES = 3 << 20;
+  /** Enough for the library to take on large calls, and far less than a crowd's need. */
+  private static final int SOME_HEAP_BYTES = 8 << 20;
+
+  /** Enough for small calls alone. */
+  private static final int LITTLE_HEAP_BYTES = 3 << 20;
 
   private final Process process;
   private final BufferedReader answers;
@@ -47,7 +51,8 @@ final class Hoarder implements AutoCloseable {
         switch (hoards[command]) {
           case NOTHING -> {}
           case DIRECT_MEMORY -> fill(pieces, ByteBuffer::allocateDirect, 0);
-          case HEAP -> fill(pieces, ByteBuffer::allocate, SPARE_HEAP_BYTES);
+          case MOST_HEAP -> fill(pieces, ByteBuffer::allocate, SOME_HEAP_BYTES);
+          case NEARLY_ALL_HEAP -> fill(pieces, ByteBuffer::allocate, LITTLE_HEAP_BYTES);
         }
         System.out.write('\n');
       }

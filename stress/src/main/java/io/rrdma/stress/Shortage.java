@@ -75,13 +75,16 @@ final class Shortage {
     server.hold(Hoard.NOTHING);
     awaitServed(crowd, 1, address + " after a shortage of direct memory");
 
-    server.hold(Hoard.HEAP);
-    await(
-        Flux.defer(() -> echo(crowd, LARGE_BYTES, OUT_OF_HEAP, address + " short of heap"))
-            .repeat(2));
+    for (Hoard hoard : List.of(Hoard.MOST_HEAP, Hoard.NEARLY_ALL_HEAP)) {
+      server.hold(hoard);
+      String during = address + " short of heap";
+      await(
+          Flux.defer(() -> echo(crowd, LARGE_BYTES, OUT_OF_HEAP, during)).repeat(2),
+          Flux.defer(() -> echo(resident, 1, Set.of(), during)).repeat(CROWD));
 
-    server.hold(Hoard.NOTHING);
-    awaitServed(clients, LARGE_BYTES, address + " after a shortage of heap");
+      server.hold(Hoard.NOTHING);
+      awaitServed(clients, LARGE_BYTES, address + " after a shortage of heap");
+    }
     service.ledger().count("shortages survived");
   }
 

@@ -8,6 +8,7 @@ import io.rrdma.transport.loop.CompletionSink;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.pool.SendPool;
+import io.rrdma.transport.quota.HeapReserve;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
@@ -96,6 +97,11 @@ final class Worker implements CompletionSink {
           RdmaException.Reason.LIMIT_REACHED,
           "The loop has its %d connections: raise maxConnections, or try later"
               .formatted(settings.maxConnections));
+    }
+    if (connection.accepted && !HeapReserve.isHeld()) {
+      throw new RdmaException(
+          RdmaException.Reason.LIMIT_REACHED,
+          "The server's heap is full: raise -Xmx, or try later");
     }
     connection.owner = connections.add(connection);
     hold();

@@ -1,14 +1,18 @@
 package io.rrdma.transport.loop;
 
 import io.rrdma.verbs.driver.ErrorLog;
-import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** What must be flushed when the turn ends. One busy connection gets by on a flag. */
 final class FlushList {
   private final ErrorLog errors;
 
-  private final ArrayDeque<Flushable> others = new ArrayDeque<>();
+  /** Not an {@code ArrayDeque}, which loses all that it holds if it fails to grow. */
+  private List<Flushable> others = new ArrayList<>();
+
+  private List<Flushable> emptied = new ArrayList<>();
 
   /** Stays after its flush, since storing a reference costs a collector barrier. */
   private @Nullable Flushable first;
@@ -35,12 +39,18 @@ final class FlushList {
 
   /** Flushes those that are listed now, and returns how many had traffic. */
   int flush() {
-    int rest = size - 1;
     size = 0;
-    int traffic = flush(first);
-    for (; rest > 0; rest--) {
-      traffic += flush(others.remove());
+    if (others.isEmpty()) {
+      return flush(first);
     }
+    List<Flushable> rest = others;
+    others = emptied;
+    emptied = rest;
+    int traffic = flush(first);
+    for (int i = 0; i < rest.size(); i++) {
+      traffic += flush(rest.get(i));
+    }
+    rest.clear();
     return traffic;
   }
 

@@ -1,19 +1,19 @@
 package io.rrdma.transport.loop;
 
 import io.rrdma.verbs.driver.ErrorLog;
-import java.util.ArrayDeque;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
  * The tasks that wait for one consumer. Other threads push on a lock-free stack; the consumer's own
- * additions need no atomic instruction.
+ * additions need no atomic instruction. The tasks are the links, so a full heap loses none.
  */
 public final class ReadyList {
   private final ErrorLog errors;
 
   private final AtomicReference<@Nullable ReadyTask> pushed = new AtomicReference<>();
-  private final ArrayDeque<ReadyTask> queue = new ArrayDeque<>();
+  private @Nullable ReadyTask first;
+  private @Nullable ReadyTask last;
 
   public ReadyList(ErrorLog errors) {
     this.errors = errors;
@@ -36,13 +36,18 @@ public final class ReadyList {
   /** Queues a task from the consumer's thread. */
   public void add(ReadyTask task) {
     if (!task.queuedByLoop) {
-      queue.add(task);
+      if (last == null) {
+        first = task;
+      } else {
+        last.nextQueued = task;
+      }
+      last = task;
       task.queuedByLoop = true;
     }
   }
 
   public boolean isEmpty() {
-    return queue.isEmpty() && pushed.get() == null;
+    return first == null && pushed.get() == null;
   }
 
   /**
@@ -52,9 +57,14 @@ public final class ReadyList {
     if (pushed.get() != null) {
       takePushed();
     }
-    int count = queue.size();
-    for (int i = 0; i < count; i++) {
-      ReadyTask task = queue.remove();
+    int count = 0;
+    ReadyTask rest = first;
+    first = null;
+    last = null;
+    for (; rest != null; count++) {
+      ReadyTask task = rest;
+      rest = task.nextQueued;
+      task.nextQueued = null;
       task.queuedByLoop = false;
       try {
         task.onReady();

@@ -22,6 +22,7 @@ public abstract class ReadyTask {
   volatile boolean linked;
   @Nullable ReadyTask next;
   boolean queuedByLoop;
+  @Nullable ReadyTask nextQueued;
 
   protected ReadyTask() {}
 

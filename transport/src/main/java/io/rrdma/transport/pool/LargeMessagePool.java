@@ -1,6 +1,7 @@
 package io.rrdma.transport.pool;
 
 import io.rrdma.transport.quota.Heap;
+import io.rrdma.transport.quota.HeapReserve;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.BitUtil;
@@ -32,8 +33,12 @@ public final class LargeMessagePool {
   /** Returns null if the heap has no room. */
   public @Nullable LargeMessage take(int capacity) {
     LargeMessage spare = takeSpare(capacity, 2L * capacity);
+    if (spare != null || !HeapReserve.isHeld()) {
+      return spare;
+    }
     try {
-      return spare != null ? spare : new LargeMessage(BitUtil.align(capacity, GRAIN_BYTES));
+      LargeMessage made = new LargeMessage(BitUtil.align(capacity, GRAIN_BYTES));
+      return HeapReserve.isHeld() ? made : null; // It may have taken the reserve's place.
     } catch (OutOfMemoryError e) {
       return null;
     }
@@ -42,6 +47,9 @@ public final class LargeMessagePool {
   public void release(LargeMessage message) {
     if (message.onReturn != null) {
       message.onReturn.run();
+    } else if (!HeapReserve.isHeld()) {
+      kept.clear();
+      keptBytes = 0;
     } else if (message.bytes.capacity() <= MAX_KEPT_BYTES / 2 + GRAIN_BYTES) {
       kept.add(message);
       keptBytes += message.bytes.capacity();

@@ -10,7 +10,7 @@ public final class Heap {
   private static final int ARRAY_HEADER_BYTES = 16;
 
   /** 0 under the other collectors. */
-  private static final long REGION_BYTES =
+  static final long REGION_BYTES =
       Long.parseLong(
           ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
               .getVMOption("G1HeapRegionSize")

@@ -106,9 +106,9 @@ public final class Quota {
     return (before == 0 || amount <= limit - before) && (whole == null || whole.fits(amount));
   }
 
-  /** Whether bytes stay within what the library may take of the heap. */
+  /** Whether bytes stay within what the library may take of the heap, and the heap is not short. */
   public boolean fitsHeap(long bytes) {
-    return heap == null || heap.fits(bytes);
+    return heap == null || (heap.fits(bytes) && HeapReserve.isHeld());
   }
 
   private void count(long change) {
