@@ -32,13 +32,21 @@ public final class HeapReserve {
     long startNs = System.nanoTime();
     if (reserve.get() == null && startNs - nextTryNs >= 0) {
       try {
-        byte[] array = new byte[BYTES];
-        Reference.reachabilityFence(new byte[BYTES]); // With no room beside it, it would not last.
-        reserve = new SoftReference<>(array);
+        reserve = new SoftReference<>(allocate());
       } catch (OutOfMemoryError full) {
         nextTryNs = System.nanoTime() + PAUSE_FACTOR * (System.nanoTime() - startNs);
       }
     }
     return reserve.get() != null;
+  }
+
+  /** Needs room for two, since a reserve with no room beside it would not last. */
+  private static byte[] allocate() {
+    byte[] beside = new byte[BYTES];
+    try {
+      return new byte[BYTES];
+    } finally {
+      Reference.reachabilityFence(beside);
+    }
   }
 }
