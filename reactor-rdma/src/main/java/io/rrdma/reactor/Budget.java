@@ -33,6 +33,10 @@ final class Budget {
   private final Quota requests;
   private long charged;
   private long promised;
+
+  /** The streams' part of what is charged. They overshoot if messages are larger than expected. */
+  private long streamed;
+
   private @Nullable Backlog exempt;
 
   Budget(Limits limits, Address peer) {
@@ -115,7 +119,7 @@ final class Budget {
         return Errors.noHeap(null);
       }
     }
-    return charged == 0 ? null : refuseMessage(0, false);
+    return charged == streamed ? null : refuseMessage(0, false);
   }
 
   /**
@@ -125,7 +129,8 @@ final class Budget {
    */
   @Nullable RdmaException refuseMessage(long bytes, boolean asked) {
     long most = asked ? Math.max(MOST_ASKED_BYTES, 4 * slack()) : limits.bufferedBytesPerPeer;
-    if (charged >= most) {
+    long overshoot = asked ? 0 : Math.max(0, streamed - half - slack());
+    if (charged - overshoot >= most) {
       return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, "take replies faster");
     }
     if (unsent.used() - promised + bytes <= ASSURED_BYTES) {
@@ -139,7 +144,7 @@ final class Budget {
   }
 
   @SuppressWarnings("ReferenceEquality")
-  void resize(Backlog backlog, long before, long after) {
+  void resize(Exchange exchange, Backlog backlog, long before, long after) {
     limits.buffered.addAndGet(after - before);
     unsent.add(after - before);
     if (backlog == exempt) {
@@ -150,5 +155,8 @@ final class Budget {
     } else {
       charged += after - before;
     }
+    long part = exchange.streams && backlog != exempt ? after : 0;
+    streamed += part - exchange.streamedBytes;
+    exchange.streamedBytes = part;
   }
 }

@@ -34,6 +34,12 @@ abstract class Exchange {
   /** The room that is set aside for its source's next message. */
   long promisedBytes;
 
+  /** Whether it sends a stream, whose source can be made to wait. */
+  boolean streams;
+
+  /** What its backlog is charged as a stream's. */
+  long streamedBytes;
+
   final Session session() {
     return Objects.requireNonNull(session);
   }

@@ -367,7 +367,7 @@ final class Outbox extends ReadyTask {
     }
     scratch.giveBack(frame);
     if (backlog.footprint() != before) {
-      budget.resize(backlog, before, backlog.footprint());
+      budget.resize(exchange, backlog, before, backlog.footprint());
     }
     await(exchange);
   }
@@ -394,7 +394,7 @@ final class Outbox extends ReadyTask {
 
   private void free(Exchange exchange, Backlog backlog) {
     exchange.backlog = null;
-    budget.resize(backlog, backlog.footprint(), 0);
+    budget.resize(exchange, backlog, backlog.footprint(), 0);
     onRoomFreed();
   }
 

@@ -85,6 +85,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     this.context = context;
     this.single = single;
     this.demand = demand;
+    call.streams = !single;
     outbox = call.session().outbox;
     loop = call.session().loop;
   }

@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
 import io.rrdma.testing.Await;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -17,6 +18,7 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** How and when the publishers that are handed over are asked for their messages. */
@@ -86,6 +88,35 @@ class SourcesTest extends RigTest {
             .flatMap(_ -> client.duplex(put, blobs()))
             .reduce(Long::sum)
             .block(PATIENCE));
+  }
+
+  @Test
+  void messagesThatAreLargerThanExpectedFailNoOtherCall() {
+    Route<Long, byte[]> get = Route.of("get", Codec.int64(), Codec.bytes());
+    Sinks.One<byte[]> blob = Sinks.one();
+    AtomicInteger asked = new AtomicInteger();
+    Flux<byte[]> source = blob.asMono().flux().doOnRequest(_ -> asked.incrementAndGet());
+    // A unary reply is the next thing that the loop sends, while all the blobs still wait.
+    Mono<Long> release = Mono.just(1L).doOnNext(_ -> blob.tryEmitValue(new byte[2 << 20]));
+    RdmaClient client =
+        rig.connect(
+            rig.serve(
+                basics()
+                    .maxBufferedBytesPerPeer(1 << 20)
+                    .onStream(get, _ -> source)
+                    .onRequest(NUMBERS, _ -> release)));
+    List<Recorder<byte[]>> calls = new ArrayList<>();
+    for (int i = 0; i < 8; i++) {
+      calls.add(Recorder.of(client.stream(get, 0L), 1));
+    }
+    Await.until("all are asked", () -> asked.get() == 8);
+    Recorder<Long> unary = Recorder.of(client.request(NUMBERS, 0L).flux(), 1);
+    calls.add(Recorder.of(client.stream(get, 0L), 1));
+    assertNull(unary.awaitEnd());
+    for (Recorder<byte[]> call : calls) {
+      assertNull(call.awaitEnd());
+      assertEquals(1, call.values.size());
+    }
   }
 
   @Test
