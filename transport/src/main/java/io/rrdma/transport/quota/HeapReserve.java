@@ -19,13 +19,13 @@ public final class HeapReserve {
   private static final int PAUSE_FACTOR = 4;
 
   private static volatile Reference<byte[]> reserve = new SoftReference<>(null);
-  private static long nextTryNs = System.nanoTime();
+  private static volatile long nextTryNs = System.nanoTime();
 
   private HeapReserve() {}
 
   /** Whether the reserve is there, or could be put back. If not, the heap is short. */
   public static boolean isHeld() {
-    return reserve.get() != null || restore();
+    return reserve.get() != null || (System.nanoTime() - nextTryNs >= 0 && restore());
   }
 
   private static synchronized boolean restore() {
