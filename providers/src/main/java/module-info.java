@@ -10,10 +10,10 @@ module io.rrdma.verbs {
   requires org.agrona;
 
   exports io.rrdma.verbs;
+  exports io.rrdma.verbs.report;
   exports io.rrdma.verbs.driver to
       io.rrdma.cm,
-      io.rrdma.transport,
-      io.rrdma.reactor;
+      io.rrdma.transport;
   exports io.rrdma.verbs.engine to
       io.rrdma.cm,
       io.rrdma.transport;

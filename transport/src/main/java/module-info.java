@@ -2,7 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** Messages and one-sided operations over verbs, with no garbage. */
 @NullMarked
-@SuppressWarnings({"module", "requires-automatic", "requires-transitive-automatic"})
+@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"})
 module io.rrdma.transport {
   requires transitive io.rrdma.cm;
   requires transitive org.agrona;
@@ -11,10 +11,7 @@ module io.rrdma.transport {
   requires jdk.management;
 
   exports io.rrdma.transport;
-  exports io.rrdma.transport.loop to
-      io.rrdma.reactor;
-  exports io.rrdma.transport.quota to
-      io.rrdma.reactor;
-  exports io.rrdma.transport.settings to
-      io.rrdma.reactor;
+  exports io.rrdma.transport.loop;
+  exports io.rrdma.transport.quota;
+  exports io.rrdma.transport.settings;
 }

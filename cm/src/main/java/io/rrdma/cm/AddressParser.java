@@ -1,7 +1,7 @@
 package io.rrdma.cm;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.util.Comparator;

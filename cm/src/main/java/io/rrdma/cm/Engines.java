@@ -2,10 +2,10 @@ package io.rrdma.cm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;

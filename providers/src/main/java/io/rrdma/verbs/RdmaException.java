@@ -67,6 +67,20 @@ public class RdmaException extends RuntimeException {
     this.reason = reason;
   }
 
+  /** The error itself if it is one of these, or else one that words it and has it as its cause. */
+  public static RdmaException of(Throwable error) {
+    return switch (error) {
+      case RdmaException known -> known;
+      case OutOfMemoryError _ ->
+          new RdmaException(
+              Reason.LIMIT_REACHED,
+              "Memory ran out (" + error.getMessage() + "): give the JVM more, or send less",
+              error);
+      default ->
+          new RdmaException(Reason.DEVICE_FAILED, "A call to the device failed: " + error, error);
+    };
+  }
+
   public Reason reason() {
     return reason;
   }

@@ -2,7 +2,7 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import org.jspecify.annotations.Nullable;
 
 /** Where calls go: to one peer, or to whichever server a client is connected to. */

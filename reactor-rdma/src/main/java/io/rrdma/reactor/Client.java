@@ -2,7 +2,6 @@ package io.rrdma.reactor;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
-import io.rrdma.transport.loop.LoopSource;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import java.time.Duration;
@@ -46,7 +45,7 @@ final class Client extends Endpoint implements RdmaClient {
         MAX_CONNECTIONS);
     this.addresses = addresses;
     credentials = builder.settings.get(EndpointSettings.CREDENTIALS);
-    dialer = new Dialer(this, ((LoopSource) transport()).nextLoop(), addresses, builder.settings);
+    dialer = new Dialer(this, transport().nextLoop(), addresses, builder.settings);
     calls = new Calls(dialer, options, interceptors);
   }
 

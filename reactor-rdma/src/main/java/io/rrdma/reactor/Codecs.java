@@ -1,7 +1,6 @@
 package io.rrdma.reactor;
 
 import io.rrdma.transport.RemoteRegion;
-import io.rrdma.verbs.driver.Copies;
 import java.nio.ByteOrder;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
@@ -15,14 +14,15 @@ final class Codecs {
       new Bounded<>() {
         @Override
         public int encode(byte[] message, MutableDirectBuffer buffer, int offset) {
-          buffer.checkLimit(offset + message.length);
-          Copies.putBytes(buffer, offset, message, 0, message.length);
+          buffer.putBytes(offset, message);
           return message.length;
         }
 
         @Override
         public byte[] decode(DirectBuffer buffer, int offset, int length) {
-          return Copies.toArray(buffer, offset, length);
+          byte[] message = new byte[length];
+          buffer.getBytes(offset, message);
+          return message;
         }
       };
 

@@ -5,7 +5,6 @@ import io.rrdma.reactor.frame.Failure;
 import io.rrdma.reactor.frame.Frames;
 import io.rrdma.reactor.frame.Setup;
 import io.rrdma.reactor.frame.Violation;
-import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import org.agrona.DirectBuffer;
@@ -36,7 +35,7 @@ final class Control extends Exchange {
 
   /** Gives the peer this long for its SETUP. */
   void awaitSetup(long timeoutNs) {
-    ((LoopBound) session().connection).limitArriving(UNADMITTED_BYTES);
+    session().connection.limitArriving(UNADMITTED_BYTES);
     deadline =
         session()
             .loop
@@ -121,7 +120,7 @@ final class Control extends Exchange {
       session.peer.credentials(setup.credentials());
       session.endpoint.onSetup(session);
       if (!ended) {
-        ((LoopBound) session.connection).limitArriving(Long.MAX_VALUE);
+        session.connection.limitArriving(Long.MAX_VALUE);
       }
     } else if (!ready && client && type == Frames.ERROR) {
       Failure failure = Failure.read(buffer, offset, length);

@@ -3,10 +3,10 @@ package io.rrdma.reactor;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Timer;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -26,8 +26,8 @@ final class Dialer extends CallTarget {
   private final long minBackoffNs;
   private final long maxBackoffNs;
   private final int maxWaiting;
-  private final Timer retry;
-  private final Timer expiry;
+  private final LoopTimer retry;
+  private final LoopTimer expiry;
   private final Runnable onLoopClosed;
   private final States states;
 

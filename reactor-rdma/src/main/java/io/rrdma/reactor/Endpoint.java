@@ -5,7 +5,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;

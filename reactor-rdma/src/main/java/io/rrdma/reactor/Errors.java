@@ -3,8 +3,8 @@ package io.rrdma.reactor;
 import io.rrdma.reactor.frame.Failure;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.ErrorLog;
+import io.rrdma.verbs.report.Text;
 import org.jspecify.annotations.Nullable;
 
 /** Words the errors of calls. */

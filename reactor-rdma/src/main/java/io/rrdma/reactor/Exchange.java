@@ -1,9 +1,9 @@
 package io.rrdma.reactor;
 
 import io.rrdma.reactor.buffer.Backlog;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
-import io.rrdma.verbs.driver.Timer;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -15,7 +15,7 @@ import org.jspecify.annotations.Nullable;
 abstract class Exchange {
   int id;
   @Nullable Session session;
-  @Nullable Timer deadline;
+  @Nullable LoopTimer deadline;
 
   /** Whether the session's table has it. */
   boolean listed;

@@ -3,7 +3,7 @@ package io.rrdma.reactor;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
-import io.rrdma.verbs.driver.Unexpected;
+import io.rrdma.verbs.RdmaException;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
 import org.jspecify.annotations.Nullable;
@@ -117,7 +117,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
 
   @Override
   protected void onThrown(Throwable error) {
-    call.onMessageFailed(Unexpected.typed(error));
+    call.onMessageFailed(RdmaException.of(error));
   }
 
   boolean isOpen() {

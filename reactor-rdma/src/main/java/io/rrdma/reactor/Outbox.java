@@ -9,12 +9,11 @@ import io.rrdma.reactor.frame.Frames;
 import io.rrdma.transport.Claim;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
-import io.rrdma.transport.loop.LoopBound;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Timer;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import org.agrona.DirectBuffer;
@@ -38,12 +37,12 @@ final class Outbox extends ReadyTask {
   final Budget budget;
   private final Session session;
   private final Connection connection;
-  private final LoopBound bound;
   private final int maxMessageBytes;
   private final int maxClaimBytes;
   private final LinkedHashSet<Exchange> waiting = new LinkedHashSet<>();
   private final Claim probe = new Claim();
-  private final Timer retry;
+  private final LoopTimer retry;
+  private int workSent;
 
   /** The calls whose sources have room promised, oldest first, each with the time of that. */
   private final LinkedHashMap<Exchange, Long> promises = new LinkedHashMap<>();
@@ -54,7 +53,6 @@ final class Outbox extends ReadyTask {
   Outbox(Session session, Connection connection, Scratch scratch, Budget budget) {
     this.session = session;
     this.connection = connection;
-    bound = (LoopBound) connection;
     this.scratch = scratch;
     this.budget = budget;
     maxMessageBytes = connection.maxMessageBytes();
@@ -159,7 +157,9 @@ final class Outbox extends ReadyTask {
 
   /** A request or its reply has gone to the transport, and the peer can start on it. */
   void onWorkSent() {
-    bound.onWorkOffered();
+    if (++workSent % 16 == 0) {
+      connection.flush(); // So that the two ends work at the same time.
+    }
   }
 
   void sendBare(Exchange exchange, int type) {
@@ -292,7 +292,7 @@ final class Outbox extends ReadyTask {
           scratch.recycle(frame);
           onRoomFreed();
         };
-    if (bound.lend(exchange.id, frame, offset, length, onReturn)) {
+    if (connection.lend(exchange.id, frame, offset, length, onReturn) == OfferResult.ACCEPTED) {
       budget.lend(bytes);
       exchange.sentLarge = true;
       return true;

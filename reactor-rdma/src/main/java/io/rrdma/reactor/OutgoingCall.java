@@ -7,7 +7,7 @@ import io.rrdma.reactor.frame.Opening;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.time.Duration;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;

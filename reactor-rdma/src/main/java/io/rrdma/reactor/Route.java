@@ -1,7 +1,7 @@
 package io.rrdma.reactor;
 
 import io.rrdma.reactor.frame.Frames;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.util.Objects;
 
 /**

@@ -5,10 +5,8 @@ import io.rrdma.reactor.frame.Opening;
 import io.rrdma.reactor.frame.Violation;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Unexpected;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -45,7 +43,7 @@ final class Session {
     this.connection = connection;
     limits = endpoint.limits;
     made = new MadeCalls(client);
-    loop = ((LoopBound) connection).loop();
+    loop = connection.loop();
     tally = endpoint.counters.of(loop);
     outbox =
         new Outbox(
@@ -168,7 +166,7 @@ final class Session {
 
   /** The library's own code has thrown, as when the heap is full, and may have lost a frame. */
   void onThrown(Throwable error) {
-    abort(Unexpected.typed(error));
+    abort(RdmaException.of(error));
   }
 
   void onClosed(@Nullable RdmaException cause) {
@@ -239,7 +237,7 @@ final class Session {
       try {
         call.serve(handler, opening, buffer, offset + length);
       } catch (RuntimeException | Error e) {
-        call.onLost(Unexpected.typed(e)); // The session ends, and does not know the call yet.
+        call.onLost(RdmaException.of(e)); // The session ends, and does not know the call yet.
         throw e;
       }
     }

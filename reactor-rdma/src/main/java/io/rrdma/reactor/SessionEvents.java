@@ -4,7 +4,6 @@ import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Grant;
 import io.rrdma.transport.Listener;
-import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.RdmaException;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
@@ -26,7 +25,7 @@ final class SessionEvents implements ConnectionHandler {
     }
     Session session;
     try {
-      ((LoopBound) connection).allowHeadroom();
+      connection.allowHeadroom();
       session = new Session(endpoint, connection, endpoint instanceof RdmaClient);
     } catch (RuntimeException | Error e) {
       endpoint.shutdown.release();

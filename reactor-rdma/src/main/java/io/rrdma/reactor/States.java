@@ -2,7 +2,7 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.ArrayDeque;
 import java.util.Queue;
 import reactor.core.publisher.Flux;

@@ -2,13 +2,12 @@ package io.rrdma.reactor;
 
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.verbs.driver.Driver;
 
 /** Makes every later turn of a loop throw. */
 final class BrokenLoops implements Driver.Source {
   static void breakLoopOf(Connection connection) {
-    Loop loop = ((LoopBound) connection).loop();
+    Loop loop = connection.loop();
     loop.execute(() -> loop.driver().add(new BrokenLoops()));
   }
 

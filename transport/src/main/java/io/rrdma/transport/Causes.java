@@ -5,7 +5,6 @@ import io.rrdma.transport.flow.WorkId;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Unexpected;
 
 /** Puts what a device reports into words that name the cause and the remedy. */
 final class Causes {
@@ -62,7 +61,7 @@ final class Causes {
   }
 
   static RdmaException typed(Throwable error) {
-    return Unexpected.typed(error);
+    return RdmaException.of(error);
   }
 
   private static RdmaException denied(Address peer) {

@@ -13,15 +13,14 @@ import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.loop.Flushable;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Timer;
 import org.jspecify.annotations.Nullable;
 
 /** The data path of a connection whose two ends have agreed: completions in, work requests out. */
 final class Channel implements Flushable {
-  private static final int WORK_BATCH = 16;
   private static final long HEAP_RETRY_NS = 2_000_000;
 
   final long owner;
@@ -45,7 +44,6 @@ final class Channel implements Flushable {
   /** What was thrown in the middle of a step, until the connection has been failed for it. */
   private @Nullable Throwable thrown;
 
-  private int workOffered;
   private boolean listed;
   private boolean blocked;
   private boolean roomMade;
@@ -82,7 +80,7 @@ final class Channel implements Flushable {
             this::onRoomMade);
     int maxMessageBytes = Math.min(own.maxMessageBytes(), peer.maxMessageBytes());
     Address address = connection.remoteAddress();
-    Timer retry = loop.timer(this::onRoomMade);
+    LoopTimer retry = loop.timer(this::onRoomMade);
     fragmenter =
         new Fragmenter(
             sends,
@@ -142,16 +140,13 @@ final class Channel implements Flushable {
     flushLater();
   }
 
-  void onWorkOffered() {
-    if (++workOffered == WORK_BATCH) {
-      workOffered = 0;
-      try {
-        if (sends.post() > 0) {
-          heartbeats.onSpoke();
-        }
-      } catch (RdmaException e) {
-        connection.closing.onBroken(e);
+  void postNow() {
+    try {
+      if (sends.post() > 0) {
+        heartbeats.onSpoke();
       }
+    } catch (RdmaException e) {
+      connection.closing.onBroken(e);
     }
   }
 
@@ -233,7 +228,6 @@ final class Channel implements Flushable {
     } finally {
       listed = false;
       outbound.endTurn();
-      workOffered = 0;
     }
     try {
       if (connection.phase.posts()) {

@@ -4,9 +4,9 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Timer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -23,7 +23,7 @@ final class Closing {
   static final long LINGER_NS = MILLISECONDS.toNanos(250);
 
   private final LoopConnection connection;
-  private final Timer deadline;
+  private final LoopTimer deadline;
   private @Nullable RdmaException cause;
   private boolean sentFinish;
   private boolean gotFinish;

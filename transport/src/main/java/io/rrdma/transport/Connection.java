@@ -1,6 +1,7 @@
 package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
+import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,31 @@ public sealed interface Connection extends AutoCloseable permits LoopConnection 
    * @throws RdmaException if the length is more than {@link #maxClaimBytes}
    */
   OfferResult tryClaim(int stream, int length, Claim claim);
+
+  /**
+   * Like {@link #offer}, but what does not fit the send buffers at once is not copied. If the
+   * message is accepted, its bytes must stay unchanged until {@code onReturn} has run on the loop,
+   * which may be before this returns.
+   */
+  OfferResult lend(int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn);
+
+  /** Sends what has been offered now, as far as credits allow, and not only when the turn ends. */
+  void flush();
+
+  /**
+   * Lets offers exceed {@link #maxMessageBytes} by 64 KiB, for the header of a protocol whose users
+   * know that limit as their own. On the loop, once established.
+   */
+  void allowHeadroom();
+
+  /**
+   * Drops the peer's large messages beyond so many bytes at once, as for a peer that is not yet
+   * admitted. On the loop, once established.
+   */
+  void limitArriving(long bytes);
+
+  /** The loop that owns this connection. */
+  Loop loop();
 
   /**
    * Gives up the stream's large message, if one is only partly sent. The peer never sees it.

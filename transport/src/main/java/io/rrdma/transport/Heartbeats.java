@@ -3,8 +3,8 @@ package io.rrdma.transport;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rrdma.transport.flow.Reassembler;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Timer;
 
 /**
  * Shows the peer that this loop turns, and notices when the peer's does not. Silence is counted in
@@ -19,7 +19,7 @@ final class Heartbeats {
 
   private final LoopConnection connection;
   private final Reassembler reassembler;
-  private final Timer timer;
+  private final LoopTimer timer;
   private final int timeoutMs;
   private final long tickNs;
   private final long maxSilentTicks;

@@ -5,7 +5,7 @@ import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
 import io.rrdma.transport.pool.SendPool;
 import io.rrdma.transport.pool.Slab;
 import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.IdentityHashMap;
 import java.util.List;
 import java.util.Objects;

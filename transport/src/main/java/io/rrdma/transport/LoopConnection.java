@@ -2,7 +2,6 @@ package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.transport.loop.LoopBound;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.RdmaException;
@@ -13,7 +12,7 @@ import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection as the application sees it, and the phase that its parts share. */
-final class LoopConnection implements Connection, LoopBound {
+final class LoopConnection implements Connection {
   final Worker worker;
   final boolean accepted;
   final Callbacks callbacks;
@@ -199,15 +198,20 @@ final class LoopConnection implements Connection, LoopBound {
   }
 
   @Override
-  public void onWorkOffered() {
-    channel().onWorkOffered();
+  public void flush() {
+    requireLoop();
+    if (phase == Phase.OPEN) {
+      channel().postNow();
+    }
   }
 
   @Override
-  public boolean lend(int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn) {
-    return phase == Phase.OPEN
-        && channel().answer(channel().outbound.offerLarge(stream, buffer, offset, length, onReturn))
-            == OfferResult.ACCEPTED;
+  public OfferResult lend(
+      int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn) {
+    requireLoop();
+    return phase != Phase.OPEN
+        ? refuse()
+        : channel().answer(channel().outbound.offerLarge(stream, buffer, offset, length, onReturn));
   }
 
   @Override

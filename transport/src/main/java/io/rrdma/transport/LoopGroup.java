@@ -2,7 +2,6 @@ package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.transport.loop.LoopSource;
 import io.rrdma.transport.loop.Watchdog;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
@@ -23,7 +22,7 @@ import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** A transport: its loops, and what they share. */
-final class LoopGroup implements Transport, LoopSource {
+final class LoopGroup implements Transport {
   private final List<Worker> workers;
   private final LoopThreads first;
   private final Regions regions;

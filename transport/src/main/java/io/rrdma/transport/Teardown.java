@@ -1,6 +1,6 @@
 package io.rrdma.transport;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 

@@ -1,5 +1,6 @@
 package io.rrdma.transport;
 
+import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -41,6 +42,9 @@ public sealed interface Transport extends AutoCloseable permits LoopGroup {
 
   /** Like {@link #poll()}, but if there is no work, sleeps until there is or the time is over. */
   int poll(Duration timeout);
+
+  /** The caller's own loop if it has one here, or else each loop in turn. */
+  Loop nextLoop();
 
   /** Allocates zeroed memory. On shm, peers read it without this process's help. */
   Region allocate(long bytes);

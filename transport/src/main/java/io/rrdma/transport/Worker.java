@@ -8,16 +8,16 @@ import io.rrdma.transport.loop.CompletionSink;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.pool.SendPool;
-import io.rrdma.transport.quota.HeapReserve;
+import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.SpareMemory;
 import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -98,7 +98,7 @@ final class Worker implements CompletionSink {
           "The loop has its %d connections: raise maxConnections, or try later"
               .formatted(settings.maxConnections));
     }
-    if (connection.accepted && !HeapReserve.isHeld()) {
+    if (connection.accepted && Heap.isShort()) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
           "The server's heap is full: raise -Xmx, or try later");

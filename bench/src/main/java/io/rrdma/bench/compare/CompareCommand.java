@@ -5,7 +5,7 @@ import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cli.console.Json;
 import io.rrdma.cli.console.Report;
 import io.rrdma.cli.console.Seconds;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

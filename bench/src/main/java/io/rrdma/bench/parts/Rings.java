@@ -3,7 +3,7 @@ package io.rrdma.bench.parts;
 import io.rrdma.transport.loop.CommandRing;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.GidEntry;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;

@@ -2,10 +2,10 @@ package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashSet;

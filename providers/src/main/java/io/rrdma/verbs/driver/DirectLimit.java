@@ -3,6 +3,7 @@ package io.rrdma.verbs.driver;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import com.sun.management.VMOption;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.management.BufferPoolMXBean;
 import java.lang.management.ManagementFactory;
 

@@ -1,5 +1,6 @@
 package io.rrdma.verbs.driver;
 
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.invoke.VarHandle;

@@ -2,6 +2,7 @@ package io.rrdma.verbs.driver;
 
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.List;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;

@@ -1,9 +1,9 @@
 package io.rrdma.verbs.engine;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.ffi.AddressRange;
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;

@@ -2,7 +2,7 @@ package io.rrdma.verbs.ffi;
 
 import static java.lang.foreign.ValueLayout.JAVA_LONG;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.foreign.Arena;
 import java.lang.foreign.FunctionDescriptor;
 import java.lang.foreign.Linker;

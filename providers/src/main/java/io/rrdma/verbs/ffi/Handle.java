@@ -2,7 +2,7 @@ package io.rrdma.verbs.ffi;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;

@@ -1,6 +1,6 @@
 package io.rrdma.verbs.ffi;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;

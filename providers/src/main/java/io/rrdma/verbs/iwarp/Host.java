@@ -1,11 +1,11 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.iwarp.wire.Fpdu;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
 import io.rrdma.verbs.iwarp.wire.Staging;
+import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.SoftDevice;
 import java.util.LinkedHashSet;
 import java.util.List;

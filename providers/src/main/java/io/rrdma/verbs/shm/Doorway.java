@@ -2,7 +2,7 @@ package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;

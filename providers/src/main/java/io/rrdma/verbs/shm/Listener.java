@@ -2,9 +2,9 @@ package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;

@@ -1,6 +1,6 @@
 package io.rrdma.verbs.shm;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.Outbound;
 import java.io.IOException;
 import java.nio.file.Files;

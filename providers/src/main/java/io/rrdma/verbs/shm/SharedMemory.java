@@ -1,9 +1,9 @@
 package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;

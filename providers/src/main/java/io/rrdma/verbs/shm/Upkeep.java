@@ -1,8 +1,8 @@
 package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.driver.Timer;
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -2,8 +2,8 @@ package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.ErrorLog;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
 import java.nio.channels.FileChannel;
 import java.nio.channels.OverlappingFileLockException;

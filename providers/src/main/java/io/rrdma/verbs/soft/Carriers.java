@@ -1,8 +1,8 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.Timer;
-import io.rrdma.verbs.driver.Unexpected;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
@@ -82,7 +82,7 @@ final class Carriers {
 
   private void fail(Carrier carrier, Throwable error) {
     driver.errors().report("A link failed, which ends its connections", error);
-    carrier.onThrown(Unexpected.typed(error));
+    carrier.onThrown(RdmaException.of(error));
     carrier.thrown = null;
   }
 

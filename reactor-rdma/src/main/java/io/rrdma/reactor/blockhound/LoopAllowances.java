@@ -21,7 +21,7 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.verbs.engine.Engine#all",
           "io.rrdma.verbs.shm.ShmEngine#open",
           "io.rrdma.verbs.soft.NumberTable#freeNumber",
-          "io.rrdma.verbs.driver.ErrorLog#log",
+          "io.rrdma.verbs.report.ErrorLog#log",
           "io.rrdma.transport.ChoiceLog#record");
 
   public LoopAllowances() {}

@@ -3,7 +3,7 @@ package io.rrdma.reactor.frame;
 import static io.rrdma.reactor.frame.Frames.ORDER;
 
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.util.List;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;

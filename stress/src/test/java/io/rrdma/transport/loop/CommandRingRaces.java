@@ -2,7 +2,7 @@ package io.rrdma.transport.loop;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
 import org.openjdk.jcstress.annotations.JCStressTest;

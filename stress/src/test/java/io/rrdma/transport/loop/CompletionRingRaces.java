@@ -4,7 +4,7 @@ import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.reflect.Proxy;
 import java.util.function.Consumer;
 import org.openjdk.jcstress.annotations.Actor;

@@ -3,7 +3,6 @@ package io.rrdma.transport.loop;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.engine.ReceiveFeed;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -118,8 +117,8 @@ public final class Loop {
   }
 
   /** Makes a timer that is not yet set. */
-  public Timer timer(Runnable action) {
-    return driver.timer(action);
+  public LoopTimer timer(Runnable action) {
+    return new LoopTimer(driver.timer(action));
   }
 
   /** For timers, the time, and tasks of the control path. Any thread may call. */

@@ -1,6 +1,6 @@
 package io.rrdma.transport.loop;
 
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 

@@ -1,7 +1,6 @@
 package io.rrdma.transport.pool;
 
 import io.rrdma.transport.quota.Heap;
-import io.rrdma.transport.quota.HeapReserve;
 import java.util.ArrayList;
 import java.util.List;
 import org.agrona.BitUtil;
@@ -33,12 +32,12 @@ public final class LargeMessagePool {
   /** Returns null if the heap has no room. */
   public @Nullable LargeMessage take(int capacity) {
     LargeMessage spare = takeSpare(capacity, 2L * capacity);
-    if (spare != null || !HeapReserve.isHeld()) {
+    if (spare != null || Heap.isShort()) {
       return spare;
     }
     try {
       LargeMessage made = new LargeMessage(BitUtil.align(capacity, GRAIN_BYTES));
-      return HeapReserve.isHeld() ? made : null; // It may have taken the reserve's place.
+      return Heap.isShort() ? null : made; // It may have taken the reserve's place.
     } catch (OutOfMemoryError e) {
       return null;
     }
@@ -47,7 +46,7 @@ public final class LargeMessagePool {
   public void release(LargeMessage message) {
     if (message.onReturn != null) {
       message.onReturn.run();
-    } else if (!HeapReserve.isHeld()) {
+    } else if (Heap.isShort()) {
       kept.clear();
       keptBytes = 0;
     } else if (message.bytes.capacity() <= MAX_KEPT_BYTES / 2 + GRAIN_BYTES) {

@@ -18,6 +18,11 @@ public final class Heap {
 
   private Heap() {}
 
+  /** Whether the heap is so full that nothing large should be taken on. */
+  public static boolean isShort() {
+    return !HeapReserve.isHeld();
+  }
+
   /** The heap that an array takes. G1 gives one of over half a region whole regions of its own. */
   public static long footprint(long length) {
     long bytes = length + ARRAY_HEADER_BYTES;

@@ -10,7 +10,7 @@ import java.lang.ref.SoftReference;
  * <p>The reserve is a softly held array, which the JVM frees before it would throw {@code
  * OutOfMemoryError} on any thread. Nothing large is taken on until it is back. Any thread may call.
  */
-public final class HeapReserve {
+final class HeapReserve {
   /** G1 allocates only in free regions, so less than a region or two would be of no use. */
   private static final int BYTES =
       (int) Math.max(Math.min(Heap.BYTES / 64, 4 << 20), 2 * Heap.REGION_BYTES);
@@ -24,7 +24,7 @@ public final class HeapReserve {
   private HeapReserve() {}
 
   /** Whether the reserve is there, or could be put back. If not, the heap is short. */
-  public static boolean isHeld() {
+  static boolean isHeld() {
     return reserve.get() != null || (System.nanoTime() - nextTryNs >= 0 && restore());
   }
 

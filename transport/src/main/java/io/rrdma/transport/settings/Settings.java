@@ -1,6 +1,6 @@
 package io.rrdma.transport.settings;
 
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.time.DateTimeException;
 import java.time.Duration;
 import java.util.HashMap;

@@ -4,7 +4,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.CompletionQueue;
-import io.rrdma.verbs.driver.ErrorLog;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.reflect.Proxy;
 import java.util.ArrayList;
 import java.util.List;

@@ -1,7 +1,7 @@
 package io.rrdma.cli.console;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.nio.file.AccessDeniedException;
 import java.nio.file.NoSuchFileException;

@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cli.console.Report;
 import io.rrdma.cli.console.Seconds;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.Duration;

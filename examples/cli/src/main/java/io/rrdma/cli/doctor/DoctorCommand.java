@@ -7,7 +7,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Transport;
 import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;

@@ -8,7 +8,7 @@ import io.rrdma.cli.console.Console;
 import io.rrdma.cli.console.Report;
 import io.rrdma.cli.console.Sizes;
 import io.rrdma.reactor.RdmaClient;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

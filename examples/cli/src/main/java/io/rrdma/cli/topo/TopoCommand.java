@@ -3,7 +3,7 @@ package io.rrdma.cli.topo;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cli.console.Json;
 import io.rrdma.cli.console.Report;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.ArrayList;

@@ -10,7 +10,7 @@ import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;

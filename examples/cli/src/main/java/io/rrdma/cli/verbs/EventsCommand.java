@@ -7,7 +7,7 @@ import io.rrdma.cli.console.Report;
 import io.rrdma.cli.console.Sizes;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.PrintWriter;
 import java.time.Instant;
 import java.util.concurrent.BlockingQueue;

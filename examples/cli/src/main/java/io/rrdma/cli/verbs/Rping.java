@@ -10,7 +10,7 @@ import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.Text;
+import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.net.InetAddress;

@@ -1,4 +1,4 @@
-package io.rrdma.verbs.driver;
+package io.rrdma.verbs.report;
 
 import io.rrdma.verbs.RdmaException;
 import java.lang.System.Logger;

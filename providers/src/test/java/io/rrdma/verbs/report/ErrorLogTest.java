@@ -1,4 +1,4 @@
-package io.rrdma.verbs.driver;
+package io.rrdma.verbs.report;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;

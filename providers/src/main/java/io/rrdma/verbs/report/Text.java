@@ -1,4 +1,4 @@
-package io.rrdma.verbs.driver;
+package io.rrdma.verbs.report;
 
 /** Keeps a peer's or a user's text from forging log lines or steering a terminal. */
 public final class Text {
