@@ -24,6 +24,7 @@
     <module>cm</module>
     <module>transport</module>
     <module>reactor-rdma</module>
+    <module>integrations/rsocket</module>
     <module>examples</module>
     <module>bench</module>
     <module>stress</module>
@@ -89,6 +90,11 @@
       <dependency>
         <groupId>io.rrdma</groupId>
         <artifactId>reactor-rdma</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rrdma</groupId>
+        <artifactId>rrdma-rsocket</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -35,24 +35,6 @@
       <optional>true</optional>
     </dependency>
     <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-core</artifactId>
-      <version>1.1.5</version>
-      <optional>true</optional>
-    </dependency>
-    <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-test</artifactId>
-      <version>1.1.5</version>
-      <scope>test</scope>
-      <exclusions>
-        <exclusion>
-          <groupId>org.mockito</groupId>
-          <artifactId>*</artifactId>
-        </exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>
@@ -93,48 +75,4 @@
       </plugin>
     </plugins>
   </build>
-
-  <profiles>
-    <!-- RSocket's suite resets Reactor's schedulers and hooks, so it gets a JVM of its own. That JVM
-         tracks every buffer but records no stack trace: to see where one leaked, use -Dtest.
-         The suite would run 200 full collections whenever it finds a last buffer still on its way. -->
-    <profile>
-      <id>rsocket-apart</id>
-      <activation>
-        <property>
-          <name>!test</name>
-        </property>
-      </activation>
-      <build>
-        <plugins>
-          <plugin>
-            <artifactId>maven-surefire-plugin</artifactId>
-            <executions>
-              <execution>
-                <id>default-test</id>
-                <configuration>
-                  <excludes>
-                    <exclude>**/rsocket/**</exclude>
-                    <exclude>**/*$*</exclude>
-                  </excludes>
-                </configuration>
-              </execution>
-              <execution>
-                <id>rsocket</id>
-                <goals>
-                  <goal>test</goal>
-                </goals>
-                <configuration>
-                  <includes>
-                    <include>**/rsocket/*Test.java</include>
-                  </includes>
-                  <argLine>${jvm.flags} -Xms1g -Xmx2g -XX:+UseSerialGC --sun-misc-unsafe-memory-access=allow -XX:-StackTraceInThrowable -XX:+DisableExplicitGC -Dio.netty.leakDetection.targetRecords=0</argLine>
-                </configuration>
-              </execution>
-            </executions>
-          </plugin>
-        </plugins>
-      </build>
-    </profile>
-  </profiles>
 </project>

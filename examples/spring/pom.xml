@@ -32,9 +32,8 @@
 
   <dependencies>
     <dependency>
-      <groupId>io.rsocket</groupId>
-      <artifactId>rsocket-core</artifactId>
-      <version>1.1.5</version>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-rsocket</artifactId>
     </dependency>
     <dependency>
       <groupId>org.springframework</groupId>

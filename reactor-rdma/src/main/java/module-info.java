@@ -7,13 +7,9 @@ module io.rrdma.reactor {
   requires transitive io.rrdma.transport;
   requires transitive org.reactivestreams;
   requires transitive reactor.core;
-  requires static io.netty.buffer;
-  requires static io.netty.common;
   requires static micrometer.core;
   requires static reactor.blockhound;
-  requires static rsocket.core;
 
   exports io.rrdma.reactor;
   exports io.rrdma.reactor.micrometer;
-  exports io.rrdma.reactor.rsocket;
 }

@@ -13,7 +13,7 @@ import reactor.core.publisher.Operators;
  * The frames for RSocket, which it gets on the loop and retains if it wants to keep them. They wait
  * here only during the set-up: after that its demand is unbounded.
  */
-final class Receiver extends Flux<ByteBuf> implements Subscription {
+final class FrameReceiver extends Flux<ByteBuf> implements Subscription {
   /** A frame can lead to more, so the loop takes a turn in between. */
   private static final int FRAMES_PER_TURN = 64;
 
@@ -26,7 +26,7 @@ final class Receiver extends Flux<ByteBuf> implements Subscription {
   private volatile boolean cancelled;
   private volatile boolean ended;
 
-  Receiver(long maxQueuedBytes, Runnable wakeUp) {
+  FrameReceiver(long maxQueuedBytes, Runnable wakeUp) {
     this.wakeUp = wakeUp;
     queue = new FrameQueue(maxQueuedBytes);
   }

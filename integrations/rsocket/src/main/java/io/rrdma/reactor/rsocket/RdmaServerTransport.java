@@ -1,15 +1,14 @@
 package io.rrdma.reactor.rsocket;
 
 import io.rrdma.cm.Address;
-import io.rrdma.reactor.resource.Handover;
 import io.rrdma.verbs.RdmaException;
 import io.rsocket.transport.ServerTransport;
 import java.util.Objects;
 import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
+import reactor.core.scheduler.Schedulers;
 
 /** For {@code RSocketServer.bind}, in place of {@code TcpServerTransport}. */
-@SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
 public final class RdmaServerTransport implements ServerTransport<RSocketListener> {
   private final Address address;
   private final RSocketOptions options;
@@ -37,7 +36,18 @@ public final class RdmaServerTransport implements ServerTransport<RSocketListene
   @Override
   public Mono<RSocketListener> start(ConnectionAcceptor acceptor) {
     Objects.requireNonNull(acceptor, "acceptor");
-    return Handover.ofBlocking(() -> listen(acceptor), RSocketListener::dispose);
+    Mono<RSocketListener> bound =
+        Mono.create(
+            sink -> {
+              RSocketListener listener = listen(acceptor);
+              // Runs at once if the cancel came first, and never once the listener is emitted.
+              sink.onCancel(listener).success(listener);
+            });
+    return Mono.defer(
+        () ->
+            Schedulers.isInNonBlockingThread()
+                ? bound.subscribeOn(Schedulers.boundedElastic())
+                : bound);
   }
 
   @Override

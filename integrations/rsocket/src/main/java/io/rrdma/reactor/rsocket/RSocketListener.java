@@ -8,7 +8,6 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /** A bound RSocket server. Its threads are daemons: wait on {@link #onClose()} to stay up. */
-@SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
 public final class RSocketListener implements Closeable {
   private final Listener listener;
   private final AtomicBoolean disposed = new AtomicBoolean();

@@ -11,7 +11,6 @@ import reactor.core.publisher.Mono;
 import reactor.core.publisher.MonoSink;
 
 /** For {@code RSocketConnector.connect}, in place of {@code TcpClientTransport}. */
-@SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
 public final class RdmaClientTransport implements ClientTransport {
   private final Address address;
   private final RSocketOptions options;

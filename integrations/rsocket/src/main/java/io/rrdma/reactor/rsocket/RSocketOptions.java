@@ -8,7 +8,6 @@ import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /** The settings of an RSocket transport. Immutable. */
-@SuppressWarnings("exports") // Only those who use this package should have to require RSocket.
 public final class RSocketOptions {
   private static final int MIN_FRAME_LENGTH = 64;
   private static final long MIN_QUEUED_BYTES = 64 << 10;

@@ -38,8 +38,8 @@ final class FrameConnection implements DuplexConnection {
   private final boolean client;
   private final int maxSentBytes;
   private final Runnable wakeUp;
-  private final Sender sender;
-  private final Receiver receiver;
+  private final FrameSender sender;
+  private final FrameReceiver receiver;
   private final Pacing pacing;
   private final Sinks.Empty<Void> closed = Sinks.empty();
   private volatile boolean closing;
@@ -54,8 +54,8 @@ final class FrameConnection implements DuplexConnection {
     maxSentBytes = connection.maxMessageBytes();
     wakeUp = connection.trigger(this::advance);
     pacing = new Pacing(client, this::request);
-    receiver = new Receiver(options.maxQueuedBytes, wakeUp);
-    sender = new Sender(connection, options, pacing::onSent, wakeUp);
+    receiver = new FrameReceiver(options.maxQueuedBytes, wakeUp);
+    sender = new FrameSender(connection, options, pacing::onSent, wakeUp);
   }
 
   @Override

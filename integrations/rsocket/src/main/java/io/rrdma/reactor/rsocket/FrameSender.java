@@ -10,7 +10,7 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** Offers frames to the connection in order, as its credits allow, and releases them. */
-final class Sender {
+final class FrameSender {
   private static final int SMALL_BYTES = 2048;
 
   private final Connection connection;
@@ -24,7 +24,8 @@ final class Sender {
   /** The frame that was back-pressured, which nothing may pass. */
   private @Nullable ByteBuf held;
 
-  Sender(Connection connection, RSocketOptions options, Consumer<ByteBuf> onSent, Runnable wakeUp) {
+  FrameSender(
+      Connection connection, RSocketOptions options, Consumer<ByteBuf> onSent, Runnable wakeUp) {
     this.connection = connection;
     this.onSent = onSent;
     this.wakeUp = wakeUp;
