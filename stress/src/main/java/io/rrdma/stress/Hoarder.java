@@ -31,7 +31,7 @@ final class Hoarder implements AutoCloseable {
   private final Process process;
   private final BufferedReader answers;
 
-  Hoarder(Service service, String address) throws IOException {
+  Hoarder(SoakService service, String address) throws IOException {
     process =
         Jvm.start(
             "-XX:MaxDirectMemorySize=32m", Hoarder.class, List.of(service.shmDirectory(), address));
@@ -42,8 +42,8 @@ final class Hoarder implements AutoCloseable {
   public static void main(String[] arguments) throws IOException {
     Hoard[] hoards = Hoard.values();
     List<ByteBuffer> pieces = new ArrayList<>(4096);
-    Service service = new Service(new Ledger(), arguments[0]);
-    try (RdmaServer server = service.serve(arguments[1], Service.PATIENT)) {
+    SoakService service = new SoakService(new Ledger(), arguments[0]);
+    try (RdmaServer server = service.serve(arguments[1], SoakService.PATIENT)) {
       System.out.println(server.address());
       for (int command; (command = System.in.read()) >= 0; ) {
         pieces.clear();
@@ -89,7 +89,7 @@ final class Hoarder implements AutoCloseable {
     String line =
         Mono.fromCallable(answers::readLine)
             .subscribeOn(Schedulers.boundedElastic())
-            .block(Lane.HANG);
+            .block(RandomCaller.HANG);
     if (line == null) {
       throw new IOException("The second process has ended");
     }

@@ -11,11 +11,11 @@ import java.util.SplittableRandom;
 final class Round {
   /** The clients that last: one that no fault touches, and one whose servers come and go. */
   record Clients(Site site, RdmaClient sheltered, RdmaClient roaming) {
-    Clients(Service service, Site site) {
+    Clients(SoakService service, Site site) {
       this(
           site,
-          service.connect(Service.PATIENT, site.lasting()),
-          service.connect(Service.IMPATIENT, site.foreign(), site.restarting()));
+          service.connect(SoakService.PATIENT, site.lasting()),
+          service.connect(SoakService.IMPATIENT, site.foreign(), site.restarting()));
     }
   }
 
@@ -24,13 +24,13 @@ final class Round {
     void run(SplittableRandom random) throws Exception;
   }
 
-  private final Service service;
+  private final SoakService service;
   private final Ledger ledger;
   private final SplittableRandom seeds;
   private final long endNs;
   private final List<Thread> threads = new ArrayList<>();
 
-  Round(Service service, SplittableRandom seeds, Duration length) {
+  Round(SoakService service, SplittableRandom seeds, Duration length) {
     this.service = service;
     this.seeds = seeds;
     ledger = service.ledger();
@@ -39,7 +39,7 @@ final class Round {
 
   void run(List<Clients> all) throws InterruptedException {
     for (Clients clients : all) {
-      repeat(random -> new Lane(clients.sheltered(), ledger, random, true).step());
+      repeat(random -> new RandomCaller(clients.sheltered(), ledger, random, true).step());
       repeat(random -> roam(clients.roaming(), random));
       repeat(random -> visit(clients.site(), random));
       repeat(random -> serveBriefly(clients.site(), random));
@@ -55,16 +55,16 @@ final class Round {
       client.connect().subscribe(peer -> peer.disconnect(), _ -> {});
       ledger.count("disconnects");
     }
-    new Lane(client, ledger, random, false).step();
+    new RandomCaller(client, ledger, random, false).step();
     Thread.sleep(1); // Calls that fail at once would spin.
   }
 
   /** A client that comes, calls and goes, at times in the middle of its calls. */
   private void visit(Site site, SplittableRandom random) throws InterruptedException {
-    try (RdmaClient client = service.connect(Service.PATIENT, site.lasting())) {
-      Lane lane = new Lane(client, ledger, random.split(), false);
-      lane.step();
-      Thread caller = Thread.ofPlatform().daemon().start(lane::burst);
+    try (RdmaClient client = service.connect(SoakService.PATIENT, site.lasting())) {
+      RandomCaller calls = new RandomCaller(client, ledger, random.split(), false);
+      calls.step();
+      Thread caller = Thread.ofPlatform().daemon().start(calls::burst);
       Thread.sleep(Duration.ofNanos(random.nextLong(3_000_000)));
       end(client, "client", random);
       caller.join();
@@ -73,7 +73,7 @@ final class Round {
   }
 
   private void serveBriefly(Site site, SplittableRandom random) throws InterruptedException {
-    try (RdmaEndpoint server = service.serve(site.restarting(), Service.IMPATIENT)) {
+    try (RdmaEndpoint server = service.serve(site.restarting(), SoakService.IMPATIENT)) {
       Thread.sleep(random.nextLong(800));
       end(server, "server", random);
     }
@@ -97,7 +97,7 @@ final class Round {
 
   private void end(RdmaEndpoint endpoint, String role, SplittableRandom random) {
     if (random.nextBoolean()) {
-      endpoint.drain().block(Lane.HANG);
+      endpoint.drain().block(RandomCaller.HANG);
       ledger.count(role + "s drained");
     } else {
       endpoint.close();

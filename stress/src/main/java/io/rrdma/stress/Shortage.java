@@ -31,10 +31,10 @@ final class Shortage {
       Set.of(
           Reason.LIMIT_REACHED, Reason.CONNECTION_LOST, Reason.CODEC_FAILED, Reason.HANDLER_FAILED);
 
-  private final Service service;
+  private final SoakService service;
   private final AtomicLong ids = new AtomicLong();
 
-  Shortage(Service service) {
+  Shortage(SoakService service) {
     this.service = service;
   }
 
@@ -93,7 +93,9 @@ final class Shortage {
     for (RdmaClient client : clients) {
       Mono.defer(() -> echo(List.of(client), bytes, OUT_OF_HEAP, when).next())
           .repeatWhenEmpty(tries -> tries.delayElements(Duration.ofMillis(100)))
-          .timeout(Lane.HANG, Mono.error(() -> new IllegalStateException("Nobody serves " + when)))
+          .timeout(
+              RandomCaller.HANG,
+              Mono.error(() -> new IllegalStateException("Nobody serves " + when)))
           .block();
     }
   }
@@ -111,7 +113,7 @@ final class Shortage {
     // An odd id is answered on the loop, and not by a scheduler of the application's.
     Parcel parcel = new Parcel(2 * ids.incrementAndGet() + 1, 0, bytes);
     return caller
-        .request(Service.ECHO, parcel)
+        .request(SoakService.ECHO, parcel)
         .filter(parcel::equals)
         .single()
         .doOnError(_ -> service.ledger().count("calls failed by a shortage"))
@@ -120,6 +122,6 @@ final class Shortage {
   }
 
   private static void await(Flux<?>... calls) {
-    Flux.merge(calls).blockLast(Lane.HANG);
+    Flux.merge(calls).blockLast(RandomCaller.HANG);
   }
 }

@@ -12,14 +12,15 @@ import java.util.SplittableRandom;
  * @param foreign where the other process serves while it lives
  */
 record Site(RdmaServer server, String restarting, String foreign) {
-  static List<Site> open(Service service) {
+  static List<Site> open(SoakService service) {
     // Loopback addresses of the run's own, so that a port that it leaves stays free.
     SplittableRandom random = new SplittableRandom();
     String net = "iwarp://127.%d.%d.".formatted(random.nextInt(1, 255), random.nextInt(256));
-    RdmaServer iwarp = service.serve(net + "1:0", Service.PATIENT);
+    RdmaServer iwarp = service.serve(net + "1:0", SoakService.PATIENT);
     int port = iwarp.address().port();
     return List.of(
-        new Site(service.serve("shm://lasting", Service.PATIENT), "shm://brief", "shm://foreign"),
+        new Site(
+            service.serve("shm://lasting", SoakService.PATIENT), "shm://brief", "shm://foreign"),
         new Site(iwarp, net + "2:" + port, net + "3:" + port));
   }
 

@@ -78,7 +78,7 @@ public final class Soak implements Callable<Integer> {
         });
     Path directory = Files.createTempDirectory(Path.of("/dev/shm"), "rrdma-soak");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(directory)));
-    Service service = new Service(ledger, directory.toString());
+    SoakService service = new SoakService(ledger, directory.toString());
     List<String> problems = shortageOnly ? new ArrayList<>() : soak(service);
     List.of("shm://short", "iwarp://127.0.0.1:0").forEach(new Shortage(service)::run);
     try (Stream<Path> files = Files.walk(directory)) {
@@ -103,7 +103,7 @@ public final class Soak implements Callable<Integer> {
     return problems.isEmpty() ? 0 : 1;
   }
 
-  private List<String> soak(Service service) throws Exception {
+  private List<String> soak(SoakService service) throws Exception {
     int rounds = Math.clamp(time.toSeconds() / 8, 4, 20);
     System.out.printf("%d rounds in %s, seed %d%n", rounds, Quantities.format(time), seed);
     List<Round.Clients> clients =

@@ -13,7 +13,7 @@ final class Victim {
 
   private final Process process;
 
-  Victim(Service service, List<Site> sites, long seed) throws IOException {
+  Victim(SoakService service, List<Site> sites, long seed) throws IOException {
     List<String> arguments = new ArrayList<>(List.of(service.shmDirectory(), Long.toString(seed)));
     sites.forEach(site -> arguments.addAll(List.of(site.foreign(), site.lasting())));
     process = Jvm.start("-XX:+ExitOnOutOfMemoryError", Victim.class, arguments);
@@ -22,19 +22,22 @@ final class Victim {
   /** SHM-DIRECTORY SEED, then for each engine where to serve and whom to call. */
   public static void main(String[] arguments) throws IOException {
     Ledger ledger = new Ledger();
-    Service service = new Service(ledger, arguments[0]);
+    SoakService service = new SoakService(ledger, arguments[0]);
     SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
     for (int i = 2; i < arguments.length; i += 2) {
-      service.serve(arguments[i], Service.IMPATIENT);
-      Lane lane =
-          new Lane(
-              service.connect(Service.IMPATIENT, arguments[i + 1]), ledger, random.split(), false);
+      service.serve(arguments[i], SoakService.IMPATIENT);
+      RandomCaller calls =
+          new RandomCaller(
+              service.connect(SoakService.IMPATIENT, arguments[i + 1]),
+              ledger,
+              random.split(),
+              false);
       Thread.ofPlatform()
           .daemon()
           .start(
               () -> {
                 while (ledger.violations() == 0) {
-                  lane.step();
+                  calls.step();
                 }
                 System.exit(1);
               });

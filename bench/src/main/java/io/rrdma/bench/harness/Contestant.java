@@ -82,7 +82,7 @@ public final class Contestant implements AutoCloseable {
   /** The bytes of the server's live objects and off-heap buffers. */
   public long serverFootprint() throws IOException {
     signal("CONT");
-    workers.getFirst().ask(Worker.FOOTPRINT);
+    workers.getFirst().ask(SubjectRunner.FOOTPRINT);
     long bytes = Long.parseLong(workers.getFirst().answer());
     signal("STOP");
     return bytes;

@@ -11,7 +11,9 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
 
-/** A {@link Worker}, pinned to a core. The kernel ends it if the thread that started it dies. */
+/**
+ * A {@link SubjectRunner}, pinned to a core. The kernel ends it if the thread that started it dies.
+ */
 final class WorkerProcess {
   private static final List<String> JVM_OPTIONS =
       List.of("-Xms1g", "-Xmx1g", "-Xmn64m", CompilerTime.JVM_OPTION, Footprint.JVM_OPTION);
@@ -30,7 +32,7 @@ final class WorkerProcess {
         ChildJvm.command(
             options,
             Subjects.of(job).classPath(),
-            Worker.class,
+            SubjectRunner.class,
             role,
             Json.GSON.toJsonTree(job).toString(),
             where));
@@ -56,10 +58,11 @@ final class WorkerProcess {
 
   String answer() throws IOException {
     for (String line; (line = process.inputReader(UTF_8).readLine()) != null; ) {
-      if (line.startsWith(Worker.ANSWER)) {
-        return line.substring(Worker.ANSWER.length());
-      } else if (line.startsWith(Worker.FAILURE)) {
-        throw new CommandFailure(name + " failed: " + line.substring(Worker.FAILURE.length()));
+      if (line.startsWith(SubjectRunner.ANSWER)) {
+        return line.substring(SubjectRunner.ANSWER.length());
+      } else if (line.startsWith(SubjectRunner.FAILURE)) {
+        throw new CommandFailure(
+            name + " failed: " + line.substring(SubjectRunner.FAILURE.length()));
       }
       System.err.println(line);
     }

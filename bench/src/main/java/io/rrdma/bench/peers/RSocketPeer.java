@@ -3,7 +3,7 @@ package io.rrdma.bench.peers;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.ChannelOption;
-import io.rrdma.bench.subject.Calls;
+import io.rrdma.bench.subject.EchoCalls;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.ReactiveClient;
@@ -113,8 +113,8 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
           meter);
       return;
     }
-    Calls<Payload> calls =
-        new Calls<>() {
+    EchoCalls<Payload> calls =
+        new EchoCalls<>() {
           @Override
           public Mono<Payload> request(long number) {
             return socket.requestResponse(messages.create(number));

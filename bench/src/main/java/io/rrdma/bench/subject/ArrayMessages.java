@@ -19,8 +19,8 @@ public final class ArrayMessages {
     payload.check(message, number);
   }
 
-  public Calls<byte[]> calls(Function<byte[], Mono<byte[]>> echo) {
-    return new Calls<>() {
+  public EchoCalls<byte[]> calls(Function<byte[], Mono<byte[]>> echo) {
+    return new EchoCalls<>() {
       @Override
       public Mono<byte[]> request(long number) {
         return echo.apply(create(number));

@@ -6,12 +6,12 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 
-/** The client of every workload on {@link Calls}. */
+/** The client of every workload on {@link EchoCalls}. */
 public final class ReactiveClient {
   private ReactiveClient() {}
 
   /** Makes requests until the meter stops. */
-  public static <T> void request(Job job, Calls<T> calls, Meter meter) {
+  public static <T> void request(Job job, EchoCalls<T> calls, Meter meter) {
     if (job.workload() == Workload.BLOCK) {
       for (long number = 0; meter.running(); number++) {
         block(calls, number, meter);
@@ -49,7 +49,7 @@ public final class ReactiveClient {
         });
   }
 
-  private static <T> void block(Calls<T> calls, long number, Meter meter) {
+  private static <T> void block(EchoCalls<T> calls, long number, Meter meter) {
     long startNs = System.nanoTime();
     calls.check(Objects.requireNonNull(calls.request(number).block()), number);
     meter.countSince(startNs);
@@ -59,13 +59,13 @@ public final class ReactiveClient {
    * Keeps one request in flight. It subscribes again and again, so as to allocate nothing itself.
    */
   private static final class Lane<T> implements CoreSubscriber<T> {
-    private final Calls<T> calls;
+    private final EchoCalls<T> calls;
     private final Meter meter;
     private final int stride;
     private long number;
     private long startNs;
 
-    Lane(Calls<T> calls, Meter meter, int first, int stride) {
+    Lane(EchoCalls<T> calls, Meter meter, int first, int stride) {
       this.calls = calls;
       this.meter = meter;
       this.number = first;

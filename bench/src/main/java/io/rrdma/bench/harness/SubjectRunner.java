@@ -20,7 +20,7 @@ import javax.management.JMException;
  * milliseconds and operations, or for its {@link Footprint}, and the end of its input ends it. Its
  * answers are marked, since a profiler may print too.
  */
-public final class Worker {
+public final class SubjectRunner {
   static final String ANSWER = "@answer ";
   static final String FOOTPRINT = "footprint";
   static final String FAILURE = "@failure ";
@@ -28,7 +28,7 @@ public final class Worker {
   /** Lets caches and queues recover from the time that the process stood still. */
   private static final Duration SETTLING = Duration.ofMillis(30);
 
-  private Worker() {}
+  private SubjectRunner() {}
 
   /** Takes the role, the job as JSON, and the place to serve at or the address to connect to. */
   public static void main(String[] args) {

@@ -21,7 +21,7 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes the servers and clients of one process. */
-record Service(Ledger ledger, String shmDirectory) {
+record SoakService(Ledger ledger, String shmDirectory) {
   static final Route<Parcel, Parcel> ECHO = Route.of("echo", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> ASK_BACK = Route.of("ask back", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> REPEAT = Route.of("repeat", Parcel.CODEC, Parcel.CODEC);
@@ -51,7 +51,8 @@ record Service(Ledger ledger, String shmDirectory) {
                 .routes(echo())
                 .onRequest(
                     ASK_BACK,
-                    (parcel, call) -> call.peer().request(ECHO, parcel).onErrorMap(Service::passOn))
+                    (parcel, call) ->
+                        call.peer().request(ECHO, parcel).onErrorMap(SoakService::passOn))
                 .onStream(
                     REPEAT, parcel -> hop(parcel, Flux.range(0, parcel.count()).map(parcel::at)))
                 .onDuplex(MIRROR, parcels -> parcels)
@@ -94,13 +95,13 @@ record Service(Ledger ledger, String shmDirectory) {
 
   private static Flux<RemoteRegion> lend(Region region, Peer peer) {
     return Flux.usingWhen(
-        peer.grant(region, 0, BLOCK.byteSize(), Access.READ).onErrorMap(Service::passOn),
+        peer.grant(region, 0, BLOCK.byteSize(), Access.READ).onErrorMap(SoakService::passOn),
         grant -> Flux.just(grant.remote()).concatWith(Mono.never()),
         PeerGrant::revoke);
   }
 
   private static Throwable passOn(Throwable error) {
-    return error instanceof CallException call && Lane.FAULTS.contains(call.reason())
+    return error instanceof CallException call && RandomCaller.FAULTS.contains(call.reason())
         ? new CallException(PASSED_ON, String.valueOf(error.getMessage()))
         : error;
   }

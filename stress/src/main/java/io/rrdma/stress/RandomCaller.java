@@ -16,7 +16,7 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /** Makes random calls on one client and checks how each ends. For one thread. */
-final class Lane {
+final class RandomCaller {
   /** What a peer's death, freeze or close may look like. */
   static final Set<Reason> FAULTS =
       Set.of(
@@ -37,7 +37,7 @@ final class Lane {
   private final boolean sheltered;
 
   /** No fault touches a {@code sheltered} client, so only its own deadlines may fail its calls. */
-  Lane(RdmaClient client, Ledger ledger, SplittableRandom random, boolean sheltered) {
+  RandomCaller(RdmaClient client, Ledger ledger, SplittableRandom random, boolean sheltered) {
     this.client = client;
     this.ledger = ledger;
     this.random = random;
@@ -70,13 +70,15 @@ final class Lane {
           // Not limitRate, whose scheduler reports an error if a cancel races with an element.
           case 0 ->
               expect(
-                  caller.stream(Service.REPEAT, parcel).concatMap(Mono::just, 32), series(parcel));
+                  caller.stream(SoakService.REPEAT, parcel).concatMap(Mono::just, 32),
+                  series(parcel));
           case 1 ->
               expect(
-                  caller.duplex(Service.MIRROR, Flux.fromIterable(series(parcel))), series(parcel));
-          case 2 -> expect(caller.request(Service.ASK_BACK, parcel).flux(), List.of(parcel));
-          case 3 -> expect(caller.send(Service.TELL, parcel).flux(), List.of());
-          default -> expect(caller.request(Service.ECHO, parcel).flux(), List.of(parcel));
+                  caller.duplex(SoakService.MIRROR, Flux.fromIterable(series(parcel))),
+                  series(parcel));
+          case 2 -> expect(caller.request(SoakService.ASK_BACK, parcel).flux(), List.of(parcel));
+          case 3 -> expect(caller.send(SoakService.TELL, parcel).flux(), List.of());
+          default -> expect(caller.request(SoakService.ECHO, parcel).flux(), List.of(parcel));
         };
     Mono<?> judged =
         call.onErrorComplete(
@@ -103,17 +105,17 @@ final class Lane {
 
   /** Borrows the server's block and reads it. The region must then be free to close. */
   private void read() {
-    long bytes = Service.BLOCK.byteSize();
+    long bytes = SoakService.BLOCK.byteSize();
     try (Region copy = client.transport().allocate(bytes)) {
       client
           .connect()
           .flatMapMany(
               server ->
-                  server.stream(Service.LEND, 0L)
+                  server.stream(SoakService.LEND, 0L)
                       .concatMapDelayError(
                           remote -> server.read(remote, 0, copy, 0, bytes).thenReturn(remote), 1))
           .blockFirst(HANG);
-      if (copy.memory().mismatch(Service.BLOCK) != -1) {
+      if (copy.memory().mismatch(SoakService.BLOCK) != -1) {
         throw new IllegalStateException("A read gave wrong bytes");
       }
       ledger.count("reads completed");
@@ -141,7 +143,7 @@ final class Lane {
       ledger.violate(error);
       return;
     }
-    boolean passedOn = call.status() == Service.PASSED_ON;
+    boolean passedOn = call.status() == SoakService.PASSED_ON;
     boolean ownDeadline = hurried && (passedOn || call.reason() == Reason.TIMED_OUT);
     if (!call.mayHaveRun() && ledger.hasRun(id)) {
       ledger.violate(new AssertionError("A call ran, though its error says otherwise", call));

@@ -9,7 +9,7 @@ import org.openjdk.jmh.annotations.State;
 
 /** A message encoded and decoded. The decoded object counts as allocation. */
 @State(Scope.Thread)
-public class Codecs {
+public class BuiltInCodecs {
   private final UnsafeBuffer buffer = new UnsafeBuffer(ByteBuffer.allocateDirect(1024));
   private final byte[] array = new byte[64];
   private final String ascii = "x".repeat(64);
