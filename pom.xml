@@ -25,6 +25,8 @@
     <module>transport</module>
     <module>reactor-rdma</module>
     <module>integrations/rsocket</module>
+    <module>integrations/ratis</module>
+    <module>cli</module>
     <module>examples</module>
     <module>bench</module>
     <module>stress</module>
@@ -34,6 +36,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <ratis.version>3.3.0</ratis.version>
     <jvm.flags>--add-exports java.base/jdk.internal.misc=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</jvm.flags>
     <!-- ThreadPriorityCheck objects to Thread.yield, which is how a poll loop shares its core. -->
     <errorprone.flags>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
@@ -95,6 +98,16 @@
       <dependency>
         <groupId>io.rrdma</groupId>
         <artifactId>rrdma-rsocket</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rrdma</groupId>
+        <artifactId>rrdma-ratis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rrdma</groupId>
+        <artifactId>rrdma-cli</artifactId>
         <version>${project.version}</version>
       </dependency>
     </dependencies>

@@ -33,7 +33,6 @@
     <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-cli</artifactId>
-      <version>${project.version}</version>
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
@@ -81,14 +80,14 @@
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
-      <artifactId>rrdma-ratis</artifactId>
+      <artifactId>rrdma-ratis-example</artifactId>
       <version>${project.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
       <groupId>org.apache.ratis</groupId>
       <artifactId>ratis-grpc</artifactId>
-      <version>3.3.0</version>
+      <version>${ratis.version}</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

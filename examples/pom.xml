@@ -12,10 +12,9 @@
 
   <artifactId>rrdma-examples</artifactId>
   <packaging>pom</packaging>
-  <description>The rrdma command and example programs</description>
+  <description>Example programs</description>
 
   <modules>
-    <module>cli</module>
     <module>basics</module>
     <module>spring</module>
     <module>ratis</module>

@@ -22,7 +22,6 @@
     <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-cli</artifactId>
-      <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
     <dependency>

@@ -10,18 +10,13 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
-  <artifactId>rrdma-ratis</artifactId>
-  <description>An RPC type for Apache Ratis, and a replicated key-value store on it</description>
-
-  <properties>
-    <ratis.version>3.3.0</ratis.version>
-  </properties>
+  <artifactId>rrdma-ratis-example</artifactId>
+  <description>A replicated key-value store on Apache Ratis</description>
 
   <dependencies>
     <dependency>
-      <groupId>org.apache.ratis</groupId>
-      <artifactId>ratis-server</artifactId>
-      <version>${ratis.version}</version>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-ratis</artifactId>
     </dependency>
     <dependency>
       <groupId>org.apache.ratis</groupId>
@@ -39,7 +34,7 @@
   </dependencies>
 
   <build>
-    <finalName>rrdma-ratis</finalName>
+    <finalName>rrdma-ratis-example</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -51,7 +46,7 @@
           <forceCreation>true</forceCreation>
           <archive>
             <manifest>
-              <mainClass>io.rrdma.ratis.Demo</mainClass>
+              <mainClass>io.rrdma.ratis.StoreDemo</mainClass>
               <addClasspath>true</addClasspath>
               <classpathPrefix>lib/</classpathPrefix>
               <useUniqueVersions>false</useUniqueVersions>

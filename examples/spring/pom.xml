@@ -10,7 +10,7 @@
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
-  <artifactId>rrdma-spring</artifactId>
+  <artifactId>rrdma-spring-example</artifactId>
   <description>A Spring controller and requester on the RSocket transport</description>
 
   <properties>
@@ -54,7 +54,7 @@
   </dependencies>
 
   <build>
-    <finalName>rrdma-spring</finalName>
+    <finalName>rrdma-spring-example</finalName>
     <plugins>
       <plugin>
         <artifactId>maven-dependency-plugin</artifactId>
@@ -66,7 +66,7 @@
           <forceCreation>true</forceCreation>
           <archive>
             <manifest>
-              <mainClass>io.rrdma.spring.Demo</mainClass>
+              <mainClass>io.rrdma.spring.NotesDemo</mainClass>
               <addClasspath>true</addClasspath>
               <classpathPrefix>lib/</classpathPrefix>
               <useUniqueVersions>false</useUniqueVersions>

@@ -79,7 +79,7 @@ final class Cluster implements AutoCloseable {
     }
     for (RaftPeerId id : servers) {
       Waiting.until(
-          id + " listens", () -> !process(id).isAlive() || output(id).contains(Server.READY));
+          id + " listens", () -> !process(id).isAlive() || output(id).contains(StoreProcess.READY));
       if (!process(id).isAlive()) {
         throw new IOException(id + " has ended. " + String.join(" ", output(id)));
       }
@@ -93,7 +93,7 @@ final class Cluster implements AutoCloseable {
 
   /** Whether the server has got a snapshot from a leader since it last started. */
   boolean hasInstalledSnapshot(RaftPeerId id) throws IOException {
-    return output(id).stream().anyMatch(line -> line.startsWith(Server.INSTALLED));
+    return output(id).stream().anyMatch(line -> line.startsWith(StoreProcess.INSTALLED));
   }
 
   @Override
@@ -117,7 +117,8 @@ final class Cluster implements AutoCloseable {
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
         .filter(option -> !option.startsWith("-agentlib:jdwp")) // Its port is taken.
         .forEach(command::add);
-    command.addAll(List.of("-cp", System.getProperty("java.class.path"), Server.class.getName()));
+    command.addAll(
+        List.of("-cp", System.getProperty("java.class.path"), StoreProcess.class.getName()));
     command.addAll(
         List.of(String.valueOf(ids().indexOf(id)), directory.resolve(id.toString()).toString()));
     command.addAll(addresses);

@@ -26,7 +26,6 @@ import reactor.core.publisher.SignalType;
 
 /** RSocket's own suite, which also fails on any buffer that is not released. */
 @Tag("host")
-@Tag("rsocket")
 @Timeout(300)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
 abstract class ContractTest implements TransportTest {

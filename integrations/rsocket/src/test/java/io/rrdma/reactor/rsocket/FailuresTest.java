@@ -33,12 +33,12 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.reactivestreams.Subscription;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.util.retry.Retry;
 
 @Tag("host")
-@Tag("rsocket")
 @ParameterizedClass(name = "{0}")
 @MethodSource("io.rrdma.testing.TestEngine#all")
 class FailuresTest {
@@ -82,6 +82,17 @@ class FailuresTest {
                 RdmaClientTransport.create(server.address().toString(), ends.options())));
     assertInstanceOf(ConnectException.class, error);
     assertInstanceOf(RdmaException.class, error.getCause());
+  }
+
+  @Test
+  void aCancelledBindLeavesTheAddressFree() {
+    RSocketOptions options = ends.options();
+    RSocketListener first = ends.serve(service, options);
+    first.dispose();
+    Mono<RSocketListener> bind =
+        RdmaServerTransport.create(first.address().toString(), options).start(_ -> Mono.never());
+    bind.subscribe(null, null, null, Subscription::cancel);
+    assertEquals(first.address(), bind.block(PATIENCE).address());
   }
 
   @Test

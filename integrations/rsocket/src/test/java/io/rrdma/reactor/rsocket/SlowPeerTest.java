@@ -28,7 +28,6 @@ import reactor.core.publisher.Mono;
 
 /** The slow peer here holds its loop, so that it returns no credits. */
 @Tag("host")
-@Tag("rsocket")
 @ParameterizedClass(name = "{0}")
 @MethodSource("io.rrdma.testing.TestEngine#all")
 class SlowPeerTest {

@@ -85,9 +85,9 @@ final class OrderedStream {
   /** Ratis retries any {@code IOException}, which would not make a message shorter. */
   private void onFailure(Throwable cause) {
     end(
-        Failures.isTooLarge(cause)
+        RatisFailures.isTooLarge(cause)
             ? new IllegalStateException(cause.getMessage(), cause)
-            : Failures.toRatis(cause));
+            : RatisFailures.toRatis(cause));
   }
 
   private void checkOldest() {

@@ -11,7 +11,7 @@ import org.apache.ratis.server.RaftServerConfigKeys;
 import org.apache.ratis.util.SizeInBytes;
 
 /** A server's process. It ends with its standard input, and so with the process that started it. */
-final class Server {
+final class StoreProcess {
   static final String READY = "ready";
   static final String FAILED = "failed: ";
   static final String INSTALLED = "installed a snapshot up to index ";
@@ -19,7 +19,7 @@ final class Server {
   /** Only whole segments are purged, and small ones let a short demo get that far. */
   private static final SizeInBytes SEGMENT = SizeInBytes.valueOf("8KB");
 
-  private Server() {}
+  private StoreProcess() {}
 
   /** Takes its position in the group, its directory, and the address of each server. */
   public static void main(String[] args) {

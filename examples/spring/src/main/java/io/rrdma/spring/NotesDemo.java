@@ -9,11 +9,11 @@ import org.springframework.messaging.rsocket.RSocketRequester;
 import reactor.core.publisher.Flux;
 
 /** Starts the application at an address, and calls each of its routes. */
-public final class Demo {
+public final class NotesDemo {
   private static final String USAGE =
       "Usage: examples/run spring [ADDRESS], such as shm://notes or iwarp://127.0.0.1:0";
 
-  private Demo() {}
+  private NotesDemo() {}
 
   public static void main(String[] args) {
     if (args.length > 1 || (args.length == 1 && args[0].startsWith("-"))) {

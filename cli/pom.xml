@@ -6,7 +6,7 @@
 
   <parent>
     <groupId>io.rrdma</groupId>
-    <artifactId>rrdma-examples</artifactId>
+    <artifactId>rrdma-parent</artifactId>
     <version>0.1.0-SNAPSHOT</version>
   </parent>
 
@@ -14,6 +14,10 @@
   <description>The rrdma command</description>
 
   <dependencies>
+    <dependency>
+      <groupId>io.rrdma</groupId>
+      <artifactId>reactor-rdma</artifactId>
+    </dependency>
     <dependency>
       <groupId>info.picocli</groupId>
       <artifactId>picocli</artifactId>
@@ -28,6 +32,11 @@
       <groupId>org.hdrhistogram</groupId>
       <artifactId>HdrHistogram</artifactId>
       <version>2.2.2</version>
+    </dependency>
+    <dependency>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-verbs</artifactId>
+      <type>test-jar</type>
     </dependency>
   </dependencies>
 

@@ -41,7 +41,7 @@ class SequencerTest {
     admit(3, false);
     assertInstanceOf(
         ResourceUnavailableException.class,
-        Failures.toRatis(assertThrows(CallException.class, () -> admit(4, false))));
+        RatisFailures.toRatis(assertThrows(CallException.class, () -> admit(4, false))));
   }
 
   private List<Long> admit(long number, boolean first) {

@@ -116,7 +116,7 @@ final class Handlers {
   private static <O> Mono<O> answer(CompletableFuture<O> result) {
     return Mono.fromFuture(
             result.<Mono<O>>handle(
-                (reply, e) -> e == null ? Mono.just(reply) : Mono.error(Failures.toStatus(e))))
+                (reply, e) -> e == null ? Mono.just(reply) : Mono.error(RatisFailures.toStatus(e))))
         .flatMap(outcome -> outcome);
   }
 }

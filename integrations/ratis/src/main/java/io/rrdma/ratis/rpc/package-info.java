@@ -1,4 +1,4 @@
-/** An RPC type for Apache Ratis. It knows nothing of the store. */
+/** An RPC type for Apache Ratis on any engine. */
 @NullMarked
 package io.rrdma.ratis.rpc;
 

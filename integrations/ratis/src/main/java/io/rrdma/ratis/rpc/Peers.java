@@ -88,7 +88,7 @@ final class Peers {
     CompletableFuture<T> reply = new CompletableFuture<>();
     Disposable running =
         call.single()
-            .subscribe(reply::complete, e -> reply.completeExceptionally(Failures.toRatis(e)));
+            .subscribe(reply::complete, e -> reply.completeExceptionally(RatisFailures.toRatis(e)));
     CompletableFuture<T> _ = reply.whenComplete((_, _) -> running.dispose());
     return reply;
   }

@@ -6,7 +6,6 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rrdma.ratis.store.Store;
 import io.rrdma.reactor.RdmaServer;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
@@ -29,6 +28,8 @@ import org.apache.ratis.protocol.Message;
 import org.apache.ratis.protocol.RaftClientReply;
 import org.apache.ratis.protocol.RaftClientRequest;
 import org.apache.ratis.protocol.RaftGroupId;
+import org.apache.ratis.protocol.RaftPeer;
+import org.apache.ratis.protocol.RaftPeerId;
 import org.apache.ratis.protocol.exceptions.ResourceUnavailableException;
 import org.apache.ratis.protocol.exceptions.TimeoutIOException;
 import org.apache.ratis.util.TimeDuration;
@@ -44,6 +45,8 @@ import reactor.core.publisher.Mono;
 @ParameterizedClass(name = "{0}")
 @ValueSource(strings = {"shm", "iwarp"})
 class FailuresTest {
+  private static final RaftPeerId LEADER = RaftPeerId.valueOf("s1");
+
   private final AtomicInteger ignored = new AtomicInteger();
   private final RdmaServer server;
   private ClientRpc rpc;
@@ -114,7 +117,8 @@ class FailuresTest {
     return switch (request.getMessage().getContent().toStringUtf8()) {
       case "ignore" ->
           Mono.<RaftClientReplyProto>never().doOnSubscribe(_ -> ignored.incrementAndGet());
-      case "refuse" -> Mono.error(Failures.toStatus(new ResourceUnavailableException("too busy")));
+      case "refuse" ->
+          Mono.error(RatisFailures.toStatus(new ResourceUnavailableException("too busy")));
       default ->
           Mono.just(
               ClientProtoUtils.toRaftClientReplyProto(
@@ -130,14 +134,16 @@ class FailuresTest {
     RaftClientConfigKeys.Rpc.setRequestTimeout(
         properties, TimeDuration.valueOf(timeoutMs, TimeUnit.MILLISECONDS));
     ClientRpc made = new ClientRpc(properties);
-    made.addRaftPeers(Store.group(List.of(server.address().toString())).getPeers());
+    made.addRaftPeers(
+        List.of(
+            RaftPeer.newBuilder().setId(LEADER).setAddress(server.address().toString()).build()));
     return made;
   }
 
   private RaftClientRequest request(String text) {
     return RaftClientRequest.newBuilder()
         .setClientId(ClientId.randomId())
-        .setLeaderId(Store.id(0))
+        .setLeaderId(LEADER)
         .setGroupId(RaftGroupId.randomId())
         .setCallId(++callId)
         .setMessage(Message.valueOf(text))

@@ -120,7 +120,7 @@ final class ClientRpc implements RaftClientRpc {
       default ->
           ask(request, RaftRoutes.UNORDERED, toRaftClientRequestProto(request))
               .onErrorResume(
-                  Failures::isTooLarge,
+                  RatisFailures::isTooLarge,
                   e -> Mono.just(tooLarge(request, String.valueOf(e.getMessage()))));
     };
   }

@@ -1,10 +1,11 @@
-package io.rrdma.ratis.rpc;
+package io.rrdma.ratis;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.ratis.rpc.RdmaRpc;
 import io.rrdma.ratis.store.Store;
 import io.rrdma.ratis.store.StoreClient;
 import io.rrdma.testing.Await;
@@ -40,7 +41,7 @@ import org.junit.jupiter.api.TestInstance;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 
-/** Every route, with three servers in this process. */
+/** Every route of the RPC type, with three servers in this process. */
 @Tag("host")
 @Timeout(180)
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)

@@ -28,7 +28,7 @@ import org.apache.ratis.util.JavaUtils;
 import reactor.core.Exceptions;
 
 /** Ratis decides by an exception's class whether to retry, so the class has to cross the wire. */
-final class Failures {
+final class RatisFailures {
   private record Kind(Class<? extends IOException> type, Function<String, IOException> create) {}
 
   /** A call's status is the position here, from 1. Add only at the end. */
@@ -53,7 +53,7 @@ final class Failures {
           new Kind(TimeoutIOException.class, TimeoutIOException::new),
           new Kind(TransferLeadershipException.class, TransferLeadershipException::new));
 
-  private Failures() {}
+  private RatisFailures() {}
 
   /** What a server fails with when Ratis has thrown. The text of a bug stays on the server. */
   static RuntimeException toStatus(Throwable thrown) {

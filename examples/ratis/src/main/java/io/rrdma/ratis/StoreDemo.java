@@ -8,11 +8,11 @@ import java.util.List;
 import org.apache.ratis.util.FileUtils;
 
 /** Runs a {@link Failover} in a temporary directory, which is kept if it fails. */
-public final class Demo {
+public final class StoreDemo {
   private static final String USAGE =
       "Usage: examples/run ratis [shm|iwarp|ADDRESS,ADDRESS,ADDRESS]";
 
-  private Demo() {}
+  private StoreDemo() {}
 
   public static void main(String[] args) throws IOException, InterruptedException {
     List<String> addresses;

@@ -35,7 +35,7 @@ final class Sequencer {
       ready.add(early.pollFirstEntry().getValue());
     }
     if (early.size() > maxEarly) {
-      throw Failures.toStatus(
+      throw RatisFailures.toStatus(
           new ResourceUnavailableException(
               "More than " + maxEarly + " requests wait for an earlier one"));
     }
