@@ -31,6 +31,7 @@
     <module>bench</module>
     <module>stress</module>
     <module>lab</module>
+    <module>checks</module>
   </modules>
 
   <properties>
@@ -183,6 +184,7 @@
             <trimStackTrace>false</trimStackTrace>
             <systemPropertyVariables>
               <rrdma.test.root>${maven.multiModuleProjectDirectory}</rrdma.test.root>
+              <slf4j.internal.verbosity>ERROR</slf4j.internal.verbosity>
             </systemPropertyVariables>
             <properties>
               <configurationParameters>

@@ -1,4 +1,4 @@
-package io.rrdma.project;
+package io.rrdma.checks;
 
 import java.io.IOException;
 import java.nio.file.FileVisitResult;
@@ -11,7 +11,8 @@ import java.util.List;
 
 /** The project's files, without build output. */
 final class Checkout {
-  static final Path ROOT = Path.of(System.getProperty("rrdma.test.root", "../.."));
+  static final Path ROOT =
+      Path.of(System.getProperty("rrdma.test.root", "..")).toAbsolutePath().normalize();
 
   private Checkout() {}
 

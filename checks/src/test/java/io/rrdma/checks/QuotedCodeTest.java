@@ -1,4 +1,4 @@
-package io.rrdma.project;
+package io.rrdma.checks;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
@@ -10,14 +10,12 @@ import java.util.Collections;
 import java.util.List;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
-import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /**
  * A Java block that follows {@code <!-- from: PATH -->} must stand in that file, apart from
  * indentation and blank lines. A line {@code // ...} stands for any lines that are left out.
  */
-@Tag("host")
 class QuotedCodeTest {
   private static final Pattern QUOTE =
       Pattern.compile("(?s)<!--\\s*from:\\s*(\\S+?)\\s*-->(?:\\s*```java\\R(.*?)```)?");
