@@ -287,8 +287,6 @@
             <configuration>
               <!-- "missing" would ask for a tag that repeats each parameter's name. -->
               <doclint>all,-missing</doclint>
-              <!-- The plugin takes a package that is exported to our own modules for a public one. -->
-              <excludePackageNames>io.rrdma.verbs.*:io.rrdma.transport.*</excludePackageNames>
               <failOnWarnings>true</failOnWarnings>
               <detectOfflineLinks>false</detectOfflineLinks>
               <notimestamp>true</notimestamp>
@@ -309,6 +307,31 @@
             </executions>
           </plugin>
         </plugins>
+      </build>
+    </profile>
+
+    <!-- Given the descriptor alone, javadoc documents the packages that are exported to all. The
+         plugin would also name those that are exported to our own modules. -->
+    <profile>
+      <id>javadoc-of-the-exports</id>
+      <activation>
+        <file>
+          <exists>${basedir}/src/main/java/module-info.java</exists>
+        </file>
+      </activation>
+      <build>
+        <pluginManagement>
+          <plugins>
+            <plugin>
+              <artifactId>maven-javadoc-plugin</artifactId>
+              <configuration>
+                <sourceFileIncludes>
+                  <sourceFileInclude>module-info.java</sourceFileInclude>
+                </sourceFileIncludes>
+              </configuration>
+            </plugin>
+          </plugins>
+        </pluginManagement>
       </build>
     </profile>
 

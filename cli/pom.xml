@@ -13,6 +13,11 @@
   <artifactId>rrdma-cli</artifactId>
   <description>The rrdma command</description>
 
+  <properties>
+    <!-- The command has no Java API. -->
+    <maven.javadoc.skip>true</maven.javadoc.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>io.rrdma</groupId>
