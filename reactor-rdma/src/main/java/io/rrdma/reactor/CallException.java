@@ -1,6 +1,7 @@
 package io.rrdma.reactor;
 
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
 import org.jspecify.annotations.Nullable;
 
 /** The failure of one call. {@link #reason()} is its code. */

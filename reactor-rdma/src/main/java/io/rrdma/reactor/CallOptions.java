@@ -1,5 +1,6 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.reactor.frame.Metadata;
 import java.time.Duration;
 import java.util.Collections;
@@ -12,11 +13,8 @@ import java.util.Optional;
 public final class CallOptions {
   static final CallOptions NONE = new CallOptions(0, Map.of());
 
-  /** Longer times count as this, so that no deadline overflows. */
-  static final Duration LONGEST = Duration.ofDays(36_500);
-
   /** 0 if there is no timeout. */
-  final long timeoutNs;
+  private final long timeoutNs;
 
   final byte[] encodedMetadata;
   private final Map<String, String> metadata;
@@ -37,13 +35,7 @@ public final class CallOptions {
 
   /** Replaces the timeout. One that is not positive has run out, and fails the call unsent. */
   public CallOptions withTimeout(Duration timeout) {
-    return new CallOptions(nanos(timeout), metadata);
-  }
-
-  /** A timeout as it is kept, which is never 0. */
-  static long nanos(Duration timeout) {
-    Duration bounded = timeout.compareTo(LONGEST) > 0 ? LONGEST : timeout;
-    return bounded.isPositive() ? bounded.toNanos() : -1;
+    return new CallOptions(CallFrames.timeoutNs(timeout), metadata);
   }
 
   /**

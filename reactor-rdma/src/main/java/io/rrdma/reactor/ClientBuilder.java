@@ -1,7 +1,10 @@
 package io.rrdma.reactor;
 
 import io.rrdma.cm.Address;
+import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.reactor.frame.Setup;
+import io.rrdma.reactor.settings.EndpointSettings;
+import io.rrdma.reactor.settings.TransportChoice;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
@@ -24,6 +27,7 @@ public final class ClientBuilder {
   final Routes routes = new Routes();
   final TransportChoice transport = new TransportChoice();
   final List<ClientInterceptor> interceptors = new ArrayList<>();
+  CallTerms terms = CallTerms.SUPPORTED;
 
   ClientBuilder() {}
 
@@ -135,7 +139,7 @@ public final class ClientBuilder {
           "A client needs an address, such as shm://name or host:port");
     }
     checkTogether();
-    return new Client(this, parsed);
+    return Wiring.client(this, parsed);
   }
 
   private void checkTogether() {

@@ -31,24 +31,24 @@ public interface Codec<T> {
 
   /** A codec over arrays, such as {@code Codec.of(Order::toByteArray, Order::parseFrom)}. */
   static <T> Codec<T> of(Conversion<T, byte[]> toBytes, Conversion<byte[], T> fromBytes) {
-    return new Codecs.Converting<>(
+    return BuiltInCodecs.converting(
         Objects.requireNonNull(toBytes, "toBytes"), Objects.requireNonNull(fromBytes, "fromBytes"));
   }
 
   static Codec<byte[]> bytes() {
-    return Codecs.BYTES;
+    return BuiltInCodecs.BYTES;
   }
 
   static Codec<String> utf8() {
-    return Codecs.UTF8;
+    return BuiltInCodecs.UTF8;
   }
 
   /** Eight bytes, little-endian. */
   static Codec<Long> int64() {
-    return Codecs.INT64;
+    return BuiltInCodecs.INT64;
   }
 
   static Codec<RemoteRegion> remoteRegion() {
-    return Codecs.REMOTE_REGION;
+    return BuiltInCodecs.REMOTE_REGION;
   }
 }

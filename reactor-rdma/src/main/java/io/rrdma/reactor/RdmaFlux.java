@@ -1,5 +1,7 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.bridge.CompletionFlux;
+import io.rrdma.reactor.bridge.NonBlockingThread;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.TransportBuilder;
 import io.rrdma.verbs.Completion;

@@ -1,6 +1,7 @@
 package io.rrdma.reactor;
 
-import io.rrdma.reactor.frame.Frames;
+import io.rrdma.reactor.codec.RouteSpec;
+import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.verbs.report.Text;
 import java.util.Objects;
 
@@ -9,11 +10,7 @@ import java.util.Objects;
  * once, as a constant. Immutable.
  */
 public final class Route<I, O> {
-  final long id;
-  final Codec<I> input;
-  final Codec<O> output;
-  final SizeHint inputSize = new SizeHint();
-  final SizeHint outputSize = new SizeHint();
+  final RouteSpec<I, O> spec;
   private final String name;
 
   private Route(String name, Codec<I> input, Codec<O> output) {
@@ -21,9 +18,12 @@ public final class Route<I, O> {
       throw new IllegalArgumentException("A route's name is blank: give it one such as 'greet'");
     }
     this.name = name.strip();
-    this.input = Objects.requireNonNull(input, "input");
-    this.output = Objects.requireNonNull(output, "output");
-    id = Frames.routeId(this.name);
+    spec =
+        new RouteSpec<>(
+            "route '" + Text.printable(this.name) + "'",
+            CallFrames.routeId(this.name),
+            BuiltInCodecs.formatOf(Objects.requireNonNull(input, "input")),
+            BuiltInCodecs.formatOf(Objects.requireNonNull(output, "output")));
   }
 
   /** A route for requests, streams or duplex calls. Spaces around the name do not count. */
@@ -33,7 +33,7 @@ public final class Route<I, O> {
 
   /** A route with no reply, for {@link Caller#send}. */
   public static <I> Route<I, Void> of(String name, Codec<I> input) {
-    return new Route<>(name, input, Codecs.NONE);
+    return new Route<>(name, input, BuiltInCodecs.NONE);
   }
 
   public String name() {
@@ -42,6 +42,6 @@ public final class Route<I, O> {
 
   @Override
   public String toString() {
-    return "route '" + Text.printable(name) + "'";
+    return spec.label();
   }
 }

@@ -1,6 +1,6 @@
 package io.rrdma.reactor;
 
-import io.rrdma.reactor.frame.Frames;
+import io.rrdma.reactor.frame.CallFrames;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,7 +27,25 @@ public final class Routes {
     @Nullable O handle(I request) throws Exception;
   }
 
-  private final Map<Long, Handler> handlers = new LinkedHashMap<>();
+  /**
+   * A handler as it was given.
+   *
+   * @param kind the frame that opens its calls
+   * @param interceptors those of the sets that it came through, the outermost first
+   */
+  record Entry(
+      Route<?, ?> route,
+      int kind,
+      BiFunction<?, Call, ?> body,
+      List<ServerInterceptor> interceptors) {
+    Entry within(List<ServerInterceptor> outer) {
+      List<ServerInterceptor> all = new ArrayList<>(outer);
+      all.addAll(interceptors);
+      return new Entry(route, kind, body, all);
+    }
+  }
+
+  private final Map<Long, Entry> entries = new LinkedHashMap<>();
   private final List<ServerInterceptor> interceptors = new ArrayList<>();
 
   public Routes() {}
@@ -49,7 +67,7 @@ public final class Routes {
 
   public <I, O> Routes onRequest(
       Route<I, O> route, BiFunction<? super I, Call, ? extends Mono<? extends O>> handler) {
-    return add(Handler.of(route, Frames.REQUEST, handler));
+    return add(route, CallFrames.REQUEST, handler);
   }
 
   /** Serves {@link Caller#stream}. */
@@ -61,7 +79,7 @@ public final class Routes {
 
   public <I, O> Routes onStream(
       Route<I, O> route, BiFunction<? super I, Call, ? extends Publisher<? extends O>> handler) {
-    return add(Handler.of(route, Frames.STREAM, handler));
+    return add(route, CallFrames.STREAM, handler);
   }
 
   /** Serves {@link Caller#duplex}. The requests take one subscriber, and end with the replies. */
@@ -73,7 +91,7 @@ public final class Routes {
 
   public <I, O> Routes onDuplex(
       Route<I, O> route, BiFunction<Flux<I>, Call, ? extends Publisher<? extends O>> handler) {
-    return add(Handler.of(route, Frames.DUPLEX, handler));
+    return add(route, CallFrames.DUPLEX, handler);
   }
 
   /**
@@ -102,18 +120,23 @@ public final class Routes {
   }
 
   void addAll(Routes other) {
-    other.handlers().forEach(this::add);
+    other.entries().forEach(this::add);
   }
 
-  List<Handler> handlers() {
-    return handlers.values().stream().map(handler -> handler.within(interceptors)).toList();
+  List<Entry> entries() {
+    return entries.values().stream().map(entry -> entry.within(interceptors)).toList();
   }
 
-  private Routes add(Handler handler) {
-    if (handlers.putIfAbsent(handler.route().id, handler) != null) {
-      throw new IllegalArgumentException(
-          "There is already a handler for " + handler.route() + ": give each its own name");
-    }
+  private Routes add(Route<?, ?> route, int kind, BiFunction<?, Call, ?> handler) {
+    Objects.requireNonNull(route, "route");
+    add(new Entry(route, kind, Objects.requireNonNull(handler, "handler"), List.of()));
     return this;
+  }
+
+  private void add(Entry entry) {
+    if (entries.putIfAbsent(entry.route.spec.id(), entry) != null) {
+      throw new IllegalArgumentException(
+          "There is already a handler for " + entry.route + ": give each its own name");
+    }
   }
 }

@@ -1,7 +1,10 @@
 package io.rrdma.reactor;
 
 import io.rrdma.cm.Address;
-import io.rrdma.reactor.resource.Handover;
+import io.rrdma.reactor.bridge.Handover;
+import io.rrdma.reactor.frame.CallTerms;
+import io.rrdma.reactor.settings.EndpointSettings;
+import io.rrdma.reactor.settings.TransportChoice;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
@@ -27,6 +30,7 @@ public final class ServerBuilder {
   final TransportChoice transport = new TransportChoice();
   BiPredicate<Address, String> admission = (_, _) -> true;
   Consumer<Peer> onPeer = _ -> {};
+  CallTerms terms = CallTerms.SUPPORTED;
 
   ServerBuilder() {}
 
@@ -174,7 +178,7 @@ public final class ServerBuilder {
   /** On subscription, starts a server, or fails with an {@link io.rrdma.verbs.RdmaException}. */
   public Mono<RdmaServer> bind(String address) {
     Objects.requireNonNull(address, "address");
-    return Handover.ofBlocking(() -> Server.bind(this, address), RdmaServer::close);
+    return Handover.ofBlocking(() -> Wiring.bind(this, address), RdmaServer::close);
   }
 
   private <T> ServerBuilder set(Setting<T> setting, T value) {

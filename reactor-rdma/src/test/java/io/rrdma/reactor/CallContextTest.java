@@ -13,6 +13,8 @@ import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.reactor.session.Probe;
+import io.rrdma.reactor.session.Session;
 import io.rrdma.testing.Await;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -271,10 +273,10 @@ class CallContextTest extends RigTest {
     RdmaClient client = rig.connect(rig.serve(basics()));
     Recorder<Long> oldest = Recorder.of(client.stream(COUNT, 2L), 1);
     oldest.awaitValues(1);
-    Session session = ((Endpoint) client).sessions.iterator().next();
+    Session session = Probe.session(client);
 
     for (int half = 0; half < 2; half++) {
-      session.execute(() -> session.skipIds((1 << 30) - 4));
+      session.execute(() -> Probe.skipIds(session, (1 << 30) - 4));
       for (int i = 0; i < 5; i++) {
         assertWorks(client);
       }

@@ -17,6 +17,7 @@ import com.google.protobuf.Timestamp;
 import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.simple.SimpleMeterRegistry;
 import io.rrdma.reactor.micrometer.RdmaMetrics;
+import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.verbs.RdmaException;

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertSame;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.reactor.session.Probe;
 import io.rrdma.testing.CapturedLog;
 import io.rrdma.transport.Connection;
 import io.rrdma.verbs.RdmaException;
@@ -149,7 +150,7 @@ class HandlerErrorsTest extends RigTest {
       assertWorks(client);
       List<Connection> connections =
           List.<RdmaEndpoint>of(server, client).stream()
-              .map(end -> ((Endpoint) end).sessions.iterator().next().connection)
+              .map(end -> Probe.session(end).connection())
               .toList();
       connections.forEach(BrokenLoops::breakLoopOf);
       for (RdmaEndpoint end : List.of(server, client)) {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.transport.Counter;
 import io.rrdma.transport.Internals;
 import io.rrdma.transport.settings.Setting;

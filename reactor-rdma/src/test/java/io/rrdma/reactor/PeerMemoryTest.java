@@ -122,8 +122,9 @@ class PeerMemoryTest extends RigTest {
   void aCancelledReadKeepsItsRegionInUseUntilItEnds() {
     RemoteRegion remote = grant(Access.READ).remote();
     CompletableFuture<Throwable> refusal = new CompletableFuture<>();
-    ((SessionPeer) client)
-        .target.loop.execute(
+    rig.serverSide()
+        .nextLoop()
+        .execute(
             () -> {
               Recorder.of(client.read(remote, 0, serverRegion, 0, BYTES), 1).cancel();
               refusal.complete(tryClose(serverRegion));
@@ -138,8 +139,9 @@ class PeerMemoryTest extends RigTest {
   @Test
   void aGrantThatNobodyWaitsForIsRevoked() {
     CompletableFuture<Throwable> refusal = new CompletableFuture<>();
-    ((SessionPeer) server)
-        .target.loop.execute(
+    rig.clientSide()
+        .nextLoop()
+        .execute(
             () -> {
               Recorder.of(server.grant(clientRegion, 0, BYTES, Access.READ), 1).cancel();
               refusal.complete(tryClose(clientRegion));

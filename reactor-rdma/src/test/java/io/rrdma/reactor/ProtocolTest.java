@@ -16,6 +16,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.reactor.session.Probe;
 import io.rrdma.transport.Listener;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -183,7 +184,7 @@ class ProtocolTest extends RigTest {
   void aConnectionThatIsEstablishedAfterItsServerClosedGetsNoSession() {
     RdmaServer server = rig.serve(basics());
     server.drain().block(PATIENCE);
-    listener = rig.serverSide().listen(rig.setup.engine().newAddress(), ((Endpoint) server).events);
+    listener = rig.serverSide().listen(rig.setup.engine().newAddress(), Probe.events(server));
     RawPeer late = new RawPeer();
     rig.clientSide().connect(listener.address().toString(), late);
     assertTrue(late.awaitClosed().getMessage().contains("server was closed"));

@@ -2,7 +2,7 @@ package io.rrdma.reactor;
 
 import static io.rrdma.testing.Await.PATIENCE;
 
-import io.rrdma.reactor.frame.Frames;
+import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
@@ -32,7 +32,7 @@ final class RawPeer implements ConnectionHandler {
   private final Queue<Frame> unsent = new ArrayDeque<>();
 
   static String id(Route<?, ?> route) {
-    return int64(Frames.routeId(route.name()));
+    return int64(CallFrames.routeId(route.name()));
   }
 
   static String int64(long value) {

@@ -5,6 +5,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.reactor.session.Probe;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.Counter;
 import io.rrdma.transport.Threading;
@@ -147,9 +148,9 @@ final class Rig implements AutoCloseable {
         endpoint.onClose().block(PATIENCE);
         assertEquals(0, endpoint.count(CallCounter.PEERS));
         assertEquals(0, endpoint.count(CallCounter.BUFFERED_BYTES));
-        assertEquals(0, ((Endpoint) endpoint).limits.served.used());
-        assertEquals(0, ((Endpoint) endpoint).limits.requestBytes.used());
-        assertEquals(0, ((Endpoint) endpoint).limits.unsent.used());
+        assertEquals(0, Probe.limits(endpoint).served().used());
+        assertEquals(0, Probe.limits(endpoint).requestBytes().used());
+        assertEquals(0, Probe.limits(endpoint).unsent().used());
       }
     } finally {
       closers.reversed().forEach(Runnable::run);

@@ -2,6 +2,7 @@ package io.rrdma.reactor;
 
 import static io.rrdma.testing.Await.PATIENCE;
 
+import io.rrdma.reactor.session.Probe;
 import io.rrdma.transport.Access;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
@@ -268,7 +269,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
       Peer peer = client.connect().block(PATIENCE);
       Region region = rig.clientSide().allocate(8);
       RemoteRegion remote = peer.grant(region, 0, 8, Access.ALL).block(PATIENCE).remote();
-      Peer other = ((Endpoint) server).sessions.iterator().next().peer;
+      Peer other = Probe.session(server).peer();
       return elements == 0
           ? other.read(remote, 0, rig.serverSide().allocate(8), 0, 8)
           : other.fetchAndAdd(remote, 0, 1);

@@ -11,7 +11,7 @@ public final class LoopAllowances implements BlockHoundIntegration {
           // Having nothing to do.
           "io.rrdma.transport.loop.Idler#idle",
           "io.rrdma.transport.loop.PollerThread#sleep",
-          "io.rrdma.reactor.CompletionFlux$Poller#nap",
+          "io.rrdma.reactor.bridge.CompletionFlux$Poller#nap",
           // Waiting for another of the library's threads, which does not block.
           "io.rrdma.verbs.soft.DeviceLock#lock",
           "io.rrdma.verbs.ffi.Gate#contend",

@@ -1,6 +1,6 @@
 package io.rrdma.reactor.frame;
 
-import static io.rrdma.reactor.frame.Frames.ORDER;
+import static io.rrdma.reactor.frame.CallFrames.ORDER;
 
 import java.nio.charset.StandardCharsets;
 import java.util.AbstractMap;
@@ -26,7 +26,7 @@ public final class Metadata extends AbstractMap<String, String> {
   /** Checks a peer's metadata, and copies it. */
   Metadata(DirectBuffer buffer, int offset, int length) {
     if (length > MAX_BYTES) {
-      throw new Violation("metadata of " + length + " bytes");
+      throw new CallViolation("metadata of " + length + " bytes");
     }
     bytes = new UnsafeBuffer(new byte[length]);
     bytes.putBytes(0, buffer, offset, length);
@@ -89,9 +89,9 @@ public final class Metadata extends AbstractMap<String, String> {
   }
 
   private int after(int at) {
-    Frames.require(bytes.capacity() - at, Character.BYTES);
+    CallFrames.require(bytes.capacity() - at, Character.BYTES);
     int size = Character.BYTES + bytes.getChar(at, ORDER);
-    Frames.require(bytes.capacity() - at, size);
+    CallFrames.require(bytes.capacity() - at, size);
     return at + size;
   }
 

@@ -1,0 +1,94 @@
+package io.rrdma.reactor;
+
+import static java.nio.ByteOrder.LITTLE_ENDIAN;
+
+import io.rrdma.reactor.codec.MessageFormat;
+import io.rrdma.transport.RemoteRegion;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+
+/** The codecs that come with the library. */
+final class BuiltInCodecs {
+  /** A codec that is known to stay within its range. */
+  private record Bounded<T>(MessageFormat.Writer<T> writer, MessageFormat.Reader<T> reader)
+      implements Codec<T> {
+    @Override
+    public int encode(T message, MutableDirectBuffer buffer, int offset) throws Exception {
+      return writer.write(message, buffer, offset);
+    }
+
+    @Override
+    public T decode(DirectBuffer buffer, int offset, int length) throws Exception {
+      return reader.read(buffer, offset, length);
+    }
+  }
+
+  static final Codec<byte[]> BYTES = new Bounded<>(BuiltInCodecs::put, BuiltInCodecs::get);
+
+  static final Codec<String> UTF8 =
+      new Bounded<>(
+          (message, buffer, offset) -> buffer.putStringWithoutLengthUtf8(offset, message),
+          DirectBuffer::getStringWithoutLengthUtf8);
+
+  static final Codec<Long> INT64 =
+      new Bounded<>(
+          (message, buffer, offset) -> {
+            buffer.putLong(offset, message, LITTLE_ENDIAN);
+            return Long.BYTES;
+          },
+          (buffer, offset, length) -> {
+            expect(Long.BYTES, length);
+            return buffer.getLong(offset, LITTLE_ENDIAN);
+          });
+
+  static final Codec<RemoteRegion> REMOTE_REGION =
+      new Bounded<>(
+          (message, buffer, offset) -> {
+            message.encode(buffer, offset);
+            return RemoteRegion.BYTES;
+          },
+          (buffer, offset, length) -> {
+            expect(RemoteRegion.BYTES, length);
+            return RemoteRegion.decode(buffer, offset);
+          });
+
+  /** The reply of a route that has none. */
+  static final Codec<Void> NONE = new Bounded<>((_, _, _) -> noReply(), (_, _, _) -> noReply());
+
+  private BuiltInCodecs() {}
+
+  static <T> Codec<T> converting(
+      Codec.Conversion<T, byte[]> toBytes, Codec.Conversion<byte[], T> fromBytes) {
+    return new Bounded<>(
+        (message, buffer, offset) -> put(toBytes.apply(message), buffer, offset),
+        (buffer, offset, length) -> fromBytes.apply(get(buffer, offset, length)));
+  }
+
+  static <T> MessageFormat<T> formatOf(Codec<T> codec) {
+    return codec instanceof Bounded<T> own
+        ? new MessageFormat<>(own.writer, own.reader, true)
+        : new MessageFormat<>(codec::encode, codec::decode, false);
+  }
+
+  private static int put(byte[] message, MutableDirectBuffer buffer, int offset) {
+    buffer.putBytes(offset, message);
+    return message.length;
+  }
+
+  private static byte[] get(DirectBuffer buffer, int offset, int length) {
+    byte[] message = new byte[length];
+    buffer.getBytes(offset, message);
+    return message;
+  }
+
+  private static void expect(int expected, int length) {
+    if (length != expected) {
+      throw new IllegalArgumentException("expected " + expected + " bytes, but got " + length);
+    }
+  }
+
+  @SuppressWarnings("TypeParameterUnusedInFormals") // It never returns.
+  private static <T> T noReply() {
+    throw new IllegalArgumentException("this route has no reply");
+  }
+}

@@ -1,0 +1,308 @@
+package io.rrdma.reactor.call;
+
+import io.rrdma.reactor.CallCounter;
+import io.rrdma.reactor.Peer;
+import io.rrdma.reactor.codec.MessageFormat;
+import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallViolation;
+import io.rrdma.reactor.outbox.Budget;
+import io.rrdma.reactor.outbox.Outbox;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicLong;
+import org.agrona.DirectBuffer;
+import org.agrona.collections.Int2ObjectHashMap;
+import org.agrona.collections.Long2ObjectHashMap;
+import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The open calls of one connection, and the way of each frame to its call. A call's id is its
+ * transport stream: odd if the client made it, even if the server did. For the loop's thread.
+ */
+public final class CallTable {
+  /** The session. */
+  public interface Owner {
+    Peer peer();
+
+    /** A frame that belongs to no call, or that has come before {@link #start}. */
+    void onControlFrame(int stream, int type, DirectBuffer buffer, int offset, int length);
+
+    void abort(RdmaException cause);
+  }
+
+  /** A peer keeps to the limit, but a call's end can cross its next call's start by this many. */
+  private static final int OVERLAP = 64;
+
+  private final Owner owner;
+  private final Loop loop;
+  private final Outbox outbox;
+  private final Budget budget;
+  private final CallErrors errors;
+  private final CallCounters counters;
+  private final AtomicLong servedTotal;
+  private final int maxServed;
+  private final Long2ObjectHashMap<Handler> handlers;
+  private final CallFrames.Header header = new CallFrames.Header();
+  private final UnsafeBuffer view = new UnsafeBuffer();
+  private final Int2ObjectHashMap<IncomingCall> served = new Int2ObjectHashMap<>();
+
+  /** This end chooses ids whose slots are free, so a look-up needs no hash and no search. */
+  private @Nullable OutgoingCall<?, ?>[] made = new OutgoingCall<?, ?>[8];
+
+  private int madeCount;
+  private int lastId;
+
+  /** What the peer's SETUP allows, or 0 before that. */
+  private int maxMade;
+
+  private @Nullable Handler lastHandler;
+  private @Nullable Runnable onRelease;
+  private @Nullable RdmaException end;
+
+  public CallTable(
+      boolean client, Loop loop, Outbox outbox, Budget budget, CallScope scope, Owner owner) {
+    this.owner = owner;
+    this.loop = loop;
+    this.outbox = outbox;
+    this.budget = budget;
+    errors = scope.errors();
+    counters = scope.counters();
+    servedTotal = counters.partOf(CallCounter.CALLS_SERVED, loop);
+    maxServed = scope.limits().openCallsPerPeer();
+    handlers = scope.handlers();
+    lastId = client ? -1 : 0;
+  }
+
+  /** Allows calls, of which this end may have so many open. */
+  public void start(int peersLimit) {
+    maxMade = peersLimit;
+  }
+
+  public void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
+    if (end != null) {
+      return;
+    }
+    try {
+      int first = CallFrames.first(buffer, offset, length);
+      int type = CallFrames.type(first);
+      if (isControl(stream)) {
+        owner.onControlFrame(stream, type, buffer, offset, length);
+      } else if (CallFrames.opensCall(type)) {
+        accept(stream, first, buffer, offset, length);
+      } else if (find(stream) instanceof OpenCall call) {
+        call.onFrame(type, buffer, offset, length);
+      } else if (type == CallFrames.CANCEL) {
+        outbox.discard(stream); // The call has ended here, but its reply may be long.
+      }
+    } catch (CallViolation | OutOfMemoryError e) {
+      owner.abort(RdmaException.of(e));
+    }
+  }
+
+  /** The transport had no room for a frame of the peer's. */
+  public void onDropped(int stream, RdmaException cause) {
+    if (end != null) {
+      return;
+    }
+    if (isControl(stream) || served.size() >= maxServed + OVERLAP) {
+      owner.abort(cause);
+    } else if (find(stream) instanceof OpenCall call) {
+      call.onMessageFailed(cause);
+    } else if (!isOwn(stream)) {
+      IncomingCall refused = new IncomingCall(this, outbox, stream);
+      refused.refuse(cause);
+      keepIfUnfinished(refused, 0);
+    }
+  }
+
+  /** Runs the action each time that a call gives up its place, from now on. */
+  public void onEachRelease(Runnable action) {
+    onRelease = action;
+  }
+
+  /** Lets the calls that have not been sent find another session. */
+  public void moveUnsent() {
+    for (OpenCall call : allCalls()) {
+      if (call.listed && call instanceof OutgoingCall<?, ?> outgoing) {
+        outgoing.moveIfUnsent();
+      }
+    }
+  }
+
+  /** Fails the open calls, and takes no more. */
+  public void failAll(RdmaException cause) {
+    end = cause;
+    for (OpenCall call : allCalls()) {
+      if (call.listed) {
+        call.onLost(cause);
+      }
+    }
+  }
+
+  /** Other threads get a recent value, as they do of the next. */
+  public int madeCount() {
+    return madeCount;
+  }
+
+  public int servedCount() {
+    return served.size();
+  }
+
+  public Peer peer() {
+    return owner.peer();
+  }
+
+  /** Gives a call its id and its place, or returns why not. */
+  @Nullable RdmaException open(OutgoingCall<?, ?> call) {
+    if (end != null) {
+      return end;
+    }
+    if (madeCount >= maxMade) {
+      return new RdmaException(
+          Reason.LIMIT_REACHED,
+          "The peer's limit maxOpenCallsPerPeer (%d) is reached: make fewer calls at once, or raise it"
+              .formatted(maxMade));
+    }
+    if (2 * madeCount >= made.length) {
+      grow();
+    }
+    do {
+      lastId += 2;
+    } while (lastId == CallFrames.CONTROL_STREAM || made[slot(lastId)] != null);
+    call.assignId(lastId);
+    call.listed = true;
+    made[slot(lastId)] = call;
+    madeCount++;
+    return null;
+  }
+
+  /** Frees the place of a call that is over, unless it has frames to send. */
+  void release(OpenCall call) {
+    if (call.hasBacklog()) {
+      return;
+    }
+    outbox.forget(call);
+    if (call.listed) {
+      call.listed = false;
+      if (call instanceof IncomingCall incoming) {
+        served.remove(call.id());
+        budget.addCall(-1, -incoming.heldBytes);
+      } else {
+        made[slot(call.id())] = null;
+        madeCount--;
+      }
+      if (onRelease != null) {
+        onRelease.run();
+      }
+    }
+  }
+
+  <T> T decode(MessageFormat<T> format, DirectBuffer buffer, int start, int limit) {
+    return format.read(buffer, start, limit - start, view);
+  }
+
+  void countServed() {
+    servedTotal.setOpaque(servedTotal.getPlain() + 1);
+  }
+
+  void count(CallCounter counter) {
+    counters.add(counter);
+  }
+
+  Outbox outbox() {
+    return outbox;
+  }
+
+  CallErrors errors() {
+    return errors;
+  }
+
+  Loop loop() {
+    return loop;
+  }
+
+  private void accept(int stream, int first, DirectBuffer buffer, int offset, int length) {
+    if (isOwn(stream) || (!served.isEmpty() && served.containsKey(stream))) {
+      throw new CallViolation("a call with an id that is not free");
+    }
+    if (served.size() >= maxServed + OVERLAP) {
+      throw new CallViolation("more open calls than the limit of " + maxServed);
+    }
+    int type = CallFrames.type(first);
+    header.read(first, buffer, offset, length);
+    if (lastHandler == null || lastHandler.spec().id() != header.routeId()) {
+      lastHandler = handlers.get(header.routeId());
+    }
+    Handler handler = lastHandler;
+    IncomingCall call = new IncomingCall(this, outbox, stream);
+    if (handler == null || handler.kind() != type) {
+      call.refuse(CallErrors.unknownRoute(handler, type));
+    } else if (budget.refuseCall(served.size(), length) instanceof RdmaException refusal) {
+      call.refuse(refusal);
+    } else {
+      try {
+        call.serve(handler, header, buffer, offset + length);
+      } catch (RuntimeException | Error e) {
+        call.onLost(RdmaException.of(e)); // The session ends, and does not know the call yet.
+        throw e;
+      }
+    }
+    keepIfUnfinished(call, length);
+  }
+
+  private void keepIfUnfinished(IncomingCall call, int requestBytes) {
+    if (!call.ended || call.hasBacklog()) {
+      served.put(call.id(), call);
+      call.listed = true;
+      call.heldBytes = call.ended ? 0 : Budget.cost(requestBytes);
+      budget.addCall(1, call.heldBytes);
+    }
+  }
+
+  private boolean isControl(int stream) {
+    return stream == CallFrames.CONTROL_STREAM || maxMade == 0;
+  }
+
+  private boolean isOwn(int id) {
+    return ((id ^ lastId) & 1) == 0;
+  }
+
+  private @Nullable OpenCall find(int id) {
+    if (!isOwn(id)) {
+      return served.get(id);
+    }
+    OutgoingCall<?, ?> call = made[slot(id)];
+    return call != null && call.id() == id ? call : null;
+  }
+
+  private int slot(int id) {
+    return (id >>> 1) & (made.length - 1);
+  }
+
+  /** Ids that had different slots still do in twice as many. */
+  private void grow() {
+    @Nullable OutgoingCall<?, ?>[] old = made;
+    made = new OutgoingCall<?, ?>[2 * old.length];
+    for (OutgoingCall<?, ?> call : old) {
+      if (call != null) {
+        made[slot(call.id())] = call;
+      }
+    }
+  }
+
+  /** The served calls, and then those that this end made, in the order that it made them. */
+  private List<OpenCall> allCalls() {
+    List<OpenCall> calls = new ArrayList<>(served.values());
+    Arrays.stream(made)
+        .filter(Objects::nonNull)
+        .sorted((a, b) -> Integer.compareUnsigned(lastId - b.id(), lastId - a.id()))
+        .forEach(calls::add);
+    return calls;
+  }
+}

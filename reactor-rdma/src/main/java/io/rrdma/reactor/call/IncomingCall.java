@@ -1,0 +1,253 @@
+package io.rrdma.reactor.call;
+
+import io.rrdma.reactor.Call;
+import io.rrdma.reactor.CallCounter;
+import io.rrdma.reactor.Peer;
+import io.rrdma.reactor.Route;
+import io.rrdma.reactor.codec.MessageFormat;
+import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallViolation;
+import io.rrdma.reactor.frame.Failure;
+import io.rrdma.reactor.outbox.Outbox;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.Callable;
+import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
+import reactor.core.Exceptions;
+import reactor.util.context.Context;
+
+/** A call at the end that serves it. */
+final class IncomingCall extends OpenCall implements Call {
+  /** What the budget holds for its request. */
+  long heldBytes;
+
+  private final CallTable table;
+  private final Outbox outbox;
+  private @Nullable Handler handler;
+  private Map<String, String> metadata = Map.of();
+  private @Nullable RequestFlux requests;
+  private @Nullable Outflow<Object> replies;
+
+  IncomingCall(CallTable table, Outbox outbox, int id) {
+    this.table = table;
+    this.outbox = outbox;
+    assignId(id);
+  }
+
+  /** Runs the handler. The call may well have ended when this returns. */
+  void serve(Handler found, CallFrames.Header header, DirectBuffer buffer, int end) {
+    handler = found;
+    long demand = header.demand();
+    metadata = header.metadata(buffer);
+    hasDeadline = header.timeoutNs() != 0;
+    deadlineNs = hasDeadline ? System.nanoTime() + header.timeoutNs() : 0;
+    Object input;
+    if (found.kind() == CallFrames.DUPLEX) {
+      requests = new RequestFlux(this, loop());
+      input = requests;
+    } else {
+      try {
+        input = table.decode(found.spec().input(), buffer, header.messageOffset(), end);
+      } catch (RdmaException e) {
+        refuse(e);
+        return;
+      }
+    }
+    table.countServed();
+    run(found, input, demand);
+    if (hasDeadline && !ended) {
+      startTimer();
+    }
+  }
+
+  void refuse(RdmaException cause) {
+    answer(CallCounter.CALLS_REFUSED, errors().served(cause, false), cause);
+  }
+
+  @Override
+  public Route<?, ?> route() {
+    return Objects.requireNonNull(handler).route();
+  }
+
+  @Override
+  public Peer peer() {
+    return table.peer();
+  }
+
+  @Override
+  public Map<String, String> metadata() {
+    return metadata;
+  }
+
+  @Override
+  public Optional<Duration> timeLeft() {
+    return hasDeadline
+        ? Optional.of(Duration.ofNanos(Math.max(0, deadlineNs - System.nanoTime())))
+        : Optional.empty();
+  }
+
+  @Override
+  public String toString() {
+    return "Call to " + route() + " from " + peer().remoteAddress();
+  }
+
+  @Override
+  protected void resume() {
+    if (ended) {
+      table.release(this);
+    } else if (replies != null) {
+      replies.pump();
+    }
+  }
+
+  @Override
+  void onFrame(int type, DirectBuffer buffer, int offset, int length) {
+    if (type == CallFrames.CANCEL) {
+      onLost(new RdmaException(Reason.CANCELLED, "The caller cancelled the call"));
+    } else if (type == CallFrames.ERROR) {
+      onCallerFailed(Failure.read(buffer, offset, length));
+    } else if (ended) {
+      return;
+    } else if (type == CallFrames.DEMAND && replies != null) {
+      replies.addDemand(CallFrames.demand(buffer, offset, length));
+    } else if (type == CallFrames.NEXT && requests != null) {
+      onRequest(requests.admit(), buffer, offset + CallFrames.TYPE_BYTES, offset + length);
+    } else if (type == CallFrames.COMPLETE && requests != null) {
+      requests.finish(null);
+    } else {
+      throw new CallViolation("a frame of type " + type + " that its call does not allow");
+    }
+  }
+
+  @Override
+  void onLost(RdmaException cause) {
+    outbox.drop(this);
+    end(cause);
+  }
+
+  @Override
+  void onMessageFailed(RdmaException cause) {
+    if (!ended) {
+      answer(CallCounter.CALLS_SERVED_FAILED, errors().served(cause, true), cause);
+    }
+  }
+
+  @Override
+  void onDemand() {
+    if (!ended && requests != null) {
+      outbox.sendDemand(this, requests.announce());
+    }
+  }
+
+  @Override
+  void onCancel() {
+    if (!ended) {
+      outbox.sendBare(this, CallFrames.CANCEL);
+    }
+  }
+
+  @Override
+  void onSourceComplete(boolean lastSent) {
+    if (!lastSent) {
+      outbox.sendBare(this, CallFrames.COMPLETE);
+    }
+    end(null);
+  }
+
+  @Override
+  void onSourceError(Throwable error) {
+    // The reason is never the error's own: a handler whose nested call did not run has still run.
+    Failure failure = errors().concealed(Reason.HANDLER_FAILED, true, "A handler failed", error);
+    answer(CallCounter.CALLS_SERVED_FAILED, failure, null);
+  }
+
+  @Override
+  CallErrors errors() {
+    return table.errors();
+  }
+
+  @Override
+  Loop loop() {
+    return table.loop();
+  }
+
+  private void run(Handler found, Object input, long demand) {
+    boolean single = found.kind() == CallFrames.REQUEST;
+    MessageFormat<Object> format = found.spec().output();
+    Object reply;
+    try {
+      Publisher<Object> source =
+          Objects.requireNonNull(found.body().apply(input, this), Handler.RETURNED_NULL);
+      if (!(single && source instanceof Callable<?> immediate)) {
+        replies = new Outflow<>(this, outbox, format, Context.of(Call.class, this), single, demand);
+        replies.start(source);
+        return;
+      }
+      // By Reactor's convention, a Mono that is Callable needs no subscription.
+      reply = immediate.call();
+    } catch (Throwable e) {
+      onSourceError(Exceptions.unwrap(e));
+      return;
+    }
+    try {
+      if (reply != null) {
+        outbox.sendMessage(this, CallFrames.LAST, format, reply);
+      }
+      onSourceComplete(reply != null);
+    } catch (RdmaException e) {
+      onMessageFailed(e);
+    }
+  }
+
+  private void onRequest(@Nullable Inflow<Object> inflow, DirectBuffer buffer, int start, int end) {
+    try {
+      if (inflow != null && handler != null) {
+        inflow.next(table.decode(handler.spec().input(), buffer, start, end));
+      }
+    } catch (RdmaException e) {
+      onMessageFailed(e);
+    }
+  }
+
+  /** The handler sees this error in its requests, before its replies are cancelled. */
+  private void onCallerFailed(Failure failure) {
+    RdmaException cause = new RdmaException(Reason.CANCELLED, failure.text());
+    ended = true;
+    if (replies != null && requests != null) {
+      replies.mute();
+      requests.finish(errors().local(true, cause));
+    }
+    onLost(cause);
+  }
+
+  private void answer(CallCounter counter, Failure failure, @Nullable RdmaException cause) {
+    if (!ended) {
+      table.count(counter);
+      outbox.send(this, failure);
+      end(cause);
+    }
+  }
+
+  private void end(@Nullable RdmaException cause) {
+    ended = true;
+    if (timer != null) {
+      timer.cancel();
+    }
+    table.release(this);
+    if (replies != null) {
+      replies.cancel();
+    }
+    if (requests != null && !requests.isFinished()) {
+      String early = "The call ended with its replies: let them end only after the requests have";
+      RdmaException why = cause != null ? cause : new RdmaException(Reason.CANCELLED, early);
+      requests.finish(errors().local(true, why));
+    }
+  }
+}

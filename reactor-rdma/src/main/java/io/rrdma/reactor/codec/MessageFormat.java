@@ -1,0 +1,115 @@
+package io.rrdma.reactor.codec;
+
+import io.rrdma.reactor.settings.Limits;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.report.Text;
+import java.util.Objects;
+import org.agrona.DirectBuffer;
+import org.agrona.MutableDirectBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * One direction of a route. It runs the codec, turns whatever that throws into an {@link
+ * RdmaException}, and knows about how large the messages are. Any thread may call.
+ */
+public final class MessageFormat<T> {
+  /** A codec's {@code encode}. */
+  public interface Writer<T> {
+    int write(T message, MutableDirectBuffer buffer, int offset) throws Exception;
+  }
+
+  /** A codec's {@code decode}. */
+  public interface Reader<T> {
+    T read(DirectBuffer buffer, int offset, int length) throws Exception;
+  }
+
+  private static final int UNKNOWN = -1;
+
+  /** Smaller differences in size are ignored, so that loops seldom write to what they share. */
+  private static final int GRAIN_BYTES = 1024;
+
+  private final Writer<T> writer;
+  private final Reader<T> reader;
+  private final boolean trusted;
+  private volatile int recentBytes = UNKNOWN;
+
+  /** A {@code trusted} reader is known to stay within its range. */
+  public MessageFormat(Writer<T> writer, Reader<T> reader, boolean trusted) {
+    this.writer = writer;
+    this.reader = reader;
+    this.trusted = trusted;
+  }
+
+  /** Writes a message of at most {@code maxBytes}, and returns the offset after it. */
+  public int put(T message, MutableDirectBuffer frame, int offset, int maxBytes) {
+    int length;
+    try {
+      length = writer.write(message, frame, offset);
+      if (length < 0 || length > frame.capacity() - offset) {
+        throw new IllegalStateException(
+            "it returned a length of " + length + " that it never wrote");
+      }
+    } catch (Throwable e) {
+      throw failure("write", e);
+    }
+    if (length > maxBytes) {
+      throw new RdmaException(
+          Reason.MESSAGE_TOO_LARGE,
+          "A message of %d bytes is over the limit of %d: split it, or raise"
+                  .formatted(length, maxBytes)
+              + " rrdma.transport.maxMessageBytes on both ends");
+    }
+    return offset + length;
+  }
+
+  /**
+   * Reads a message. A user's codec is shown only that message, since the buffer also holds others.
+   *
+   * @param view the calling thread's buffer for that purpose
+   */
+  public T read(DirectBuffer buffer, int offset, int length, UnsafeBuffer view) {
+    try {
+      T message;
+      if (trusted) {
+        message = reader.read(buffer, offset, length);
+      } else if (buffer.byteArray() == null) {
+        view.wrap(buffer, offset, length);
+        message = reader.read(view, 0, length);
+      } else {
+        // The shared view would keep a large message's array alive.
+        message = reader.read(new UnsafeBuffer(buffer, offset, length), 0, length);
+      }
+      return Objects.requireNonNull(message, "the codec returned null");
+    } catch (Throwable e) {
+      throw failure("read", e);
+    }
+  }
+
+  /** About how large recent messages were, or the guess if there has been none. */
+  public int expectedBytes(int guess) {
+    int known = recentBytes;
+    return known == UNKNOWN ? guess : known;
+  }
+
+  /** The expected size rises at once, and falls by an eighth at a time. */
+  public void noteSize(int bytes) {
+    int before = recentBytes;
+    int after = Math.max(bytes, before - before / 8) & -GRAIN_BYTES;
+    if (after != before) {
+      recentBytes = after;
+    }
+  }
+
+  private static RdmaException failure(String verb, Throwable error) {
+    if (error instanceof OutOfMemoryError full) {
+      return Limits.noHeap(full);
+    }
+    return new RdmaException(
+        Reason.CODEC_FAILED,
+        "A codec could not %s a message (%s): check the message, and that both ends give the route"
+                .formatted(verb, Text.printable(error.toString()))
+            + " the same codecs",
+        error);
+  }
+}

@@ -1,0 +1,5 @@
+/** Listens, and admits clients. */
+@NullMarked
+package io.rrdma.reactor.server;
+
+import org.jspecify.annotations.NullMarked;
