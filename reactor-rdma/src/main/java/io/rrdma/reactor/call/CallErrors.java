@@ -60,7 +60,16 @@ public final class CallErrors {
     log.report(what, error);
   }
 
-  public void subscriberThrew(Throwable error) {
+  /** Runs code that signals subscribers, and logs what one of them throws. */
+  public void signal(Runnable signal) {
+    try {
+      signal.run();
+    } catch (Throwable e) {
+      subscriberThrew(e);
+    }
+  }
+
+  void subscriberThrew(Throwable error) {
     log.report("A subscriber or a subscription threw, which Reactive Streams forbids", error);
   }
 

@@ -11,9 +11,7 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
-import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
 import org.agrona.DirectBuffer;
 import org.agrona.collections.Int2ObjectHashMap;
@@ -23,9 +21,10 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * The open calls of one connection, and the way of each frame to its call. A call's id is its
- * transport stream: odd if the client made it, even if the server did. For the loop's thread.
+ * transport stream: odd if the client made it, even if the server did. It is the target of the
+ * calls to its peer, and its refusal is why the session has ended. For the loop's thread.
  */
-public final class CallTable {
+public final class CallTable extends Requester.Target {
   /** The session. */
   public interface Owner {
     Peer peer();
@@ -40,11 +39,8 @@ public final class CallTable {
   private static final int OVERLAP = 64;
 
   private final Owner owner;
-  private final Loop loop;
   private final Outbox outbox;
   private final Budget budget;
-  private final CallErrors errors;
-  private final CallCounters counters;
   private final AtomicLong servedTotal;
   private final int maxServed;
   private final Long2ObjectHashMap<Handler> handlers;
@@ -63,20 +59,18 @@ public final class CallTable {
 
   private @Nullable Handler lastHandler;
   private @Nullable Runnable onRelease;
-  private @Nullable RdmaException end;
 
   public CallTable(
       boolean client, Loop loop, Outbox outbox, Budget budget, CallScope scope, Owner owner) {
+    super(loop, scope);
     this.owner = owner;
-    this.loop = loop;
     this.outbox = outbox;
     this.budget = budget;
-    errors = scope.errors();
-    counters = scope.counters();
-    servedTotal = counters.partOf(CallCounter.CALLS_SERVED, loop);
+    servedTotal = scope.counters().partOf(CallCounter.CALLS_SERVED, loop);
     maxServed = scope.limits().openCallsPerPeer();
     handlers = scope.handlers();
     lastId = client ? -1 : 0;
+    use(this);
   }
 
   /** Allows calls, of which this end may have so many open. */
@@ -85,7 +79,7 @@ public final class CallTable {
   }
 
   public void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
-    if (end != null) {
+    if (refusal() != null) {
       return;
     }
     try {
@@ -95,10 +89,13 @@ public final class CallTable {
         owner.onControlFrame(stream, type, buffer, offset, length);
       } else if (CallFrames.opensCall(type)) {
         accept(stream, first, buffer, offset, length);
-      } else if (find(stream) instanceof OpenCall call) {
-        call.onFrame(type, buffer, offset, length);
-      } else if (type == CallFrames.CANCEL) {
-        outbox.discard(stream); // The call has ended here, but its reply may be long.
+      } else {
+        OpenCall call = find(stream);
+        if (call != null) {
+          call.onFrame(type, buffer, offset, length);
+        } else if (type == CallFrames.CANCEL) {
+          outbox.discard(stream); // The call has ended here, but its reply may be long.
+        }
       }
     } catch (CallViolation | OutOfMemoryError e) {
       owner.abort(RdmaException.of(e));
@@ -107,13 +104,14 @@ public final class CallTable {
 
   /** The transport had no room for a frame of the peer's. */
   public void onDropped(int stream, RdmaException cause) {
-    if (end != null) {
+    if (refusal() != null) {
       return;
     }
+    OpenCall call = find(stream);
     if (isControl(stream) || served.size() >= maxServed + OVERLAP) {
       owner.abort(cause);
-    } else if (find(stream) instanceof OpenCall call) {
-      call.onMessageFailed(cause);
+    } else if (call != null) {
+      call.onFailure(cause);
     } else if (!isOwn(stream)) {
       IncomingCall refused = new IncomingCall(this, outbox, stream);
       refused.refuse(cause);
@@ -135,9 +133,7 @@ public final class CallTable {
     }
   }
 
-  /** Fails the open calls, and takes no more. */
   public void failAll(RdmaException cause) {
-    end = cause;
     for (OpenCall call : allCalls()) {
       if (call.listed) {
         call.onLost(cause);
@@ -160,8 +156,8 @@ public final class CallTable {
 
   /** Gives a call its id and its place, or returns why not. */
   @Nullable RdmaException open(OutgoingCall<?, ?> call) {
-    if (end != null) {
-      return end;
+    if (refusal() != null) {
+      return refusal();
     }
     if (madeCount >= maxMade) {
       return new RdmaException(
@@ -211,20 +207,8 @@ public final class CallTable {
     servedTotal.setOpaque(servedTotal.getPlain() + 1);
   }
 
-  void count(CallCounter counter) {
-    counters.add(counter);
-  }
-
   Outbox outbox() {
     return outbox;
-  }
-
-  CallErrors errors() {
-    return errors;
-  }
-
-  Loop loop() {
-    return loop;
   }
 
   private void accept(int stream, int first, DirectBuffer buffer, int offset, int length) {
@@ -241,9 +225,10 @@ public final class CallTable {
     }
     Handler handler = lastHandler;
     IncomingCall call = new IncomingCall(this, outbox, stream);
+    RdmaException refusal = budget.refuseCall(served.size(), length);
     if (handler == null || handler.kind() != type) {
       call.refuse(CallErrors.unknownRoute(handler, type));
-    } else if (budget.refuseCall(served.size(), length) instanceof RdmaException refusal) {
+    } else if (refusal != null) {
       call.refuse(refusal);
     } else {
       try {
@@ -299,10 +284,14 @@ public final class CallTable {
   /** The served calls, and then those that this end made, in the order that it made them. */
   private List<OpenCall> allCalls() {
     List<OpenCall> calls = new ArrayList<>(served.values());
-    Arrays.stream(made)
-        .filter(Objects::nonNull)
-        .sorted((a, b) -> Integer.compareUnsigned(lastId - b.id(), lastId - a.id()))
-        .forEach(calls::add);
+    for (OpenCall call : made) {
+      if (call != null) {
+        calls.add(call);
+      }
+    }
+    calls
+        .subList(served.size(), calls.size())
+        .sort((a, b) -> Integer.compareUnsigned(lastId - b.id(), lastId - a.id()));
     return calls;
   }
 }

@@ -9,7 +9,6 @@ import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.reactor.frame.CallViolation;
 import io.rrdma.reactor.frame.Failure;
 import io.rrdma.reactor.outbox.Outbox;
-import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -36,6 +35,7 @@ final class IncomingCall extends OpenCall implements Call {
   private @Nullable Outflow<Object> replies;
 
   IncomingCall(CallTable table, Outbox outbox, int id) {
+    super(table.loop(), table.errors());
     this.table = table;
     this.outbox = outbox;
     assignId(id);
@@ -50,7 +50,7 @@ final class IncomingCall extends OpenCall implements Call {
     deadlineNs = hasDeadline ? System.nanoTime() + header.timeoutNs() : 0;
     Object input;
     if (found.kind() == CallFrames.DUPLEX) {
-      requests = new RequestFlux(this, loop());
+      requests = new RequestFlux(this, loop);
       input = requests;
     } else {
       try {
@@ -68,7 +68,7 @@ final class IncomingCall extends OpenCall implements Call {
   }
 
   void refuse(RdmaException cause) {
-    answer(CallCounter.CALLS_REFUSED, errors().served(cause, false), cause);
+    answer(CallCounter.CALLS_REFUSED, errors.served(cause, false), cause);
   }
 
   @Override
@@ -133,9 +133,9 @@ final class IncomingCall extends OpenCall implements Call {
   }
 
   @Override
-  void onMessageFailed(RdmaException cause) {
+  public void onFailure(RdmaException cause) {
     if (!ended) {
-      answer(CallCounter.CALLS_SERVED_FAILED, errors().served(cause, true), cause);
+      answer(CallCounter.CALLS_SERVED_FAILED, errors.served(cause, true), cause);
     }
   }
 
@@ -164,18 +164,8 @@ final class IncomingCall extends OpenCall implements Call {
   @Override
   void onSourceError(Throwable error) {
     // The reason is never the error's own: a handler whose nested call did not run has still run.
-    Failure failure = errors().concealed(Reason.HANDLER_FAILED, true, "A handler failed", error);
+    Failure failure = errors.concealed(Reason.HANDLER_FAILED, true, "A handler failed", error);
     answer(CallCounter.CALLS_SERVED_FAILED, failure, null);
-  }
-
-  @Override
-  CallErrors errors() {
-    return table.errors();
-  }
-
-  @Override
-  Loop loop() {
-    return table.loop();
   }
 
   private void run(Handler found, Object input, long demand) {
@@ -202,7 +192,7 @@ final class IncomingCall extends OpenCall implements Call {
       }
       onSourceComplete(reply != null);
     } catch (RdmaException e) {
-      onMessageFailed(e);
+      onFailure(e);
     }
   }
 
@@ -212,7 +202,7 @@ final class IncomingCall extends OpenCall implements Call {
         inflow.next(table.decode(handler.spec().input(), buffer, start, end));
       }
     } catch (RdmaException e) {
-      onMessageFailed(e);
+      onFailure(e);
     }
   }
 
@@ -222,7 +212,7 @@ final class IncomingCall extends OpenCall implements Call {
     ended = true;
     if (replies != null && requests != null) {
       replies.mute();
-      requests.finish(errors().local(true, cause));
+      requests.finish(errors.local(true, cause));
     }
     onLost(cause);
   }
@@ -247,7 +237,7 @@ final class IncomingCall extends OpenCall implements Call {
     if (requests != null && !requests.isFinished()) {
       String early = "The call ended with its replies: let them end only after the requests have";
       RdmaException why = cause != null ? cause : new RdmaException(Reason.CANCELLED, early);
-      requests.finish(errors().local(true, why));
+      requests.finish(errors.local(true, why));
     }
   }
 }

@@ -12,6 +12,7 @@ import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.Exceptions;
 import reactor.core.publisher.Operators;
+import reactor.util.context.Context;
 
 /**
  * Delivers a call's messages to a subscriber, and gathers its demand for the peer. The demand
@@ -108,15 +109,15 @@ final class Inflow<T> extends ReadyTask implements Subscription {
 
   @Override
   protected void onThrown(Throwable error) {
-    call.onMessageFailed(RdmaException.of(error));
+    call.onFailure(RdmaException.of(error));
   }
 
   boolean isOpen() {
     return !done && !cancelled;
   }
 
-  boolean isCancelled() {
-    return cancelled;
+  Context context() {
+    return subscriber.currentContext();
   }
 
   /** Returns the demand that is new, which the caller must tell the peer. */
@@ -206,7 +207,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
   private void deliver(T message) {
     try {
       if (cancelled) {
-        Operators.onDiscard(message, subscriber.currentContext());
+        Operators.onDiscard(message, context());
       } else {
         subscriber.onNext(message);
         subscriber.onComplete();
@@ -224,7 +225,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
     if (Exceptions.isJvmFatal(error)) {
       fail(error);
     } else {
-      call.errors().subscriberThrew(error);
+      call.errors.subscriberThrew(error);
     }
   }
 
@@ -232,7 +233,7 @@ final class Inflow<T> extends ReadyTask implements Subscription {
     try {
       subscriber.onError(error);
     } catch (Throwable e) {
-      call.errors().subscriberThrew(e);
+      call.errors.subscriberThrew(e);
     }
   }
 }

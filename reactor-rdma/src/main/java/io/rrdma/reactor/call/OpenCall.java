@@ -12,6 +12,9 @@ import org.jspecify.annotations.Nullable;
  * the table until its last frame has left. For the loop's thread, unless a method says otherwise.
  */
 abstract class OpenCall extends Exchange {
+  final Loop loop;
+  final CallErrors errors;
+
   /** Whether a table has it. */
   boolean listed;
 
@@ -22,14 +25,19 @@ abstract class OpenCall extends Exchange {
   long deadlineNs;
   @Nullable LoopTimer timer;
 
+  OpenCall(Loop loop, CallErrors errors) {
+    this.loop = loop;
+    this.errors = errors;
+  }
+
   /** A frame other than the first. */
   abstract void onFrame(int type, DirectBuffer buffer, int offset, int length);
 
   /** The session has ended. */
   abstract void onLost(RdmaException cause);
 
-  /** One of the call's messages could not be sent or received. */
-  abstract void onMessageFailed(RdmaException cause);
+  /** This end cannot go on: the deadline has passed, or a message cannot be sent or received. */
+  public abstract void onFailure(RdmaException cause);
 
   /** The local subscriber has asked for more. */
   abstract void onDemand();
@@ -42,31 +50,24 @@ abstract class OpenCall extends Exchange {
 
   abstract void onSourceError(Throwable error);
 
-  /** Any thread may call. */
-  abstract CallErrors errors();
-
-  /** Any thread may call. */
-  abstract Loop loop();
-
   /** Fails the call for an error that Reactor rethrew and did not signal. Any thread may call. */
   final void onFatal(Throwable error) {
-    Runnable fail =
+    loop.execute(
         () -> {
           if (!ended) {
             onSourceError(error);
           }
-        };
-    loop().execute(fail);
+        });
   }
 
   final void startTimer() {
-    timer = loop().timer(() -> onMessageFailed(CallErrors.timedOut()));
+    timer = loop.timer(() -> onFailure(CallErrors.timedOut()));
     timer.setAt(deadlineNs);
   }
 
   @Override
   protected final void onUnsendable(RdmaException cause) {
     ended = false; // Whatever end it had decided on has gone with the backlog.
-    onMessageFailed(cause);
+    onFailure(cause);
   }
 }

@@ -84,7 +84,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     this.context = context;
     this.single = single;
     this.demand = demand;
-    loop = call.loop();
+    loop = call.loop;
     if (!single) {
       call.markAsStream();
     }
@@ -125,7 +125,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       }
       discardArrived();
     } catch (Throwable e) {
-      call.errors().subscriberThrew(e);
+      call.errors.subscriberThrew(e);
     }
   }
 
@@ -354,7 +354,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       }
     } catch (RdmaException e) {
       cancel();
-      call.onMessageFailed(e);
+      call.onFailure(e);
       return;
     }
     if (single) {

@@ -9,7 +9,6 @@ import io.rrdma.reactor.frame.CallViolation;
 import io.rrdma.reactor.frame.Failure;
 import io.rrdma.reactor.outbox.Outbox;
 import io.rrdma.reactor.settings.Limits;
-import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.util.Objects;
@@ -32,7 +31,6 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
 
   private final byte[] metadata;
   private final Inflow<O> replies;
-  private final Context context;
   private @Nullable CallTable table;
   private @Nullable Outflow<I> requests;
   private boolean encoded;
@@ -47,13 +45,14 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       long timeoutNs,
       byte[] metadata,
       CoreSubscriber<? super O> subscriber) {
+    super(target.loop(), target.errors());
     this.target = target;
     this.kind = kind;
     this.route = route;
     this.input = input;
     this.metadata = metadata;
-    replies = new Inflow<>(this, target.loop(), subscriber);
-    context = subscriber.currentContext();
+    replies = new Inflow<>(this, loop, subscriber);
+    Context context = subscriber.currentContext();
     if (!context.isEmpty()
         && context.getOrDefault(Call.class, (Object) null) instanceof Call parent) {
       long leftNs = parent.timeLeft().map(CallFrames::timeoutNs).orElse(timeoutNs);
@@ -76,7 +75,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   @Override
   public void run() {
     replies.start();
-    if (replies.isCancelled()) {
+    if (!replies.isOpen()) {
       ended = true;
       return;
     }
@@ -87,7 +86,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       }
       target.dispatch(this);
     } catch (OutOfMemoryError e) {
-      onMessageFailed(Limits.noHeap(e));
+      onFailure(Limits.noHeap(e));
     }
   }
 
@@ -98,13 +97,8 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       table = offered;
       resume();
     } else {
-      onMessageFailed(refusal);
+      onFailure(refusal);
     }
-  }
-
-  @Override
-  public void onUnavailable(RdmaException cause) {
-    onMessageFailed(cause);
   }
 
   /** Looks for a session again, unless the first frame has left. Returns whether it did. */
@@ -157,7 +151,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       close();
       replies.finish(null);
     } else if (type == CallFrames.ERROR) {
-      CallException error = errors().ofCall(route, Failure.read(buffer, offset, length), null);
+      CallException error = errors.ofCall(route, Failure.read(buffer, offset, length), null);
       close();
       signal(error);
     } else if (type == CallFrames.DEMAND && requests != null) {
@@ -178,7 +172,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   }
 
   @Override
-  void onMessageFailed(RdmaException cause) {
+  public void onFailure(RdmaException cause) {
     onCancel();
     fail(cause);
   }
@@ -216,19 +210,9 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   void onSourceError(Throwable error) {
     end();
     String what = "The caller's requests failed";
-    outbox().send(this, errors().concealed(Reason.CANCELLED, true, what, error));
+    outbox().send(this, errors.concealed(Reason.CANCELLED, true, what, error));
     table().release(this);
     signal(error);
-  }
-
-  @Override
-  CallErrors errors() {
-    return target.errors();
-  }
-
-  @Override
-  Loop loop() {
-    return target.loop();
   }
 
   @SuppressWarnings("unchecked") // The input is an I unless the call is duplex.
@@ -239,14 +223,14 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     }
     long timeoutNs = hasDeadline ? deadlineNs - System.nanoTime() : 0;
     if (hasDeadline && timeoutNs <= 0) {
-      onMessageFailed(CallErrors.timedOut());
+      onFailure(CallErrors.timedOut());
       return;
     }
     long demand = kind == CallFrames.REQUEST ? 1 : replies.announceAll();
     try {
       outbox().sendOpening(this, kind, route, demand, timeoutNs, metadata, request);
     } catch (RdmaException e) {
-      onMessageFailed(e);
+      onFailure(e);
       return;
     }
     encoded = true;
@@ -260,7 +244,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     sent = true;
     onDemand();
     if (kind == CallFrames.DUPLEX) {
-      requests = new Outflow<>(this, outbox(), route.input(), context, false, 0);
+      requests = new Outflow<>(this, outbox(), route.input(), replies.context(), false, 0);
       requests.start((Publisher<? extends I>) input);
     }
   }
@@ -270,7 +254,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       return table()
           .decode(route.output(), buffer, offset + CallFrames.TYPE_BYTES, offset + length);
     } catch (RdmaException e) {
-      onMessageFailed(e);
+      onFailure(e);
       return null;
     }
   }
@@ -297,7 +281,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   }
 
   private void fail(RdmaException cause) {
-    signal(errors().ofCall(route, Failure.of(cause, sent), cause));
+    signal(errors.ofCall(route, Failure.of(cause, sent), cause));
   }
 
   private void signal(Throwable error) {

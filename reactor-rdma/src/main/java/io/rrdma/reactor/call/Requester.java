@@ -29,7 +29,7 @@ public class Requester implements Caller {
   public interface Waiter {
     void onSession(CallTable calls);
 
-    void onUnavailable(RdmaException cause);
+    void onFailure(RdmaException cause);
   }
 
   /** Where calls go: to one peer, or to whichever server a client is connected to. */
@@ -99,7 +99,7 @@ public class Requester implements Caller {
 
     /** There is no session now. A target that can get one keeps the waiter until then. */
     protected void await(Waiter waiter) {
-      waiter.onUnavailable(CallErrors.closed("connection"));
+      waiter.onFailure(CallErrors.closed("connection"));
     }
 
     CallErrors errors() {

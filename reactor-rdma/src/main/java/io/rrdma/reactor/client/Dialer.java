@@ -43,9 +43,9 @@ final class Dialer extends SessionGroup {
     @Override
     protected void await(Waiter waiter) {
       if (state == ConnectionState.CLOSED) {
-        waiter.onUnavailable(failure == null ? closedError() : failure);
+        waiter.onFailure(failure == null ? closedError() : failure);
       } else if (waiting.size() >= maxWaiting) {
-        waiter.onUnavailable(
+        waiter.onFailure(
             scope.limits().reached(EndpointSettings.MAX_WAITING_CALLS, "wait for the connection"));
       } else {
         waiting.put(waiter, System.nanoTime());
@@ -71,7 +71,7 @@ final class Dialer extends SessionGroup {
     }
 
     @Override
-    public void onUnavailable(RdmaException cause) {
+    public void onFailure(RdmaException cause) {
       sink.error(errors.local(false, cause));
     }
   }
@@ -145,7 +145,7 @@ final class Dialer extends SessionGroup {
           if (refusal == null) {
             sink.onCancel(() -> loop.execute(() -> target.forget(waiter)));
           } else {
-            waiter.onUnavailable(refusal);
+            waiter.onFailure(refusal);
           }
         });
   }
@@ -297,7 +297,7 @@ final class Dialer extends SessionGroup {
       expiry.cancel();
       List<Waiter> failed = takeWaiting(0);
       enter(ConnectionState.IDLE);
-      failed.forEach(waiter -> waiter.onUnavailable(summary));
+      failed.forEach(waiter -> waiter.onFailure(summary));
     } else {
       retry.set(backoffNs / 2 + ThreadLocalRandom.current().nextLong(backoffNs / 2 + 1));
       backoffNs = Math.min(2 * backoffNs, maxBackoffNs);
@@ -337,7 +337,7 @@ final class Dialer extends SessionGroup {
   }
 
   private void failWaiting(RdmaException cause, long olderThanNs) {
-    takeWaiting(olderThanNs).forEach(waiter -> waiter.onUnavailable(cause));
+    takeWaiting(olderThanNs).forEach(waiter -> waiter.onFailure(cause));
   }
 
   /** Takes them out before any is told, since its subscriber may call again at once. */

@@ -40,14 +40,11 @@ final class States extends ReadyTask {
 
   @Override
   protected void onReady() {
-    for (ConnectionState state = untold.poll(); state != null; state = untold.poll()) {
-      try {
-        var _ = sink.tryEmitNext(state);
-        if (state == ConnectionState.CLOSED) {
-          var _ = sink.tryEmitComplete();
-        }
-      } catch (Throwable e) {
-        errors.subscriberThrew(e);
+    while (!untold.isEmpty()) {
+      ConnectionState state = untold.remove();
+      errors.signal(() -> sink.tryEmitNext(state));
+      if (state == ConnectionState.CLOSED) {
+        errors.signal(sink::tryEmitComplete);
       }
     }
   }

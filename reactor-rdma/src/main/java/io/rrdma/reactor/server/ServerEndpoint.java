@@ -113,11 +113,6 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
   }
 
   @Override
-  protected void stopIntake() {
-    onIntakeStopped();
-  }
-
-  @Override
   public String toString() {
     return "RdmaServer at " + address();
   }

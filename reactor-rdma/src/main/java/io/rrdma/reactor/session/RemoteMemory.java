@@ -18,6 +18,7 @@ import java.util.function.Consumer;
 import java.util.function.LongFunction;
 import org.agrona.collections.Long2ObjectHashMap;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 
 /**
  * A session's grants and one-sided operations. Cancelling one only stops it from starting: the
@@ -28,7 +29,7 @@ final class RemoteMemory {
 
   private final class OpenGrant implements PeerGrant {
     private final Grant grant;
-    private final Signal revoked = new Signal(errors);
+    private final Sinks.Empty<Void> revoked = Sinks.empty();
 
     OpenGrant(Grant grant) {
       this.grant = grant;
@@ -43,7 +44,7 @@ final class RemoteMemory {
     @Override
     public Mono<Void> revoke() {
       return Mono.fromRunnable(() -> loop.execute(this::startRevoking))
-          .then(Mono.firstWithSignal(revoked.when(), closed));
+          .then(Mono.firstWithSignal(revoked.asMono(), closed));
     }
 
     private void startRevoking() {
@@ -104,7 +105,7 @@ final class RemoteMemory {
   void onCompletion(long token, long result) {
     OpenGrant granted = revoking.remove(token);
     if (granted != null) {
-      granted.revoked.fire(null);
+      errors.signal(granted.revoked::tryEmitEmpty);
     } else {
       finish(token, outcome -> outcome.succeed(result));
     }
@@ -172,11 +173,7 @@ final class RemoteMemory {
     Handover<Object> outcome = started.remove(token);
     if (outcome != null) {
       onProgress.run();
-      try {
-        signal.accept(outcome);
-      } catch (Throwable e) {
-        errors.subscriberThrew(e);
-      }
+      errors.signal(() -> signal.accept(outcome));
     }
   }
 }

@@ -4,7 +4,6 @@ import io.rrdma.reactor.Peer;
 import io.rrdma.reactor.call.CallErrors;
 import io.rrdma.reactor.call.CallScope;
 import io.rrdma.reactor.call.CallTable;
-import io.rrdma.reactor.call.Requester;
 import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.reactor.frame.CallViolation;
@@ -24,6 +23,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Sinks;
 
 /**
  * One connection's life. The client sends SETUP, and the server answers SETUP or ERROR. A draining
@@ -108,10 +108,9 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   private final Control control = new Control();
   private final Outbox outbox;
   private final CallTable calls;
-  private final Requester.Target target;
   private final RemoteMemory memory;
   private final SessionPeer peer;
-  private final Signal closed;
+  private final Sinks.Empty<Void> closed = Sinks.empty();
   private final LoopTimer setupTimer;
   private volatile CallTerms agreed = CallTerms.BASE;
   private boolean ready;
@@ -137,12 +136,9 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     Budget budget = new Budget(scope.limits(), connection.remoteAddress());
     outbox = new Outbox(connection, budget, this);
     calls = new CallTable(client, loop, outbox, budget, scope, this);
-    target = new Requester.Target(loop, scope);
-    target.use(calls);
-    closed = new Signal(errors);
-    memory = new RemoteMemory(target, scope, closed.when(), this::onProgress, this::abort);
+    memory = new RemoteMemory(calls, scope, closed.asMono(), this::onProgress, this::abort);
     peer =
-        new SessionPeer(target, scope, connection, transport, memory, closed.when(), this::close);
+        new SessionPeer(calls, scope, connection, transport, memory, closed.asMono(), this::close);
     setupTimer = loop.timer(this::onSetupTimeout);
   }
 
@@ -201,18 +197,19 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   }
 
   void onClosed(@Nullable RdmaException cause) {
-    if (target.refusal() instanceof RdmaException earlier) {
+    RdmaException earlier = calls.refusal();
+    if (earlier != null) {
       failAll(earlier); // Any that a full heap kept from being failed before.
     } else {
       String text = "The peer at " + peer.remoteAddress() + " closed the connection: see its log";
       end(cause != null ? cause : new RdmaException(Reason.CONNECTION_LOST, text));
     }
-    closed.fire(null);
+    errors.signal(closed::tryEmitEmpty);
   }
 
   /** Runs a task on the loop. Any thread may call. */
   public void execute(Runnable task) {
-    target.loop().execute(task);
+    calls.loop().execute(task);
   }
 
   public Connection connection() {
@@ -320,11 +317,11 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   }
 
   private boolean hasEnded() {
-    return target.refusal() != null;
+    return calls.refusal() != null;
   }
 
   private void end(RdmaException cause) {
-    target.refuse(cause);
+    calls.refuse(cause);
     setupTimer.cancel();
     outbox.forget(control); // Not a drop: a refusal that is leaving in fragments must still arrive.
     owner.onEnded(this, cause);

@@ -26,6 +26,7 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
+import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /**
@@ -96,7 +97,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
   private final CompletableFuture<Void> quiet = new CompletableFuture<>();
   private final CompletableFuture<Void> hurried = new CompletableFuture<>();
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
-  private final Signal closed;
+  private final Sinks.Empty<Void> closed = Sinks.empty();
   private volatile @Nullable RdmaException failure;
 
   protected SessionGroup(boolean client, Plan plan, int maxConnections) {
@@ -105,7 +106,6 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
     terms = plan.terms;
     setupTimeoutNs = plan.settings.get(EndpointSettings.SETUP_TIMEOUT).toNanos();
     drainTimeoutNs = plan.settings.get(EndpointSettings.DRAIN_TIMEOUT).toNanos();
-    closed = new Signal(scope.errors());
     ownsTransport = plan.transport.isOwn();
     transport = plan.transport.obtain(maxConnections);
   }
@@ -126,7 +126,9 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
   protected abstract void startDraining();
 
   /** Takes nothing further, before the sessions are closed. */
-  protected abstract void stopIntake();
+  protected void stopIntake() {
+    onIntakeStopped();
+  }
 
   @Override
   public final Transport transport() {
@@ -156,7 +158,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
 
   @Override
   public final Mono<Void> onClose() {
-    return closed.when();
+    return closed.asMono();
   }
 
   @Override
@@ -217,7 +219,10 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
       }
     } finally {
       ended.complete(null);
-      closed.fire(failure);
+      RdmaException error = failure;
+      scope
+          .errors()
+          .signal(error == null ? closed::tryEmitEmpty : () -> closed.tryEmitError(error));
     }
   }
 
