@@ -31,24 +31,24 @@ public interface Codec<T> {
 
   /** A codec over arrays, such as {@code Codec.of(Order::toByteArray, Order::parseFrom)}. */
   static <T> Codec<T> of(Conversion<T, byte[]> toBytes, Conversion<byte[], T> fromBytes) {
-    return BuiltInCodecs.converting(
+    return StandardCodecs.converting(
         Objects.requireNonNull(toBytes, "toBytes"), Objects.requireNonNull(fromBytes, "fromBytes"));
   }
 
   static Codec<byte[]> bytes() {
-    return BuiltInCodecs.BYTES;
+    return StandardCodecs.BYTES;
   }
 
   static Codec<String> utf8() {
-    return BuiltInCodecs.UTF8;
+    return StandardCodecs.UTF8;
   }
 
   /** Eight bytes, little-endian. */
   static Codec<Long> int64() {
-    return BuiltInCodecs.INT64;
+    return StandardCodecs.INT64;
   }
 
   static Codec<RemoteRegion> remoteRegion() {
-    return BuiltInCodecs.REMOTE_REGION;
+    return StandardCodecs.REMOTE_REGION;
   }
 }

@@ -22,8 +22,8 @@ public final class Route<I, O> {
         new RouteSpec<>(
             "route '" + Text.printable(this.name) + "'",
             CallFrames.routeId(this.name),
-            BuiltInCodecs.formatOf(Objects.requireNonNull(input, "input")),
-            BuiltInCodecs.formatOf(Objects.requireNonNull(output, "output")));
+            StandardCodecs.formatOf(Objects.requireNonNull(input, "input")),
+            StandardCodecs.formatOf(Objects.requireNonNull(output, "output")));
   }
 
   /** A route for requests, streams or duplex calls. Spaces around the name do not count. */
@@ -33,7 +33,7 @@ public final class Route<I, O> {
 
   /** A route with no reply, for {@link Caller#send}. */
   public static <I> Route<I, Void> of(String name, Codec<I> input) {
-    return new Route<>(name, input, BuiltInCodecs.NONE);
+    return new Route<>(name, input, StandardCodecs.NONE);
   }
 
   public String name() {

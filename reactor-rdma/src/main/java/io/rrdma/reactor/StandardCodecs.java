@@ -8,7 +8,7 @@ import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /** The codecs that come with the library. */
-final class BuiltInCodecs {
+final class StandardCodecs {
   /** A codec that is known to stay within its range. */
   private record Bounded<T>(MessageFormat.Writer<T> writer, MessageFormat.Reader<T> reader)
       implements Codec<T> {
@@ -23,7 +23,7 @@ final class BuiltInCodecs {
     }
   }
 
-  static final Codec<byte[]> BYTES = new Bounded<>(BuiltInCodecs::put, BuiltInCodecs::get);
+  static final Codec<byte[]> BYTES = new Bounded<>(StandardCodecs::put, StandardCodecs::get);
 
   static final Codec<String> UTF8 =
       new Bounded<>(
@@ -55,7 +55,7 @@ final class BuiltInCodecs {
   /** The reply of a route that has none. */
   static final Codec<Void> NONE = new Bounded<>((_, _, _) -> noReply(), (_, _, _) -> noReply());
 
-  private BuiltInCodecs() {}
+  private StandardCodecs() {}
 
   static <T> Codec<T> converting(
       Codec.Conversion<T, byte[]> toBytes, Codec.Conversion<byte[], T> fromBytes) {
