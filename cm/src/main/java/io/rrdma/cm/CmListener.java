@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** An address that takes connection requests. Any thread may call. */
 public final class CmListener implements AutoCloseable {
@@ -39,6 +41,17 @@ public final class CmListener implements AutoCloseable {
   public void onFailure(Consumer<RdmaException> handler) {
     Objects.requireNonNull(handler, "handler");
     var _ = failure.thenAccept(cause -> engines.driver.execute(() -> handler.accept(cause)));
+  }
+
+  /**
+   * Asks, on the thread of the events, which of this listener and its joiners takes each request.
+   *
+   * @hidden
+   */
+  @SuppressWarnings("InvalidBlockTag")
+  public void dealBy(Supplier<@Nullable CmListener> chooser) {
+    engines.run(
+        () -> binding.dealBy(() -> chooser.get() instanceof CmListener it ? it.binding : null));
   }
 
   /** Frees the address. Ids that were handed out live on. */

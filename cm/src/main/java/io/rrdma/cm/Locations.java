@@ -31,15 +31,15 @@ final class Locations {
     return LOOK_UPS.computeIfAbsent(
         address,
         _ ->
-            BlockingCalls.startAlone(
-                "rrdma-look-up",
+            CompletableFuture.supplyAsync(
                 () -> {
                   try {
                     return of(address);
                   } finally {
                     LOOK_UPS.remove(address);
                   }
-                }));
+                },
+                BlockingCalls.alone("rrdma-look-up")));
   }
 
   static List<Location> of(Address address) {

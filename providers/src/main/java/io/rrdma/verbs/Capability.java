@@ -30,5 +30,9 @@ public enum Capability {
   /** {@link Device#allocateShortProtectionDomain}. */
   SHORT_DOMAIN_NUMBERS,
   /** {@link ProtectionDomain#nest}. */
-  NESTED_DOMAINS
+  NESTED_DOMAINS,
+  /** An inline send is faster than another, because the device need not fetch its bytes. */
+  FASTER_INLINE,
+  /** The sink of a read needs only {@link MemoryAccess#LOCAL_WRITE}, and no right of the peer's. */
+  PRIVATE_READ_SINKS
 }

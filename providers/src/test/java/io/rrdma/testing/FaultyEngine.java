@@ -138,6 +138,10 @@ public final class FaultyEngine implements Engine {
       }
       if (adapter && method.getName().equals("supports") && args[0] == Capability.NESTED_DOMAINS) {
         return false;
+      } else if (blocking
+          && method.getName().equals("supports")
+          && args[0] == Capability.PRIVATE_READ_SINKS) {
+        return !((Device) target).attributes().iwarp();
       } else if (blocking && method.getName().equals("controlCallsBlock")) {
         return true;
       }

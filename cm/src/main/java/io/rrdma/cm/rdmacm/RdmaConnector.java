@@ -2,6 +2,7 @@ package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.SerialCalls;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Location;

@@ -8,6 +8,8 @@ import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.BlockingCalls;
+import io.rrdma.verbs.driver.SerialCalls;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
@@ -16,6 +18,7 @@ import io.rrdma.verbs.ibv.IbvDevice;
 import io.rrdma.verbs.ibv.ManagedQueuePair;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.util.concurrent.Executor;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -48,12 +51,12 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
     this.connector = connector;
     this.id = id;
     this.remote = remote;
-    calls = new SerialCalls(connector.driver, this::fail);
+    calls = new SerialCalls(connector.driver, _ -> {});
     id.owner = this;
   }
 
   void resolve(@Nullable InetAddress source, int typeOfService) {
-    calls.add(
+    call(
         () -> {
           if (typeOfService != 0) {
             id.setTypeOfService(typeOfService).check("set the type of service");
@@ -72,7 +75,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
   /** Opens a request's device, and then lets the listener hand the endpoint out. */
   void admit(boolean onlyFromThisHost, Runnable handOut) {
     phase = Phase.REQUESTED;
-    calls.add(
+    call(
         () -> {
           findPath();
           if (onlyFromThisHost) {
@@ -134,9 +137,12 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
     Runnable connect =
         () -> id.connect(handshake, number).check(errno -> Failures.cannotConnect(remote, errno));
     if (isIwarp()) {
-      calls.addOnOwnThread(connect); // siw waits in the call for TCP to connect.
+      call(
+          BlockingCalls.alone("rrdma-connect"),
+          connect,
+          () -> {}); // siw waits in the call for TCP to connect.
     } else {
-      calls.add(connect);
+      call(connect);
     }
   }
 
@@ -144,7 +150,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
   public void accept(Handshake handshake) {
     phase = Phase.ACCEPTING;
     offered = handshake;
-    calls.add(
+    call(
         () -> {
           managed().activate(handshake.initiatorDepth(), handshake.responderResources());
           id.accept(handshake, managed().queuePair().number()).check(Failures::peerLeft);
@@ -154,7 +160,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
   @Override
   public void reject(byte[] privateData) {
     phase = Phase.ENDED;
-    calls.add(() -> id.reject(privateData));
+    call(() -> id.reject(privateData));
   }
 
   @Override
@@ -172,7 +178,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
       // Neither call waits for the peer, and whoever hears of the end must find the queue flushed.
       disconnect.run();
     } else {
-      calls.add(disconnect);
+      call(disconnect);
     }
   }
 
@@ -182,7 +188,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
       phase = Phase.CLOSED;
       id.interrupt();
       connector.ending.add(calls);
-      calls.add(id::close, () -> connector.ending.remove(calls));
+      call(id::close, () -> connector.ending.remove(calls));
     }
   }
 
@@ -193,20 +199,40 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
     }
     int errno = Math.abs(event.status());
     switch (event.type()) {
-      case ADDR_RESOLVED -> calls.add(this::resolveRoute);
+      case ADDR_RESOLVED -> call(this::resolveRoute);
       case ROUTE_RESOLVED -> tell(Events::onResolved);
       // Explaining opens the devices.
-      case ADDR_ERROR, ROUTE_ERROR -> calls.add(() -> raise(Failures.cannotResolve(remote, errno)));
-      case CONNECT_RESPONSE -> calls.add(this::confirm, () -> establish(event.handshake()));
+      case ADDR_ERROR, ROUTE_ERROR -> call(() -> raise(Failures.cannotResolve(remote, errno)));
+      case CONNECT_RESPONSE -> call(this::confirm, () -> establish(event.handshake()));
       case ESTABLISHED -> onEstablished(event.handshake().privateData(), event.handshake());
       case REJECTED -> onRejected(event);
-      case UNREACHABLE, CONNECT_ERROR ->
-          calls.add(() -> raise(Failures.cannotConnect(remote, errno)));
+      case UNREACHABLE, CONNECT_ERROR -> call(() -> raise(Failures.cannotConnect(remote, errno)));
       // Behind any call under way, which may yet report the connection as established.
-      case DISCONNECTED -> calls.add(() -> {}, () -> end(null));
+      case DISCONNECTED -> call(() -> {}, () -> end(null));
       case DEVICE_REMOVAL -> fail(Failures.removed());
       default -> {}
     }
+  }
+
+  private void call(Runnable call) {
+    call(call, () -> {});
+  }
+
+  private void call(Runnable call, Runnable onSuccess) {
+    call(BlockingCalls.POOL, call, onSuccess);
+  }
+
+  private void call(Executor where, Runnable call, Runnable onSuccess) {
+    calls.submit(
+        where,
+        call,
+        failure -> {
+          if (failure == null) {
+            onSuccess.run();
+          } else {
+            fail(failure);
+          }
+        });
   }
 
   private void resolveRoute() {
@@ -233,7 +259,7 @@ final class RdmaEndpoint implements Endpoint, KernelId.Owner {
       return;
     }
     // Only iWARP gets here, where the kernel moved the queue pair and swaps the two depths.
-    calls.add(
+    call(
         () -> managed().activated(),
         () ->
             establish(

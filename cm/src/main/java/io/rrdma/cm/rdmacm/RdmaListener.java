@@ -3,9 +3,8 @@ package io.rrdma.cm.rdmacm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Shares;
 import java.net.InetSocketAddress;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 
@@ -20,8 +19,7 @@ final class RdmaListener implements KernelId.Owner {
   final Share first;
 
   private final KernelId id;
-  private final List<Share> shares = new CopyOnWriteArrayList<>();
-  private int turn;
+  final Shares<Share> shares = new Shares<>();
 
   RdmaListener(
       RdmaConnector connector, InetSocketAddress asked, Consumer<Connector.Request> requests) {
@@ -47,12 +45,15 @@ final class RdmaListener implements KernelId.Owner {
 
   @Override
   public void onRequest(KernelId request, Handshake handshake) {
-    List<Share> open = shares.stream().filter(Share::isOpen).toList();
+
     if (!first.isOpen()) {
       request.close();
       return;
     }
-    Share share = open.get(Math.floorMod(turn++, open.size()));
+    Share share = shares.next();
+    for (; !share.isOpen(); share = shares.next()) {
+      shares.remove(share); // Its connector has closed.
+    }
     if (!share.connector.equals(first.connector)) {
       try {
         KernelId moved = share.connector.channel.takeOver(request);

@@ -5,6 +5,8 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One connector's part of a listener's requests. */
 final class Share implements Connector.Binding {
@@ -18,6 +20,11 @@ final class Share implements Connector.Binding {
     this.listener = listener;
     this.connector = connector;
     this.requests = requests;
+  }
+
+  @Override
+  public void dealBy(Supplier<Connector.@Nullable Binding> chooser) {
+    listener.shares.dealBy(chooser);
   }
 
   @Override

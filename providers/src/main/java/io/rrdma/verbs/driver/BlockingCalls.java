@@ -13,19 +13,19 @@ import java.util.function.Supplier;
  */
 public final class BlockingCalls {
   private static final int THREADS = 4;
-  private static final Executor POOL = newPool();
+
+  /** For calls that wait for this host alone. The whole JVM shares it. */
+  public static final Executor POOL = newPool();
 
   private BlockingCalls() {}
 
-  /** Starts a call that waits for this host alone, on a small pool that the whole JVM shares. */
   public static <T> CompletableFuture<T> start(Supplier<T> call) {
     return CompletableFuture.supplyAsync(call, POOL);
   }
 
-  /** Starts a call that waits for the network, on its own thread, so that it holds up no other. */
-  public static <T> CompletableFuture<T> startAlone(String threadName, Supplier<T> call) {
-    return CompletableFuture.supplyAsync(
-        call, Thread.ofPlatform().name(threadName).daemon()::start);
+  /** For a call that waits for the network, and so needs a thread of its own. */
+  public static Executor alone(String threadName) {
+    return Thread.ofPlatform().name(threadName).daemon()::start;
   }
 
   private static Executor newPool() {

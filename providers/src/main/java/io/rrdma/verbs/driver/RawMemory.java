@@ -3,9 +3,6 @@ package io.rrdma.verbs.driver;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.util.Collections;
-import java.util.Set;
-import java.util.WeakHashMap;
 import org.agrona.DirectBuffer;
 
 /**
@@ -15,8 +12,6 @@ import org.agrona.DirectBuffer;
  * that it needs.
  */
 public final class RawMemory {
-  private static final Set<MemorySegment.Scope> LASTING =
-      Collections.synchronizedSet(Collections.newSetFromMap(new WeakHashMap<>()));
 
   private static final DirectLimit LIMIT = new DirectLimit();
 
@@ -30,14 +25,7 @@ public final class RawMemory {
    */
   public static synchronized MemorySegment allocate(long bytes) {
     LIMIT.requireRoom(bytes);
-    MemorySegment memory = Arena.ofAuto().allocate(bytes, 64);
-    LASTING.add(memory.scope());
-    return memory;
-  }
-
-  /** Whether a segment is part of one from {@link #allocate}. */
-  public static boolean isLasting(MemorySegment memory) {
-    return LASTING.contains(memory.scope());
+    return Arena.ofAuto().allocate(bytes, 64);
   }
 
   /** Fails with the remedy if the JVM does not let Agrona reach memory. */

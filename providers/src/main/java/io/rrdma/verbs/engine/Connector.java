@@ -3,6 +3,7 @@ package io.rrdma.verbs.engine;
 import io.rrdma.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -20,6 +21,12 @@ public interface Connector extends AutoCloseable {
      * ends with the binding it joined is not told.
      */
     default void onFailure(Consumer<RdmaException> observer) {}
+
+    /**
+     * Has the binding that listens ask which share takes each request. After an answer that is no
+     * open share, the shares take turns. The chooser must not throw or call a device.
+     */
+    void dealBy(Supplier<@Nullable Binding> chooser);
 
     /** Frees the address. Endpoints that were handed out live on. */
     @Override

@@ -32,6 +32,11 @@ public final class RegionMemory implements Allocation {
     this.range = range;
   }
 
+  /** Whether closed memory really keeps its addresses in this JVM. */
+  public static boolean isGuarded() {
+    return SEGMENTS != null;
+  }
+
   /** Allocates private zeros that start on a page. */
   public static Allocation allocate(long bytes) throws IOException {
     Arena arena = Arena.ofShared();

@@ -37,6 +37,10 @@ final class Capabilities {
           }
         }
         case SHORT_DOMAIN_NUMBERS -> Mana.allocateShortDomain(device).close();
+        case FASTER_INLINE -> {}
+        case PRIVATE_READ_SINKS -> {
+          return !device.attributes().iwarp();
+        }
         default -> {
           return false;
         }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.driver.Timer;
+import io.rrdma.verbs.engine.Shares;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import io.rrdma.verbs.iwarp.wire.Violation;
 import java.io.IOException;
@@ -12,10 +13,8 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.time.Duration;
 import java.util.LinkedHashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.SequencedMap;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.TimeUnit;
 
 /** A listening socket, and the connections on it whose MPA request has not come yet. */
@@ -36,8 +35,7 @@ final class Acceptor {
 
   final InetSocketAddress address;
 
-  /** Any thread may change it. */
-  final List<Share> shares = new CopyOnWriteArrayList<>();
+  final Shares<Share> shares = new Shares<>();
 
   private final Host host;
   private final Limits limits;
@@ -45,7 +43,6 @@ final class Acceptor {
   private final SelectionKey key;
   private final Timer review;
   private final SequencedMap<Tcp, Long> waitingSinceNs = new LinkedHashMap<>();
-  private int turn;
 
   Acceptor(Host host, InetSocketAddress asked, Limits limits) {
     this.host = host;
@@ -113,8 +110,7 @@ final class Acceptor {
         return;
       }
       waitingSinceNs.remove(tcp);
-      Share[] takers = shares.toArray(Share[]::new);
-      takers[Math.floorMod(turn++, takers.length)].offer(tcp, request);
+      shares.next().offer(tcp, request);
     } catch (Violation | IOException e) {
       if (tcp.hasSpoken()) {
         drop(tcp, "Dropped a peer with a bad iWARP handshake", String.valueOf(e.getMessage()));

@@ -7,8 +7,6 @@ import io.rrdma.verbs.iwarp.wire.Sequences;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Link;
 import io.rrdma.verbs.soft.Outbound;
-import io.rrdma.verbs.soft.SoftRegion;
-import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a queue pair's messages into FPDUs. */
@@ -70,19 +68,6 @@ final class Sender implements Link {
 
   void onResumed() {
     refused = false;
-  }
-
-  @Override
-  public boolean trySend(SoftRegion source, long address, int length, int flags) {
-    FpduWriter out = output.writer();
-    if (length > maxPayload || !hasRoom(out, length)) {
-      return false;
-    }
-    long offset = address - source.address();
-    MemorySegment.copy(
-        source.memory(), offset, out.staging().memory(), out.untaggedPayload(), length);
-    out.send(sent, 0, length, true, flags != 0);
-    return true;
   }
 
   @Override

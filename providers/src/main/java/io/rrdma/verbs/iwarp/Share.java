@@ -4,6 +4,8 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** One connector's share of the requests that come to an address. */
 final class Share implements Connector.Binding, Host.Resource {
@@ -39,6 +41,11 @@ final class Share implements Connector.Binding, Host.Resource {
             }
           });
     }
+  }
+
+  @Override
+  public void dealBy(Supplier<Connector.@Nullable Binding> chooser) {
+    acceptor.shares.dealBy(chooser);
   }
 
   @Override

@@ -3,24 +3,19 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.driver.Copies;
-import io.rrdma.verbs.engine.InlineSender;
+import io.rrdma.verbs.engine.SharedRing;
 import io.rrdma.verbs.soft.Fault;
 import io.rrdma.verbs.soft.Inbound;
 import io.rrdma.verbs.soft.Link;
 import io.rrdma.verbs.soft.Outbound;
-import io.rrdma.verbs.soft.Receiver;
 import io.rrdma.verbs.soft.SoftQueuePair;
-import io.rrdma.verbs.soft.SoftRegion;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** One connected queue pair's share of a {@link Peer}. */
-final class Channel implements Link, InlineSender {
+final class Channel implements Link {
   /** The scope of a queue pair that was connected by hand, which is never exchanged. */
   static final int UNKNOWN_SCOPE = 0;
-
-  private static final long NOBODY = -1;
 
   /** Whoever ends a channel that was not connected by hand. */
   interface Owner {
@@ -39,21 +34,18 @@ final class Channel implements Link, InlineSender {
 
   final Peer peer;
   final SoftQueuePair queuePair;
+  final @Nullable RingLease lease;
   private final RingWriter writer;
   private final Inbound inbound;
-  private final Receiver receiver;
+
   private final int local;
   private final int remote;
-  private final long outwards;
+
   private final int remoteScope;
   private final int rnrTimer;
   private final @Nullable Owner owner;
   private @Nullable Backlog backlog;
   private long writtenTo;
-  private int claimedWord;
-
-  /** The ends of a record that may take the short cut, or {@link #NOBODY} while none may. */
-  private long inwards;
 
   private final boolean unreliable;
   private final Runnable onRoom = this::onRoom;
@@ -71,54 +63,15 @@ final class Channel implements Link, InlineSender {
     this.owner = owner;
     writer = peer.writer;
     inbound = queuePair.inbound();
-    receiver = queuePair.receiver();
+
     local = ends.local;
-    outwards = Layout.ends(remote, local);
+
     unreliable = queuePair.config().type() == QueuePair.Type.UC;
-    updateShortCut();
-  }
-
-  @Override
-  public boolean trySend(SoftRegion source, long address, int length, int flags) {
-    int word = Layout.word(Layout.PLAIN_SEND, flags | Outbound.LAST | retries(), length);
-    if (length > Layout.MAX_PAYLOAD
-        || paused
-        || peer.congested
-        || !writer.hasRoom(Layout.recordBytes(word))) {
-      return false;
+    SharedRing.Terms terms = queuePair.ringTerms();
+    lease = terms == null ? null : new RingLease(peer, queuePair, terms, local, remote);
+    if (lease != null) {
+      queuePair.lend(lease);
     }
-    if (source.isLasting()) {
-      Copies.unchecked(address, writer.address + Layout.HEADER, length);
-    } else {
-      long offset = address - source.address();
-      MemorySegment.copy(
-          source.memory(), offset, writer.lane, writer.next() + Layout.HEADER, length);
-    }
-    writer.publish(word, remote, local);
-    return true;
-  }
-
-  @Override
-  public long claim(int length) {
-    int recordBytes = Layout.wholePairs(Layout.HEADER + length);
-    if (length > Layout.MAX_PAYLOAD
-        || stopped
-        || paused
-        || peer.congested
-        || queuePair.hasUnfinishedRequests()
-        || !writer.reserve(recordBytes)) {
-      return NO_ROOM;
-    }
-    claimedWord = Layout.word(Layout.PLAIN_SEND, Outbound.LAST | retries(), length);
-    return writer.address + Layout.HEADER;
-  }
-
-  @Override
-  public void commit() {
-    writer.stamp(
-        claimedWord, outwards, Layout.wholePairs(Layout.HEADER + Layout.length(claimedWord)));
-    peer.flush();
-    peer.intake.expectAnswer();
   }
 
   @Override
@@ -168,7 +121,7 @@ final class Channel implements Link, InlineSender {
   @Override
   public void stop(@Nullable Fault fault) {
     stopped = true;
-    updateShortCut();
+    updateLease();
     peer.channels.remove(this);
     if (backlog != null) {
       backlog.discard();
@@ -186,13 +139,6 @@ final class Channel implements Link, InlineSender {
     return source == remote && (carrier == peer || carrier.address.equals(peer.address));
   }
 
-  /** A short cut for the reader's next record, if that is a simple send to this channel. */
-  boolean tryReceive(RingReader reader, int word) {
-    return Layout.isSimpleSend(word)
-        && reader.ends() == inwards
-        && receiver.tryPlace(reader.address + Layout.HEADER, Layout.length(word));
-  }
-
   void receive(Peer carrier, MemorySegment lane, long at, int word) {
     if (unreliable) {
       receiveUnreliably(lane, at, word);
@@ -202,7 +148,7 @@ final class Channel implements Link, InlineSender {
       backlog.add(lane, at, word);
     } else if (Backlog.retries(word) != 0 && mustWait(word)) {
       backlog = new Backlog(this, carrier, rnrTimer);
-      updateShortCut();
+      updateLease();
       backlog.add(lane, at, word);
     } else {
       deliver(lane, at, word);
@@ -227,7 +173,7 @@ final class Channel implements Link, InlineSender {
 
   void onBacklogEmpty() {
     backlog = null;
-    updateShortCut();
+    updateLease();
   }
 
   private void onRoom() {
@@ -260,6 +206,7 @@ final class Channel implements Link, InlineSender {
 
   private void onNotice(MemorySegment lane, long at, int word) {
     paused = Layout.type(word) == Layout.PAUSE;
+    updateLease();
     if (Layout.type(word) == Layout.FAULT) {
       queuePair.fail(SetUp.fault(lane.get(JAVA_BYTE, at + Layout.EXTENDED_HEADER)));
     } else if (!paused) {
@@ -267,8 +214,10 @@ final class Channel implements Link, InlineSender {
     }
   }
 
-  private void updateShortCut() {
-    inwards = stopped || unreliable || backlog != null ? NOBODY : Layout.ends(local, remote);
+  private void updateLease() {
+    if (lease != null) {
+      lease.suspended = stopped || paused || backlog != null;
+    }
   }
 
   private int retries() {

@@ -4,10 +4,10 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Shares;
 import io.rrdma.verbs.report.ErrorLog;
-import java.util.List;
-import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A bound name, or a share of one. */
@@ -18,9 +18,9 @@ final class Listener implements Connector.Binding {
   final String name;
   final Consumer<Connector.Request> requests;
   private final @Nullable Listener primary;
-  private final List<Listener> shares = new CopyOnWriteArrayList<>();
+  private final Shares<Listener> shares = new Shares<>();
   private Consumer<RdmaException> observer = _ -> {};
-  private int turn;
+
   private volatile boolean closed;
 
   Listener(
@@ -41,12 +41,16 @@ final class Listener implements Connector.Binding {
 
   /** Whose turn it is to take a request. */
   Listener nextShare() {
-    List<Listener> now = List.copyOf(shares);
-    return now.isEmpty() ? this : now.get(Math.floorMod(turn++, now.size()));
+    return shares.next();
   }
 
   boolean isOpen() {
     return !closed && (primary == null || primary.isOpen());
+  }
+
+  @Override
+  public void dealBy(Supplier<Connector.@Nullable Binding> chooser) {
+    shares.dealBy(chooser);
   }
 
   @Override

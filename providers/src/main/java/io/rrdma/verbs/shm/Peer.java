@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.soft.Carrier;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
@@ -33,7 +34,10 @@ final class Peer extends Carrier {
   final PortAddress address;
   final RingWriter writer;
   final RingReader reader;
-  final Intake intake;
+
+  /** Both lanes, for queue pairs that use them in place. */
+  final ByteBuffer bytes;
+
   final PeerMemory memory;
   final Set<Channel> channels = new HashSet<>();
 
@@ -41,7 +45,8 @@ final class Peer extends Carrier {
   boolean congested;
 
   private final SocketChannel socket;
-  private final Mapping rings;
+  private final Router router;
+  private final Allocation rings;
   private final @Nullable Path ownFile;
 
   /** On the heap, so that a peer can be told when direct memory is full. */
@@ -51,21 +56,24 @@ final class Peer extends Carrier {
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private boolean asleep;
   private boolean closed;
+  private boolean ended;
 
   /** {@code ownFile} is the rings' file at the end that made it, which writes the first lane. */
-  Peer(Port port, PortAddress address, SocketChannel socket, Mapping rings, @Nullable Path ownFile)
+  Peer(Port port, PortAddress address, SocketChannel socket, Mapping file, @Nullable Path ownFile)
       throws IOException {
     this.port = port;
     this.address = address;
     this.socket = socket;
-    this.rings = rings;
+
     this.ownFile = ownFile;
-    long own = ownFile != null ? 0 : Layout.LANE_BYTES;
-    writer = new RingWriter(rings.memory.asSlice(own, Layout.LANE_BYTES));
-    reader = new RingReader(rings.memory.asSlice(Layout.LANE_BYTES - own, Layout.LANE_BYTES));
-    intake = new Intake(this);
-    memory = new PeerMemory(port, address);
     port.driver.register(socket, SelectionKey.OP_READ, this::onSocket);
+    rings = file.expose();
+    bytes = rings.memory().asByteBuffer();
+    int own = ownFile != null ? 0 : Layout.LANE_BYTES;
+    writer = new RingWriter(rings.memory().asSlice(own));
+    reader = new RingReader(rings.memory(), Layout.LANE_BYTES - own);
+    router = new Router(port, this, reader);
+    memory = new PeerMemory(port, address);
   }
 
   boolean isClosed() {
@@ -88,6 +96,21 @@ final class Peer extends Carrier {
   void wake() {
     if (!closed) {
       Doorway.signal(socket, signals, Doorway.WAKE_UP);
+    }
+  }
+
+  /**
+   * Gives the writer the room that has come free. A closed peer's rings end with their last loan.
+   */
+  void onReturned() {
+    if (!closed) {
+      if (reader.release()) {
+        wake();
+      }
+    } else if (ended && !reader.isLending() && !writer.claimed) {
+      reader.detach();
+      writer.detach();
+      rings.close();
     }
   }
 
@@ -115,11 +138,8 @@ final class Peer extends Carrier {
       asleep = false;
       reader.setAsleep(false);
     }
-    if (congested) {
-      int work = closed ? 0 : relieve();
-      return closed ? work : work + intake.poll();
-    }
-    return intake.poll();
+    int work = congested && !closed ? relieve() : 0;
+    return reader.hasRecord() && !closed ? work + router.take() : work;
   }
 
   @Override
@@ -131,7 +151,7 @@ final class Peer extends Carrier {
 
   @Override
   protected boolean leaveToSelector() {
-    intake.release();
+    onReturned();
     asleep = true;
     reader.setAsleep(true);
     writer.setFlag(Layout.WRITER_WAITING, congested);
@@ -210,7 +230,10 @@ final class Peer extends Carrier {
   }
 
   private void onEnd() {
-    intake.drain();
+    // Whatever the ring holds, but no more if something goes on writing.
+    for (int left = Layout.RING_BYTES; left >= 0 && !closed && reader.hasRecord(); ) {
+      left -= router.take();
+    }
     if (closed) {
       return;
     } else if (reader.flag(Layout.WRITER_LEFT)) {
@@ -235,9 +258,8 @@ final class Peer extends Carrier {
       waiting.remove().run();
     }
     memory.close();
-    reader.detach();
-    writer.detach();
-    rings.close();
+    ended = true;
+    onReturned();
     if (ownFile != null) {
       Directory.remove(ownFile);
     }

@@ -12,6 +12,7 @@ import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.RegionMemory;
 import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.Fabric;
 import io.rrdma.verbs.soft.Link;
@@ -145,6 +146,11 @@ final class Port implements Fabric {
   @Override
   public boolean supports(Capability capability) {
     return true;
+  }
+
+  @Override
+  public boolean sharesRing(int maxBytes) {
+    return maxBytes <= Layout.MAX_PAYLOAD && RegionMemory.isGuarded();
   }
 
   @Override

@@ -7,7 +7,9 @@ import org.agrona.UnsafeApi;
 /** The writing end of a lane. */
 final class RingWriter extends Lane {
   private long limit = position + Layout.RING_BYTES;
-  private int reservedBytes;
+
+  /** Whether a queue pair is writing the next record in place, so that nobody else has room. */
+  boolean claimed;
 
   RingWriter(MemorySegment lane) {
     super(lane);
@@ -15,30 +17,24 @@ final class RingWriter extends Lane {
 
   /** Reads the reader's position only when the ring looks full. */
   boolean hasRoom(int bytes) {
-    if (position + bytes <= limit) {
-      return true;
+    if (position + bytes > limit) {
+      limit = head() + Layout.RING_BYTES;
     }
-    limit = head() + Layout.RING_BYTES;
-    return position + bytes <= limit;
+    return !claimed && position + bytes <= limit;
   }
 
   /** Completes the record at {@link #next}, whose extension and payload are in place. */
   void publish(int word, int target, int source) {
-    int recordBytes = Layout.recordBytes(word);
-    clearStampAfter(recordBytes);
-    stamp(word, Layout.ends(target, source), recordBytes);
+    publish(word, Layout.ends(target, source));
   }
 
-  /** The first half of {@link #publish}, if there is room. Doing it again costs nothing. */
-  boolean reserve(int recordBytes) {
-    if (recordBytes != reservedBytes) {
-      if (!hasRoom(recordBytes)) {
-        return false;
-      }
-      clearStampAfter(recordBytes);
-      reservedBytes = recordBytes;
-    }
-    return true;
+  void publish(int word, long ends) {
+    int recordBytes = Layout.recordBytes(word);
+    clearStampAfter(recordBytes);
+    UnsafeApi.putInt(address + Layout.WORD, word);
+    UnsafeApi.putLong(address + Layout.ENDS, ends);
+    UnsafeApi.putIntRelease(null, address + Layout.STAMP, stamp);
+    moveTo(position + recordBytes);
   }
 
   /** Payload of an earlier lap could pass for the next stamp. Looking leaves the line shared. */
@@ -46,32 +42,6 @@ final class RingWriter extends Lane {
     long next = position + recordBytes;
     if (UnsafeApi.getInt(base + Layout.offset(next)) == Layout.stamp(next)) {
       UnsafeApi.putInt(base + Layout.offset(next), ~Layout.stamp(next));
-    }
-  }
-
-  /**
-   * The second half of {@link #publish}. The reader polls this line and takes it back within some
-   * 25 ns, so all stores to it should come in one burst.
-   */
-  void stamp(int word, long ends, int recordBytes) {
-    long at = address;
-    UnsafeApi.putInt(at + Layout.WORD, word);
-    UnsafeApi.putLong(at + Layout.ENDS, ends);
-    VarHandle.releaseFence();
-    UnsafeApi.putInt(at + Layout.STAMP, stamp);
-    moveTo(position + recordBytes);
-    reservedBytes = 0;
-  }
-
-  /**
-   * Prepares for a short record, and brings its lines into this core's cache for writing.
-   *
-   * @param late the zero from {@link Holdoff#await}
-   */
-  void takeNextLines(long late) {
-    if (reserve(Layout.PAIR)) {
-      UnsafeApi.putInt(address + late + Layout.LINE + Layout.WORD, 0);
-      UnsafeApi.putInt(address + late + Layout.WORD, 0);
     }
   }
 

@@ -10,12 +10,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Hands each record of one peer to the queue pair, the group or the endpoint that it names. */
 final class Router {
+  private static final int BYTES_PER_POLL = Layout.RING_BYTES / 4;
+
   private final Port port;
   private final Peer peer;
   private final RingReader reader;
 
-  /** The channel of the last record, which the next one most likely shares. */
-  private @Nullable Channel recent;
+  /** The lease of the last record, which the next one most likely shares. */
+  private @Nullable RingLease recent;
 
   Router(Port port, Peer peer, RingReader reader) {
     this.port = port;
@@ -23,14 +25,29 @@ final class Router {
     this.reader = reader;
   }
 
-  /** Routes the reader's next record if it is a simple send to the channel of the last one. */
-  boolean tryRoute(int word) {
-    Channel likely = recent;
-    return likely != null && likely.tryReceive(reader, word);
+  /** Routes a batch of records, of which there is at least one, and returns their bytes. */
+  int take() {
+    int bytes = 0;
+    do {
+      int word = reader.word();
+      if (Layout.length(word) > Layout.MAX_PAYLOAD) {
+        peer.onDamaged();
+        return 1;
+      }
+      if (recent == null || !recent.take(word)) {
+        route(word);
+      }
+      int recordBytes = Layout.recordBytes(word);
+      reader.skip(recordBytes);
+      bytes += recordBytes;
+    } while (bytes < BYTES_PER_POLL && reader.hasRecord() && !peer.isClosed());
+    if (!reader.isLending()) {
+      peer.onReturned();
+    }
+    return bytes;
   }
 
-  /** Routes the reader's next record, whose length has been checked. */
-  void route(int word) {
+  private void route(int word) {
     int target = (int) reader.ends();
     int source = (int) (reader.ends() >>> 32);
     SoftQueuePair queuePair = port.device.queuePair(target);
@@ -38,8 +55,8 @@ final class Router {
         && queuePair != null
         && queuePair.link() instanceof Channel channel
         && channel.comesFrom(peer, source)) {
-      recent = channel;
-      if (!channel.tryReceive(reader, word)) {
+      recent = channel.lease;
+      if (recent == null || !recent.take(word)) {
         channel.receive(peer, reader.lane, reader.next(), word);
       }
     } else {

@@ -50,18 +50,10 @@ final class Carriers {
     }
   }
 
-  int count() {
-    return count;
-  }
-
   /** A carrier that leaves during the pass makes another miss this one turn, and no more. */
   void poll() {
-    if (count == 1) { // A loop around the call would cost more than an idle carrier does.
-      poll(0);
-    } else {
-      for (int i = 0; i < count; i++) {
-        poll(i);
-      }
+    for (int i = 0; i < count; i++) {
+      poll(i);
     }
   }
 

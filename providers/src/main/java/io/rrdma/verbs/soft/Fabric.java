@@ -7,6 +7,7 @@ import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.engine.SharedRing;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.List;
@@ -27,6 +28,11 @@ public interface Fabric {
   PortAttributes port();
 
   List<GidEntry> gids();
+
+  /** Whether a connection manager's links offer a {@link SharedRing} for sends of this length. */
+  default boolean sharesRing(int maxBytes) {
+    return false;
+  }
 
   /** Makes the link of a queue pair that is connected by hand. */
   default Link connect(SoftQueuePair queuePair, Transition.ToReadyToReceive path) {

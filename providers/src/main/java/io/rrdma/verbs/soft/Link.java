@@ -18,17 +18,6 @@ public interface Link {
    */
   boolean send(Outbound message);
 
-  /**
-   * A short cut for a send of one segment with nothing queued before it, taken whole or not at all.
-   * If it is declined, {@link #send} is offered the message.
-   *
-   * @param address where the bytes start, which {@code source} is known to cover
-   * @param flags {@link Outbound#SOLICITED} or 0
-   */
-  default boolean trySend(SoftRegion source, long address, int length, int flags) {
-    return false;
-  }
-
   /** Whether the memory that a read names can be reached without the peer's help. */
   default boolean canReadDirectly(Outbound read) {
     return false;

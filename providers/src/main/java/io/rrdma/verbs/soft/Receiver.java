@@ -2,13 +2,12 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
-import io.rrdma.verbs.driver.Copies;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
 /** Places a queue pair's inbound sends in receives, and completes those. */
 @SuppressWarnings("EnumOrdinal") // Packed and unpacked within one process.
-public final class Receiver {
+final class Receiver {
   private static final int CONNECTED = -1;
 
   final ReceiveQueue queue;
@@ -36,28 +35,6 @@ public final class Receiver {
 
   boolean hasReceive() {
     return filling || !queue.isEmpty();
-  }
-
-  /**
-   * A short cut for a whole, unsolicited send to a connected queue pair, from memory that the link
-   * keeps mapped. If it is declined nothing has happened, and {@link Inbound#send} finds out why.
-   */
-  public boolean tryPlace(long source, int length) {
-    ReceiveQueue receives = queue;
-    if (filling || !receives.isReadyFor(length)) {
-      return false;
-    }
-    Copies.unchecked(source, receives.readyAddress, length);
-    completions.addReceive(receives.takeReady(), length, queuePair, receives);
-    return true;
-  }
-
-  @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {
-    if (!filling && (flags & Outbound.LAST) != 0 && queue.tryPlace(source, offset, length)) {
-      complete(queue.take(), SoftCompletion.RECEIVED, length, flags, immediate);
-      return null;
-    }
-    return placePart(source, offset, length, flags, immediate);
   }
 
   /** Places a datagram, whose first bytes are its routing header. */
@@ -99,8 +76,7 @@ public final class Receiver {
     sender = CONNECTED;
   }
 
-  private @Nullable Fault placePart(
-      MemorySegment source, long offset, int length, int flags, int immediate) {
+  @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {
     if (!filling) {
       if (queue.isEmpty()) {
         return Fault.NO_RECEIVE;

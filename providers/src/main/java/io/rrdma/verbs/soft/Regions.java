@@ -10,14 +10,6 @@ final class Regions {
 
   final NumberTable<SoftRegion> table = new NumberTable<>(RANDOM::nextInt);
 
-  /** Grows with each region that is removed. A check holds for as long as this stands still. */
-  long epoch = 1;
-
-  void remove(int key) {
-    table.remove(key);
-    epoch++;
-  }
-
   /** The region, if it allows this access. */
   @Nullable SoftRegion find(SoftDomain domain, int key, long address, long length, int rights) {
     SoftRegion region = table.get(key);

@@ -35,29 +35,6 @@ final class SendQueue extends WorkQueue {
     completed = sent = posted = device.firstIndex;
   }
 
-  /** Hands a plain send to the link and completes it, without touching a slot. */
-  boolean trySend(SendRequest request, Link link) {
-    if (request.operation() != SendRequest.Operation.SEND
-        || request.segments() != 1
-        || request.hasImmediate()
-        || completed != posted
-        || held == depth) {
-      return false;
-    }
-    long address = request.address(0);
-    int length = request.length(0);
-    SoftRegion region = region(owner.domain, request.localKey(0), address, length, 0);
-    int flags = request.isSolicited() ? Outbound.SOLICITED : 0;
-    if (region == null
-        || length > (request.isInline() ? owner.maxInlineBytes : SoftDevice.MAX_MESSAGE_BYTES)
-        || !link.trySend(region, address, length, flags)) {
-      return false;
-    }
-    held++;
-    finish(request.id(), 0, length, request.isSignalled());
-    return true;
-  }
-
   /** Queues a request, of which {@code position} came before it in its chain. */
   void enqueue(SendRequest request, int position) {
     stage(request, position);

@@ -6,13 +6,12 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.engine.ReceiveFeed;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A ring of completions. Entries from {@code head} to {@code visible} can be polled. */
-final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
+final class SoftCompletionQueue implements CompletionQueue {
   private static final int DISARMED = 0;
   private static final int ARMED_FOR_SOLICITED = 1;
   private static final int ARMED = 2;
@@ -26,7 +25,6 @@ final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
   private final SoftCompletion view = new SoftCompletion();
   private final Runnable reveal = this::reveal;
   private volatile Runnable onNotification;
-  private @Nullable ReceiveFeed feed;
 
   /**
    * Grows with the most that have waited at once, and so stays in the cache whatever the capacity.
@@ -65,26 +63,22 @@ final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
   }
 
   /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
-  void add(long id, int outcome, int length, int queuePair, WorkQueue queue, int slots) {
+  void add(long id, int outcome, int length, int queuePair, @Nullable WorkQueue queue, int slots) {
     if (tail - head != room || grow()) {
       write(id, outcome, length, queuePair, queue, slots);
       publish(outcome);
     }
   }
 
-  /** Adds the completion of a plain receive, or hands it on if nothing waits before it. */
-  void addReceive(long id, int length, int queuePair, WorkQueue queue) {
-    ReceiveFeed taker = feed;
-    if (taker != null && head == tail && armed == DISARMED && taker.tryAdd(id, length)) {
-      queue.release(1);
-    } else {
-      add(id, SoftCompletion.RECEIVED, length, queuePair, queue, 1);
-    }
-  }
-
   /** Adds the completion of a receive that has immediate data or a sender. */
   void add(
-      long id, int outcome, int length, int queuePair, WorkQueue queue, int immediate, int sender) {
+      long id,
+      int outcome,
+      int length,
+      int queuePair,
+      @Nullable WorkQueue queue,
+      int immediate,
+      int sender) {
     if (tail - head != room || grow()) {
       SoftCompletion entry = write(id, outcome, length, queuePair, queue, 1);
       entry.immediate = immediate;
@@ -129,13 +123,6 @@ final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
     carriers.poll();
     requireNoOverrun();
     return head == visible || limit <= 0 ? 0 : deliver(handler, limit);
-  }
-
-  @Override
-  public void feed(ReceiveFeed feed) {
-    if (oneThread && liberties == null) {
-      this.feed = feed;
-    }
   }
 
   @Override
@@ -188,7 +175,7 @@ final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
 
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   private SoftCompletion write(
-      long id, int outcome, int length, int queuePair, WorkQueue queue, int slots) {
+      long id, int outcome, int length, int queuePair, @Nullable WorkQueue queue, int slots) {
     SoftCompletion entry = entry(tail);
     entry.id = id;
     entry.outcome = outcome;
@@ -226,7 +213,6 @@ final class SoftCompletionQueue implements CompletionQueue, ReceiveFeed.Source {
     return true;
   }
 
-  /** Apart from {@link #poll}, where the compiler would find it too rare to inline its calls. */
   private int deliver(Consumer<? super Completion> handler, int limit) {
     int count = 0;
     do {

@@ -139,11 +139,6 @@ public final class SoftDevice implements Device, Driver.Source {
     carriers.deactivate(carrier);
   }
 
-  /** Whether a poll has only one carrier to serve. Needs the lock. */
-  public boolean hasOneActiveCarrier() {
-    return carriers.count() == 1;
-  }
-
   /** Whether the engine too should take an adapter's liberties, such as a late ESTABLISHED. */
   public boolean inAdapterTestMode() {
     return liberties != null;
@@ -231,8 +226,10 @@ public final class SoftDevice implements Device, Driver.Source {
           QUEUE_STATISTICS,
           PARENT_DOMAINS,
           SHORT_DOMAIN_NUMBERS,
-          NESTED_DOMAINS ->
+          NESTED_DOMAINS,
+          PRIVATE_READ_SINKS ->
           true;
+      case FASTER_INLINE -> false;
       default -> fabric.supports(capability);
     };
   }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.PostException;
@@ -11,13 +12,13 @@ import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
-import io.rrdma.verbs.engine.InlineSender;
+import io.rrdma.verbs.engine.SharedRing;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair and its states. The methods that only links use need the device's lock. */
-public final class SoftQueuePair implements QueuePair, InlineSender.Source {
+public final class SoftQueuePair implements QueuePair, SharedRing.Source {
   final SoftDevice device;
   final SoftDomain domain;
   final SendQueue sends;
@@ -33,6 +34,8 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
   private final SoftBatch batch;
   private final @Nullable SoftSharedQueue shared;
   private final List<Gid> groups = new ArrayList<>(0);
+  private SharedRing.@Nullable Terms terms;
+  private volatile @Nullable LentRing ring;
   private State state = State.RESET;
   private int rnrRetries;
   private boolean flushWithheld;
@@ -82,8 +85,19 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
     return inbound;
   }
 
-  public Receiver receiver() {
-    return receiver;
+  /** What the application has been granted by {@link #shareRing}, which the link must provide. */
+  public SharedRing.@Nullable Terms ringTerms() {
+    return terms;
+  }
+
+  public void lend(LentRing lent) {
+    ring = lent;
+  }
+
+  /** Completes a send that has arrived in the shared ring. */
+  public void onArrived(long id, int offset, int length) {
+    int outcome = SoftCompletion.RECEIVED | SoftCompletion.WITH_IMMEDIATE;
+    receiver.completions.add(id, outcome, length, number, null, offset, 0);
   }
 
   /** Names the protection domain, as {@link Fabric#onReadable} does. */
@@ -127,10 +141,15 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
   }
 
   @Override
-  public @Nullable InlineSender inlineSender() {
-    boolean allowed =
-        state == State.READY_TO_SEND && device.isForOneThread() && device.liberties == null;
-    return allowed && link instanceof InlineSender sender ? sender : null;
+  public boolean shareRing(SharedRing.Terms asked) {
+    boolean granted = device.liberties == null && device.fabric.sharesRing(asked.maxBytes());
+    device.locked(() -> terms = granted ? asked : null);
+    return granted;
+  }
+
+  @Override
+  public @Nullable SharedRing ring() {
+    return ring;
   }
 
   @Override
@@ -167,9 +186,8 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
   public void post(SendRequest first) {
     device.lock();
     try {
-      Link current = link;
-      if (state == State.READY_TO_SEND && current != null && !batch.isOpen) {
-        transmitter.post(first, current);
+      if (state == State.READY_TO_SEND && link != null && !batch.isOpen) {
+        transmitter.post(first);
       } else {
         checkPost(!batch.isOpen, "end its batch first");
         checkPost(state == State.ERROR, "sends need READY_TO_SEND");
@@ -235,6 +253,9 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
     if (!closed) {
       List.copyOf(groups).forEach(group -> setMember(group, false));
       reset();
+      if (ring != null) {
+        ring.recall();
+      }
       closed = true;
       countUse(-1);
       domain.users--;
@@ -356,6 +377,10 @@ public final class SoftQueuePair implements QueuePair, InlineSender.Source {
       receiver.completions.reveal();
       flushWithheld = true;
       device.later(AdapterLiberties.FLUSH_DELAY_NS, this::flushIfWithheld);
+    }
+    if (terms != null) {
+      int flushed = SoftCompletion.RECEIVED | SoftCompletion.outcome(Completion.Status.FLUSHED);
+      receiver.completions.add(terms.id(), flushed, 0, number, null, 0);
     }
     if (shared != null && receiver.queuePair == number) {
       device.events.raise(DeviceEvent.Type.QP_LAST_WQE_REACHED, number);

@@ -2,11 +2,10 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
-import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 
-/** Registered memory. Unless it {@link #isLasting}, it is only ever reached through its segment. */
+/** Registered memory. It is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
 public final class SoftRegion implements MemoryRegion {
   static final int LOCAL_WRITE = 1 << MemoryAccess.LOCAL_WRITE.ordinal();
@@ -22,7 +21,7 @@ public final class SoftRegion implements MemoryRegion {
   private final MemorySegment.Scope lifetime;
   private final long length;
   private final int key;
-  private final boolean lasting;
+
   private boolean closed;
 
   SoftRegion(SoftDomain domain, MemorySegment memory, int rights, int key) {
@@ -32,7 +31,7 @@ public final class SoftRegion implements MemoryRegion {
     this.key = key;
     scope = domain.scope;
     lifetime = memory.scope();
-    lasting = RawMemory.isLasting(memory);
+
     address = memory.address();
     length = memory.byteSize();
   }
@@ -54,17 +53,7 @@ public final class SoftRegion implements MemoryRegion {
   }
 
   boolean isMapped() {
-    return lasting || lifetime.isAlive();
-  }
-
-  /** Whether a key still names this region. */
-  boolean hasKey(int key) {
-    return key == this.key && !closed;
-  }
-
-  /** Whether the memory stays mapped while the region is held, and so may be reached by address. */
-  public boolean isLasting() {
-    return lasting;
+    return lifetime.isAlive();
   }
 
   @Override
@@ -94,7 +83,7 @@ public final class SoftRegion implements MemoryRegion {
         () -> {
           if (!closed) {
             closed = true;
-            device.regions.remove(key);
+            device.regions.table.remove(key);
             if ((rights & REMOTE_READ) != 0) {
               device.fabric.onRevoked(key);
             }

@@ -26,27 +26,14 @@ final class Transmitter {
   }
 
   /** Posts a chain, with one flush of the link. */
-  void post(SendRequest first, Link link) {
-    boolean direct = !blocked && owner.device.liberties == null;
-    if (direct && first.next() == null && requests.trySend(first, link)) {
-      flush();
-      owner.device.directPosts++;
-    } else {
-      postChain(first, link, direct);
-    }
-  }
-
-  private void postChain(SendRequest first, Link link, boolean direct) {
+  void post(SendRequest first) {
     try {
       int position = 0;
       for (@Nullable SendRequest request = first; request != null; request = request.next()) {
-        if (!(direct && owner.isConnected() && requests.trySend(request, link))) {
-          requests.enqueue(request, position);
-        }
-        position++;
+        requests.enqueue(request, position++);
       }
     } finally {
-      ring(direct && first.next() == null);
+      ring(first.next() == null);
     }
   }
 

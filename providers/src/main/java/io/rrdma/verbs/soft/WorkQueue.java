@@ -12,28 +12,9 @@ abstract class WorkQueue {
   /** The pooled memory that goes back when the slots are free. */
   @Nullable QueueMemory loan;
 
-  private @Nullable SoftRegion recent;
-
   WorkQueue(SoftDevice device, int depth) {
     this.device = device;
     this.depth = depth;
-  }
-
-  /**
-   * The region of a local segment, if it allows the access. A queue always asks for the same domain
-   * and rights, and mostly for the same key.
-   */
-  final @Nullable SoftRegion region(
-      SoftDomain domain, int key, long address, int length, int rights) {
-    SoftRegion region = recent;
-    if (region != null
-        && region.hasKey(key)
-        && region.covers(address, length)
-        && region.isMapped()) {
-      return region;
-    }
-    recent = device.regions.find(domain, key, address, length, rights);
-    return recent;
   }
 
   final void release(int slots) {

@@ -13,7 +13,7 @@ import org.junit.jupiter.api.Test;
 class RingTest {
   private final MemorySegment lane = Arena.ofAuto().allocate(Layout.LANE_BYTES, 4096);
   private final RingWriter writer = new RingWriter(lane);
-  private final RingReader reader = new RingReader(lane);
+  private final RingReader reader = new RingReader(lane, 0);
 
   @Test
   void payloadOfAnEarlierLapNeverPassesForAStamp() {

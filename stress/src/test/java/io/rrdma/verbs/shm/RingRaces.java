@@ -27,7 +27,7 @@ public final class RingRaces {
 
     final MemorySegment memory = take();
     final RingWriter writer = new RingWriter(memory);
-    final RingReader reader = new RingReader(memory);
+    final RingReader reader = new RingReader(memory, 0);
 
     private static synchronized MemorySegment take() {
       int index = taken++ & (POOL.length - 1);
