@@ -50,10 +50,11 @@ final class RdmaListener implements KernelId.Owner {
       request.close();
       return;
     }
-    Share share = shares.next();
-    for (; !share.isOpen(); share = shares.next()) {
-      shares.remove(share); // Its connector has closed.
+    Share next = shares.next();
+    for (; !next.isOpen(); next = shares.next()) {
+      shares.remove(next); // Its connector has closed.
     }
+    Share share = next;
     if (!share.connector.equals(first.connector)) {
       try {
         KernelId moved = share.connector.channel.takeOver(request);
