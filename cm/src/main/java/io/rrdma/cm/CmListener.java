@@ -45,13 +45,13 @@ public final class CmListener implements AutoCloseable {
 
   /**
    * Asks, on the thread of the events, which of this listener and its joiners takes each request.
+   * If the chooser names none that is open, or throws, they take turns. Not for a joiner.
    *
    * @hidden
    */
   @SuppressWarnings("InvalidBlockTag")
   public void dealBy(Supplier<@Nullable CmListener> chooser) {
-    engines.run(
-        () -> binding.dealBy(() -> chooser.get() instanceof CmListener it ? it.binding : null));
+    engines.run(() -> binding.dealBy(() -> choose(chooser)));
   }
 
   /** Frees the address. Ids that were handed out live on. */
@@ -69,6 +69,15 @@ public final class CmListener implements AutoCloseable {
   @Override
   public String toString() {
     return "listener on " + address;
+  }
+
+  private Connector.@Nullable Binding choose(Supplier<@Nullable CmListener> chooser) {
+    try {
+      return chooser.get() instanceof CmListener chosen ? chosen.binding : null;
+    } catch (RuntimeException | Error e) {
+      engines.errors.report("Choosing who takes a connection failed", e);
+      return null;
+    }
   }
 
   private void fail(RdmaException cause) {

@@ -4,6 +4,7 @@ import static io.rrdma.cm.ConnectParameters.defaults;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -21,7 +22,10 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.AfterEach;
@@ -40,6 +44,7 @@ class ConnectionTest {
   private final Side server;
   private final Side client;
   private final CmListener listener;
+  private final List<Side> taken = new ArrayList<>();
 
   ConnectionTest(TestEngine engine) {
     this.engine = engine;
@@ -177,6 +182,62 @@ class ConnectionTest {
   }
 
   @Test
+  void aChooserNamesWhichOfAListenerAndItsJoinersTakesEachRequest() {
+    try (Side joiner = new Side(engine)) {
+      CmListener share = joiner.manager.join(listener, joiner.events);
+      listener.dealBy(() -> share);
+      assertEquals(List.of(0, 3), deal(3, server, joiner));
+      listener.dealBy(() -> listener);
+      assertEquals(List.of(3, 3), deal(3, server, joiner));
+    }
+  }
+
+  @Test
+  void sharesTakeTurnsIfTheChooserNamesNoneOrThrows() {
+    try (Side joiner = new Side(engine)) {
+      joiner.manager.join(listener, joiner.events);
+      listener.dealBy(() -> null);
+      assertEquals(List.of(1, 1), deal(2, server, joiner));
+      listener.dealBy(
+          () -> {
+            throw new IllegalStateException("expected by the test");
+          });
+      assertEquals(List.of(2, 2), deal(2, server, joiner));
+    }
+  }
+
+  @Test
+  void aChosenShareThatHasEndedIsPassedOver() {
+    try (Side joiner = new Side(engine)) {
+      CmListener closed = joiner.manager.join(listener, joiner.events);
+      closed.close();
+      listener.dealBy(() -> closed);
+      assertEquals(List.of(1, 0), deal(1, server, joiner));
+      CmListener orphaned = joiner.manager.join(listener, joiner.events);
+      joiner.manager.close();
+      listener.dealBy(() -> orphaned);
+      assertEquals(List.of(2, 0), deal(1, server, joiner));
+    }
+  }
+
+  @Test
+  void aHandlerMayCloseItsIdAndThenItsManager() {
+    CompletableFuture<CmEvent> handled = new CompletableFuture<>();
+    CmId incoming = request(defaults()).id();
+    client.id.onEvent(
+        event -> {
+          event.id().close();
+          client.manager.close();
+          handled.complete(event);
+        });
+    server.prepare(incoming).accept(defaults());
+    Await.until("the handler has returned", handled::isDone);
+    assertInstanceOf(Established.class, handled.join());
+    client.thread.close();
+    assertEquals(0, client.thread.driver().errors().total());
+  }
+
+  @Test
   void anAddressHasOneListenerAtATime() {
     assertRefused(
         Reason.ADDRESS_IN_USE, () -> client.manager.listen(listener.address(), client.events));
@@ -235,6 +296,21 @@ class ConnectionTest {
   private ConnectRequest request(ConnectParameters parameters) {
     client.resolve(listener.address(), PATIENT).connect(parameters);
     return server.events.take(ConnectRequest.class);
+  }
+
+  /** Connects so many new peers, and returns how many requests each side has had in all. */
+  private List<Integer> deal(int peers, Side first, Side second) {
+    for (int i = 0; i < peers; i++) {
+      try (Side peer = new Side(engine)) {
+        peer.resolve(listener.address(), PATIENT).connect(defaults());
+        Await.until("a side has the request", () -> first.events.size() + second.events.size() > 0);
+        Side taker = first.events.size() > 0 ? first : second;
+        taker.events.take(ConnectRequest.class).id().reject(new byte[] {1});
+        peer.events.take(Rejected.class);
+        taken.add(taker);
+      }
+    }
+    return List.of(Collections.frequency(taken, first), Collections.frequency(taken, second));
   }
 
   private void establish() {

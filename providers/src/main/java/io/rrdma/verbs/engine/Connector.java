@@ -44,9 +44,7 @@ public interface Connector extends AutoCloseable {
    * that one address can feed several loops. New peers go to the binding and its joiners in turn.
    * Closing the result ends this share, and closing {@code other} ends them all.
    */
-  default Binding join(Binding other, Consumer<Request> requests) {
-    throw new UnsupportedOperationException("This engine cannot share a listener");
-  }
+  Binding join(Binding other, Consumer<Request> requests);
 
   /**
    * Starts to find the device and the route that lead to a location.

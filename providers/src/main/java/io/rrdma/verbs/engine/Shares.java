@@ -8,7 +8,7 @@ import org.jspecify.annotations.Nullable;
 /** The bindings among which one address deals its requests. Any thread may add and remove. */
 public final class Shares<B extends Connector.Binding> {
   private final List<B> members = new CopyOnWriteArrayList<>();
-  private Supplier<Connector.@Nullable Binding> chooser = () -> null;
+  private volatile Supplier<Connector.@Nullable Binding> chooser = () -> null;
   private int turn;
 
   public Shares() {}
