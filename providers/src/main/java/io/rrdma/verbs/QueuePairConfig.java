@@ -63,45 +63,47 @@ public record QueuePairConfig(
   }
 
   public QueuePairConfig withDepths(int sends, int receives) {
+    return withSizes(sends, receives, maxSegments, maxInlineBytes);
+  }
+
+  public QueuePairConfig withMaxSegments(int segments) {
+    return withSizes(sendDepth, receiveDepth, segments, maxInlineBytes);
+  }
+
+  public QueuePairConfig withMaxInlineBytes(int bytes) {
+    return withSizes(sendDepth, receiveDepth, maxSegments, bytes);
+  }
+
+  public QueuePairConfig withType(QueuePair.Type service) {
+    return withService(service, sharedReceives, features);
+  }
+
+  /** Takes receives from a shared queue. They still complete on {@link #receiveCompletions}. */
+  public QueuePairConfig withSharedReceives(SharedReceiveQueue queue) {
+    return withDepths(sendDepth, 0).withService(type, queue, features);
+  }
+
+  public QueuePairConfig with(Feature feature) {
+    Set<Feature> all = EnumSet.of(feature);
+    all.addAll(features);
+    return withService(type, sharedReceives, all);
+  }
+
+  private QueuePairConfig withSizes(int sends, int receives, int segments, int inline) {
     return new QueuePairConfig(
         sendCompletions,
         receiveCompletions,
         sends,
         receives,
-        maxSegments,
-        maxInlineBytes,
-        type,
-        sharedReceives,
-        features);
-  }
-
-  public QueuePairConfig withMaxSegments(int segments) {
-    return new QueuePairConfig(
-        sendCompletions,
-        receiveCompletions,
-        sendDepth,
-        receiveDepth,
         segments,
-        maxInlineBytes,
+        inline,
         type,
         sharedReceives,
         features);
   }
 
-  public QueuePairConfig withMaxInlineBytes(int bytes) {
-    return new QueuePairConfig(
-        sendCompletions,
-        receiveCompletions,
-        sendDepth,
-        receiveDepth,
-        maxSegments,
-        bytes,
-        type,
-        sharedReceives,
-        features);
-  }
-
-  public QueuePairConfig withType(QueuePair.Type service) {
+  private QueuePairConfig withService(
+      QueuePair.Type service, @Nullable SharedReceiveQueue shared, Set<Feature> all) {
     return new QueuePairConfig(
         sendCompletions,
         receiveCompletions,
@@ -110,36 +112,7 @@ public record QueuePairConfig(
         maxSegments,
         maxInlineBytes,
         service,
-        sharedReceives,
-        features);
-  }
-
-  /** Takes receives from a shared queue. They still complete on {@link #receiveCompletions}. */
-  public QueuePairConfig withSharedReceives(SharedReceiveQueue queue) {
-    return new QueuePairConfig(
-        sendCompletions,
-        receiveCompletions,
-        sendDepth,
-        0,
-        maxSegments,
-        maxInlineBytes,
-        type,
-        queue,
-        features);
-  }
-
-  public QueuePairConfig with(Feature feature) {
-    Set<Feature> all = EnumSet.of(feature);
-    all.addAll(features);
-    return new QueuePairConfig(
-        sendCompletions,
-        receiveCompletions,
-        sendDepth,
-        receiveDepth,
-        maxSegments,
-        maxInlineBytes,
-        type,
-        sharedReceives,
+        shared,
         all);
   }
 }

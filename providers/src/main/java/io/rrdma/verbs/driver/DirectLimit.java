@@ -52,17 +52,16 @@ final class DirectLimit {
   private void collectSoon() {
     if (!collecting && System.nanoTime() - nextCollectionNs >= 0) {
       collecting = true;
-      var _ = BlockingCalls.start(this::collect);
+      BlockingCalls.POOL.execute(this::collect);
     }
   }
 
-  private boolean collect() {
+  private void collect() {
     long startNs = System.nanoTime();
     System.gc();
     long endNs = System.nanoTime();
     nextCollectionNs = endNs + Math.max(MIN_PAUSE_NS, PAUSE_PER_COLLECTION * (endNs - startNs));
     collecting = false;
-    return true;
   }
 
   private static long limit() {

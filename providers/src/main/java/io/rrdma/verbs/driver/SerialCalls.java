@@ -21,6 +21,8 @@ public final class SerialCalls {
 
   private static final long RETRY_NS = 2_000_000;
   private static final int TRIES_ON_THE_DRIVER = 4;
+
+  @SuppressWarnings("StaticAssignmentOfThrowable") // For when none can be made.
   private static final RdmaException NO_MEMORY = RdmaException.of(new OutOfMemoryError("heap"));
 
   static {
@@ -114,7 +116,9 @@ public final class SerialCalls {
 
   /** Is made before it is needed, with all that it takes to run. */
   private final class Step implements Runnable {
+    @SuppressWarnings("UnnecessaryLambda") // Making it later could fail.
     private final Runnable finishing = () -> finish(this);
+
     private Executor where = HERE;
     private Runnable call = () -> {};
     private Consumer<@Nullable RdmaException> then = _ -> {};

@@ -2,7 +2,9 @@ package io.rrdma.verbs.ffi;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.rrdma.verbs.Gid;
 import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
 import org.agrona.UnsafeApi;
@@ -38,11 +40,6 @@ public record Field(int offset, int size) {
     return size == Integer.BYTES ? UnsafeApi.getInt(in(struct)) : narrow(struct);
   }
 
-  /** Reads a member of two bytes. Unlike {@link #getInt} it is sure to be inlined. */
-  public int getShort(long struct) {
-    return Short.toUnsignedInt(UnsafeApi.getShort(in(struct)));
-  }
-
   public void set(long struct, long value) {
     if (size == Long.BYTES) {
       UnsafeApi.putLong(in(struct), value);
@@ -71,6 +68,16 @@ public record Field(int offset, int size) {
     MEMORY.asSlice(in(struct), size).copyFrom(MemorySegment.ofArray(bytes));
   }
 
+  /** Reads an {@code ibv_gid}. */
+  public Gid getGid(long struct) {
+    ByteBuffer bytes = ByteBuffer.wrap(getBytes(struct));
+    return new Gid(bytes.getLong(), bytes.getLong());
+  }
+
+  public void setGid(long struct, Gid gid) {
+    setBytes(struct, ByteBuffer.allocate(size).putLong(gid.high()).putLong(gid.low()).array());
+  }
+
   /** Reads a {@code char} array, which need not end in a NUL. */
   public String getText(long struct) {
     return MemorySegment.ofArray(Arrays.copyOf(getBytes(struct), size + 1)).getString(0);
@@ -95,7 +102,7 @@ public record Field(int offset, int size) {
   private int narrow(long struct) {
     return switch (size) {
       case 1 -> Byte.toUnsignedInt(MEMORY.get(JAVA_BYTE, in(struct)));
-      case 2 -> getShort(struct);
+      case 2 -> Short.toUnsignedInt(UnsafeApi.getShort(in(struct)));
       default -> throw new IllegalStateException("Not an int: " + this);
     };
   }

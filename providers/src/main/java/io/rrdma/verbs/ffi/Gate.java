@@ -1,8 +1,7 @@
 package io.rrdma.verbs.ffi;
 
 import io.rrdma.verbs.RdmaException;
-import java.lang.invoke.MethodHandles;
-import java.lang.invoke.VarHandle;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 
 /**
  * Keeps a {@link Handle} from being freed during a call on the message path, for the price of one
@@ -12,15 +11,8 @@ public final class Gate {
   private static final int OPEN = 0;
   private static final int BUSY = 1;
   private static final int SHUT = 2;
-  private static final VarHandle STATE;
-
-  static {
-    try {
-      STATE = MethodHandles.lookup().findVarHandle(Gate.class, "state", int.class);
-    } catch (ReflectiveOperationException e) {
-      throw new ExceptionInInitializerError(e);
-    }
-  }
+  private static final AtomicIntegerFieldUpdater<Gate> STATE =
+      AtomicIntegerFieldUpdater.newUpdater(Gate.class, "state");
 
   private final Handle handle;
   private volatile int state;
@@ -41,7 +33,7 @@ public final class Gate {
   }
 
   public void leave() {
-    STATE.setRelease(this, OPEN);
+    STATE.lazySet(this, OPEN);
   }
 
   /** Waits for whoever is inside. One who enters later sees what the caller wrote before. */

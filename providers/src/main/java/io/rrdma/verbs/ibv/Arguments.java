@@ -17,8 +17,4 @@ final class Arguments {
   static RdmaException invalid(String message) {
     return new RdmaException(Reason.INVALID_ARGUMENT, message);
   }
-
-  static RdmaException foreign(String what, IbvDevice device) {
-    return invalid("The %s belongs to another device: make it on this %s".formatted(what, device));
-  }
 }

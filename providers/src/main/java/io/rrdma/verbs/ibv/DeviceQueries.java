@@ -1,8 +1,9 @@
 package io.rrdma.verbs.ibv;
 
+import static io.rrdma.verbs.ffi.Abi.constant;
+
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.DeviceAttributes;
-import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.PortAttributes.LinkLayer;
@@ -10,11 +11,7 @@ import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Library;
-import io.rrdma.verbs.ibv.DeviceLayouts.Context;
-import io.rrdma.verbs.ibv.DeviceLayouts.DeviceAttr;
-import io.rrdma.verbs.ibv.DeviceLayouts.GidAttr;
-import io.rrdma.verbs.ibv.DeviceLayouts.Listed;
-import io.rrdma.verbs.ibv.DeviceLayouts.PortAttr;
+import io.rrdma.verbs.ffi.Struct;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.EnumSet;
@@ -25,60 +22,98 @@ import java.util.Set;
 final class DeviceQueries {
   record Description(DeviceAttributes attributes, Set<Capability> capabilities) {}
 
-  private static final int IF_NAMESIZE = Abi.constant("IF_NAMESIZE", 16);
+  private static final Struct DEVICE = Abi.struct("ibv_device_attr", 232);
+  private static final Field FIRMWARE = DEVICE.field("fw_ver", 0, 64);
+  private static final Field GUID = DEVICE.field("node_guid", 64, 8);
+  private static final Field MAX_MR_SIZE = DEVICE.field("max_mr_size", 80, 8);
+  private static final Field VENDOR = DEVICE.field("vendor_id", 96, 4);
+  private static final Field PART = DEVICE.field("vendor_part_id", 100, 4);
+  private static final Field MAX_QP = DEVICE.field("max_qp", 108, 4);
+  private static final Field MAX_QP_WR = DEVICE.field("max_qp_wr", 112, 4);
+  private static final Field FLAGS = DEVICE.field("device_cap_flags", 116, 4);
+  private static final Field MAX_SGE = DEVICE.field("max_sge", 120, 4);
+  private static final Field MAX_CQE = DEVICE.field("max_cqe", 132, 4);
+  private static final Field MAX_RD_ATOM = DEVICE.field("max_qp_rd_atom", 144, 4);
+  private static final Field MAX_INIT_RD_ATOM = DEVICE.field("max_qp_init_rd_atom", 156, 4);
+  private static final Field ATOMIC_CAP = DEVICE.field("atomic_cap", 164, 4);
+  private static final Field MAX_GROUPS = DEVICE.field("max_mcast_grp", 188, 4);
+  private static final Field MAX_AH = DEVICE.field("max_ah", 200, 4);
+  private static final Field MAX_SRQ = DEVICE.field("max_srq", 212, 4);
+  private static final Field PORTS = DEVICE.field("phys_port_cnt", 227, 1);
+  private static final int XRC = constant("IBV_DEVICE_XRC", 1 << 20);
+  private static final int ATOMIC_NONE = constant("IBV_ATOMIC_NONE", 0);
+
+  /** The struct grows, but the exported {@code ibv_query_port} fills only its first release. */
+  private static final Struct PORT = Abi.opaque("ibv_port_attr");
+
+  private static final int PORT_ROOM = 128;
+  private static final Field STATE = PORT.field("state", 0, 4);
+  private static final Field ACTIVE_MTU = PORT.field("active_mtu", 8, 4);
+  private static final Field GID_TABLE_LENGTH = PORT.field("gid_tbl_len", 12, 4);
+  private static final Field MAX_MESSAGE = PORT.field("max_msg_sz", 20, 4);
+  private static final Field LID = PORT.field("lid", 34, 2);
+  private static final Field LINK_LAYER = PORT.field("link_layer", 46, 1);
+  private static final int ETHERNET = constant("IBV_LINK_LAYER_ETHERNET", 2);
+
+  private static final Struct ENTRY = Abi.struct("ibv_gid_entry", 32);
+  private static final Field GID = ENTRY.field("gid", 0, 16);
+  private static final Field GID_TYPE = ENTRY.field("gid_type", 24, 4);
+  private static final Field INTERFACE = ENTRY.field("ndev_ifindex", 28, 4);
+
+  private static final Field TRANSPORT = Abi.opaque("ibv_device").field("transport_type", 20, 4);
+  private static final int IWARP = constant("IBV_TRANSPORT_IWARP", 1);
+  private static final int IF_NAMESIZE = constant("IF_NAMESIZE", 16);
 
   private DeviceQueries() {}
 
-  static Description describe(long context, String name) {
+  static Description describe(long context, long device, String name) {
     try (Arena arena = Arena.ofConfined()) {
-      long raw = DeviceAttr.STRUCT.allocate(arena);
+      long raw = DEVICE.allocate(arena);
       Verbs.call("ibv_query_device", context, raw).check("query the device " + name);
-      boolean iwarp = Listed.TRANSPORT.getInt(Context.DEVICE.get(context)) == Listed.IWARP;
-      long maxRegion = DeviceAttr.MAX_MR_SIZE.get(raw);
-      long maxMessage =
-          Integer.toUnsignedLong(PortAttr.MAX_MESSAGE.getInt(queryPort(context, 1, arena)));
+      boolean iwarp = TRANSPORT.getInt(device) == IWARP;
+      long maxRegion = MAX_MR_SIZE.get(raw);
+      long maxMessage = Integer.toUnsignedLong(MAX_MESSAGE.getInt(queryPort(context, 1, arena)));
       DeviceAttributes attributes =
           new DeviceAttributes(
-              DeviceAttr.GUID.getBigEndian(raw),
+              GUID.getBigEndian(raw),
               iwarp,
-              DeviceAttr.FIRMWARE.getText(raw),
-              DeviceAttr.VENDOR.getInt(raw),
-              DeviceAttr.PART.getInt(raw),
-              DeviceAttr.PORTS.getInt(raw),
+              FIRMWARE.getText(raw),
+              VENDOR.getInt(raw),
+              PART.getInt(raw),
+              PORTS.getInt(raw),
               maxRegion < 0 ? Long.MAX_VALUE : maxRegion,
               maxMessage,
-              DeviceAttr.MAX_QP.getInt(raw),
-              DeviceAttr.MAX_QP_WR.getInt(raw),
-              DeviceAttr.MAX_SGE.getInt(raw),
-              DeviceAttr.MAX_CQE.getInt(raw),
-              DeviceAttr.MAX_INIT_RD_ATOM.getInt(raw),
-              DeviceAttr.MAX_RD_ATOM.getInt(raw));
-      return new Description(attributes, capabilities(context, raw, iwarp));
+              MAX_QP.getInt(raw),
+              MAX_QP_WR.getInt(raw),
+              MAX_SGE.getInt(raw),
+              MAX_CQE.getInt(raw),
+              MAX_INIT_RD_ATOM.getInt(raw),
+              MAX_RD_ATOM.getInt(raw));
+      return new Description(attributes, capabilities(context, device, raw, iwarp));
     }
   }
 
   static PortAttributes port(long context, int number) {
     try (Arena arena = Arena.ofConfined()) {
       long raw = queryPort(context, number, arena);
-      boolean ethernet = PortAttr.LINK_LAYER.getInt(raw) == PortAttr.ETHERNET;
+      boolean ethernet = LINK_LAYER.getInt(raw) == ETHERNET;
       return new PortAttributes(
           number,
-          Codes.PORT_STATE.decode(PortAttr.STATE.getInt(raw), PortAttributes.State.DOWN),
+          Codes.PORT_STATE.decode(STATE.getInt(raw), PortAttributes.State.DOWN),
           ethernet ? LinkLayer.ETHERNET : LinkLayer.INFINIBAND,
-          Codes.MTU.decode(PortAttr.ACTIVE_MTU.getInt(raw), 0),
-          PortAttr.LID.getInt(raw));
+          Codes.MTU.decode(ACTIVE_MTU.getInt(raw), 0),
+          LID.getInt(raw));
     }
   }
 
   static List<GidEntry> gids(long context, int port) {
     List<GidEntry> entries = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
-      int length = PortAttr.GID_TABLE_LENGTH.getInt(queryPort(context, port, arena));
-      long raw = GidAttr.STRUCT.allocate(arena);
+      int length = GID_TABLE_LENGTH.getInt(queryPort(context, port, arena));
+      long raw = ENTRY.allocate(arena);
       for (int index = 0; index < length; index++) {
         int error =
-            Verbs.call("_ibv_query_gid_ex", context, port, index, raw, 0, GidAttr.STRUCT.bytes())
-                .error();
+            Verbs.call("_ibv_query_gid_ex", context, port, index, raw, 0, ENTRY.bytes()).error();
         if (error == Errno.ENODATA) {
           continue; // Tables have holes.
         }
@@ -88,45 +123,44 @@ final class DeviceQueries {
         entries.add(
             new GidEntry(
                 index,
-                new Gid(GidAttr.HIGH.getBigEndian(raw), GidAttr.LOW.getBigEndian(raw)),
-                Codes.GID_TYPE.decode(GidAttr.TYPE.getInt(raw), GidEntry.Type.INFINIBAND),
-                interfaceName(GidAttr.INTERFACE.getInt(raw), arena)));
+                GID.getGid(raw),
+                Codes.GID_TYPE.decode(GID_TYPE.getInt(raw), GidEntry.Type.INFINIBAND),
+                interfaceName(INTERFACE.getInt(raw), arena)));
       }
     }
     return List.copyOf(entries);
   }
 
-  private static Set<Capability> capabilities(long context, long raw, boolean iwarp) {
+  private static Set<Capability> capabilities(long context, long device, long raw, boolean iwarp) {
     Set<Capability> found = EnumSet.noneOf(Capability.class);
     if (!iwarp) {
       found.add(Capability.IMMEDIATE_DATA);
       found.add(Capability.MANUAL_CONNECTION);
       found.add(Capability.SOLICITED_EVENTS);
     }
-    if (DeviceAttr.ATOMIC_CAP.getInt(raw) != DeviceAttr.ATOMIC_NONE) {
+    if (ATOMIC_CAP.getInt(raw) != ATOMIC_NONE) {
       found.add(Capability.ATOMICS);
     }
-    if (!iwarp && DeviceAttr.MAX_AH.getInt(raw) > 0) {
+    if (!iwarp && MAX_AH.getInt(raw) > 0) {
       found.add(Capability.DATAGRAMS);
-      if (DeviceAttr.MAX_GROUPS.getInt(raw) > 0) {
+      if (MAX_GROUPS.getInt(raw) > 0) {
         found.add(Capability.MULTICAST);
       }
     }
-    if (DeviceAttr.MAX_SRQ.getInt(raw) > 0) {
+    if (MAX_SRQ.getInt(raw) > 0) {
       found.add(Capability.SHARED_RECEIVE_QUEUES);
     }
-    if ((DeviceAttr.FLAGS.getInt(raw) & DeviceAttr.XRC) != 0
-        && ExtendedCall.OPEN_XRCD.isIn(context)) {
+    if ((FLAGS.getInt(raw) & XRC) != 0 && ExtendedCall.OPEN_XRCD.isIn(context)) {
       found.add(Capability.XRC);
     }
-    if (Hns.hasPool(Context.DEVICE.get(context))) {
+    if (Hns.hasPool(device)) {
       found.add(Capability.CONTEXT_POOL);
     }
     return found;
   }
 
   private static long queryPort(long context, int number, Arena arena) {
-    long raw = arena.allocate(PortAttr.ROOM, Long.BYTES).address();
+    long raw = arena.allocate(PORT_ROOM, Long.BYTES).address();
     Verbs.call("ibv_query_port", context, number, raw).check("query port " + number);
     return raw;
   }

@@ -1,86 +1,105 @@
 package io.rrdma.verbs.ibv;
 
+import static io.rrdma.verbs.ffi.Abi.constant;
+
 import io.rrdma.verbs.Completion;
-import io.rrdma.verbs.ibv.WorkLayouts.Wc;
+import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.ffi.Abi;
+import io.rrdma.verbs.ffi.Field;
+import io.rrdma.verbs.ffi.Struct;
+import java.lang.foreign.MemorySegment;
 
-/** A reused copy of an {@code ibv_wc}. It holds no pointer, so keeping it too long is harmless. */
+/**
+ * A view of one {@code ibv_wc} among those of the last poll. It owns their memory, so keeping it
+ * too long is harmless.
+ */
 final class IbvCompletion implements Completion {
-  private long id;
-  private int status;
-  private int opcode;
-  private int length;
-  private int queuePair;
-  private int flags;
-  private int immediate;
-  private int vendorError;
-  private int sourceQueuePair;
-  private int sourceLid;
+  private static final Struct STRUCT = Abi.struct("ibv_wc", 48);
+  private static final Field ID = STRUCT.field("wr_id", 0, 8);
+  private static final Field STATUS = STRUCT.field("status", 8, 4);
+  private static final Field OPCODE = STRUCT.field("opcode", 12, 4);
+  private static final Field VENDOR_ERROR = STRUCT.field("vendor_err", 16, 4);
+  private static final Field LENGTH = STRUCT.field("byte_len", 20, 4);
+  private static final Field IMMEDIATE = STRUCT.field("imm_data", 24, 4);
+  private static final Field QUEUE_PAIR = STRUCT.field("qp_num", 28, 4);
+  private static final Field FLAGS = STRUCT.field("wc_flags", 36, 4);
+  private static final Field SOURCE_QUEUE_PAIR = STRUCT.field("src_qp", 32, 4);
+  private static final Field SOURCE_LID = STRUCT.field("slid", 42, 2);
+  private static final int WITH_HEADER = constant("IBV_WC_GRH", 1);
+  private static final int WITH_IMMEDIATE = constant("IBV_WC_WITH_IMM", 2);
 
-  void load(long raw) {
-    id = Wc.ID.get(raw);
-    status = Wc.STATUS.getInt(raw);
-    opcode = Wc.OPCODE.getInt(raw);
-    length = Wc.LENGTH.getInt(raw);
-    queuePair = Wc.QUEUE_PAIR.getInt(raw);
-    flags = Wc.FLAGS.getInt(raw);
-    immediate = hasImmediate() ? (int) Wc.IMMEDIATE.getBigEndian(raw) : 0;
-    vendorError = Wc.VENDOR_ERROR.getInt(raw);
-    sourceQueuePair = Wc.SOURCE_QUEUE_PAIR.getInt(raw);
-    sourceLid = Wc.SOURCE_LID.getShort(raw);
+  private final MemorySegment batch;
+  private final long first;
+  private long raw;
+
+  IbvCompletion(int batchSize) {
+    batch = RawMemory.allocate(batchSize * (long) STRUCT.bytes());
+    first = batch.address();
+    raw = first;
+  }
+
+  /** Where a poll writes. It is good while this object is reachable. */
+  long batchAddress() {
+    return first;
+  }
+
+  void moveTo(int index) {
+    raw = first + (long) index * STRUCT.bytes();
   }
 
   @Override
   public long id() {
-    return id;
+    return ID.get(raw);
   }
 
   @Override
   public Status status() {
+    int status = STATUS.getInt(raw);
     return status == 0 ? Status.SUCCESS : Codes.STATUS.decode(status, Status.GENERAL_ERROR);
   }
 
   @Override
   public Kind kind() {
-    return Codes.KIND.decode(opcode, Kind.SEND);
+    return Codes.KIND.decode(OPCODE.getInt(raw), Kind.SEND);
   }
 
   @Override
   public int length() {
-    return length;
+    return LENGTH.getInt(raw);
   }
 
   @Override
   public int queuePair() {
-    return queuePair;
+    return QUEUE_PAIR.getInt(raw);
   }
 
   @Override
   public boolean hasImmediate() {
-    return (flags & Wc.WITH_IMMEDIATE) != 0;
+    return (FLAGS.getInt(raw) & WITH_IMMEDIATE) != 0;
   }
 
   @Override
   public int immediate() {
-    return immediate;
+    return hasImmediate() ? (int) IMMEDIATE.getBigEndian(raw) : 0;
   }
 
   @Override
   public int vendorError() {
-    return vendorError;
+    return VENDOR_ERROR.getInt(raw);
   }
 
   @Override
   public int sourceQueuePair() {
-    return sourceQueuePair;
+    return SOURCE_QUEUE_PAIR.getInt(raw);
   }
 
   @Override
   public int sourceLid() {
-    return sourceLid;
+    return SOURCE_LID.getInt(raw);
   }
 
   @Override
   public boolean hasRoutingHeader() {
-    return (flags & Wc.WITH_HEADER) != 0;
+    return (FLAGS.getInt(raw) & WITH_HEADER) != 0;
   }
 }

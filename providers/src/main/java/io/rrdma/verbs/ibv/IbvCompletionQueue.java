@@ -6,35 +6,32 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.FastCall;
+import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ffi.Result;
-import io.rrdma.verbs.ibv.DeviceLayouts.Context;
-import io.rrdma.verbs.ibv.QueueLayouts.Queue;
-import io.rrdma.verbs.ibv.WorkLayouts.Wc;
-import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.function.Consumer;
 
 /** An {@code ibv_cq}. */
-final class IbvCompletionQueue implements CompletionQueue {
+final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
+  private static final Field ENTRIES = Abi.opaque("ibv_cq").field("cqe", 28, 4);
+  private static final Field POLL = IbvContext.STRUCT.field("ops.poll_cq", 96, 8);
+  private static final Field ARM = IbvContext.STRUCT.field("ops.req_notify_cq", 104, 8);
   private static final int BATCH = 32;
 
   final Handle handle;
-  private final IbvDevice device;
+  private final IbvContext context;
   private final long address;
   private final int capacity;
   private final Gate pollGate;
   private final Gate armGate;
   private final FastCall poll;
   private final FastCall arm;
-  private final MemorySegment batch = RawMemory.allocate(BATCH * (long) Wc.STRUCT.bytes());
-  private final long batchAddress = batch.address();
-  private final IbvCompletion completion = new IbvCompletion();
+  private final IbvCompletion completion = new IbvCompletion(BATCH);
   private volatile Runnable onNotification;
   private volatile boolean overrun;
 
@@ -43,38 +40,44 @@ final class IbvCompletionQueue implements CompletionQueue {
   private int fetched;
   private boolean handling;
 
-  IbvCompletionQueue(IbvDevice device, int entries, Runnable onNotification) {
+  IbvCompletionQueue(IbvContext context, EventReader events, int entries, Runnable onNotification) {
     Arguments.inRange(
-        "size of a completion queue", entries, 1, device.attributes().maxCompletionEntries());
-    this.device = device;
+        "size of a completion queue", entries, 1, context.attributes().maxCompletionEntries());
+    this.context = context;
     this.onNotification = onNotification;
+    String action = "create a completion queue of " + entries + " entries on " + context;
     handle =
         Handle.create(
             "completion queue",
-            List.of(device.handle),
-            () -> create(device, entries),
-            queue -> destroy(device, queue));
+            List.of(context.handle),
+            () ->
+                Verbs.call("ibv_create_cq", context.address(), entries, 0, events.channel(), 0)
+                    .pointer(errno -> LockedMemory.failure(action, errno)),
+            queue -> {
+              events.queues.remove(queue); // First, since a new queue may get the pointer.
+              return Verbs.call("ibv_destroy_cq", queue);
+            });
     synchronized (handle) {
       address = handle.address();
-      capacity = Queue.CQ_ENTRIES.getInt(address);
-      poll = new FastCall(Context.POLL_CQ.get(device.handle.address()));
-      arm = new FastCall(Context.REQ_NOTIFY_CQ.get(device.handle.address()));
+      capacity = ENTRIES.getInt(address);
+      poll = context.function(POLL);
+      arm = context.function(ARM);
       pollGate = handle.newGate();
       armGate = handle.newGate();
-      device.events.queues.put(address, this);
+      events.queues.put(address, this);
     }
   }
 
-  static IbvCompletionQueue on(IbvDevice device, CompletionQueue queue) {
-    if (queue instanceof IbvCompletionQueue own && own.device.equals(device)) {
+  static IbvCompletionQueue on(IbvContext context, CompletionQueue queue) {
+    if (queue instanceof IbvCompletionQueue own && own.context.equals(context)) {
       return own;
     }
-    throw Arguments.foreign("completion queue", device);
+    throw context.foreign("completion queue");
   }
 
   @Override
   public Device device() {
-    return device;
+    return context.device;
   }
 
   @Override
@@ -89,12 +92,12 @@ final class IbvCompletionQueue implements CompletionQueue {
       boolean more = fetched == BATCH || next > 0;
       try {
         for (; next < fetched && handled < limit; handled++) {
-          completion.load(batchAddress + (long) next++ * Wc.STRUCT.bytes());
+          completion.moveTo(next++);
           handler.accept(completion);
         }
       } finally {
         handling = false;
-        Reference.reachabilityFence(batch);
+        Reference.reachabilityFence(completion);
       }
       if (!more) {
         break;
@@ -106,7 +109,7 @@ final class IbvCompletionQueue implements CompletionQueue {
   @Override
   public void arm(boolean solicitedOnly) {
     if (solicitedOnly) {
-      device.require(Capability.SOLICITED_EVENTS);
+      context.require(Capability.SOLICITED_EVENTS);
     }
     int error;
     armGate.enter();
@@ -130,11 +133,13 @@ final class IbvCompletionQueue implements CompletionQueue {
     handle.close();
   }
 
-  Runnable notification() {
+  @Override
+  public Runnable notification() {
     return onNotification;
   }
 
-  void markOverrun() {
+  @Override
+  public void markOverrun() {
     overrun = true;
   }
 
@@ -148,12 +153,12 @@ final class IbvCompletionQueue implements CompletionQueue {
             "The completion queue is being polled already: poll from one thread, and not from its handler");
       }
       if (next == fetched) {
-        int count = overrun ? -1 : poll.callCritical(address, wanted, batchAddress);
+        int count = overrun ? -1 : poll.callCritical(address, wanted, completion.batchAddress());
         if (count < 0) {
           throw new RdmaException(
               Reason.DEVICE_FAILED,
               "A completion queue of %s overran or failed: make a new one, with room for every request"
-                  .formatted(device));
+                  .formatted(context));
         }
         next = 0;
         fetched = count;
@@ -163,18 +168,5 @@ final class IbvCompletionQueue implements CompletionQueue {
     } finally {
       pollGate.leave();
     }
-  }
-
-  private static long create(IbvDevice device, int entries) {
-    String action = "create a completion queue of " + entries + " entries on " + device;
-    return Verbs.call(
-            "ibv_create_cq", device.handle.address(), entries, 0, device.events.channel(), 0)
-        .pointer(errno -> LockedMemory.failure(action, errno));
-  }
-
-  /** Forgets the pointer first, since a new queue may have it as soon as it is freed. */
-  private static Result destroy(IbvDevice device, long queue) {
-    device.events.queues.remove(queue);
-    return Verbs.call("ibv_destroy_cq", queue);
   }
 }

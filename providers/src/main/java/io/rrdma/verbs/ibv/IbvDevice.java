@@ -9,23 +9,21 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.UnsupportedCapabilityException;
+import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.XrcDomain;
-import io.rrdma.verbs.ffi.Errno;
-import io.rrdma.verbs.ffi.Gate;
-import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ibv.DeviceLayouts.Context;
-import io.rrdma.verbs.ibv.DeviceLayouts.Listed;
-import java.nio.file.Files;
+import io.rrdma.verbs.driver.EventListeners;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
-/** An open context of libibverbs. Nobody else uses the context, so we alone read its events. */
+/** A device of libibverbs. */
 public final class IbvDevice implements Device {
   /**
    * What tells devices apart: names change, and twins share a GUID.
@@ -35,7 +33,7 @@ public final class IbvDevice implements Device {
   public record Identity(int index, long guid) {
     /** Of the device behind an {@code ibv_context}. */
     public static Identity of(long context) {
-      long device = Context.DEVICE.get(context);
+      long device = IbvContext.DEVICE.get(context);
       return new Identity(
           Verbs.LIBRARY.has("ibv_get_device_index")
               ? Verbs.call("ibv_get_device_index", device).intValue()
@@ -44,149 +42,127 @@ public final class IbvDevice implements Device {
     }
   }
 
-  final Handle handle;
-  final DeviceEvents events;
-  final boolean hasPool;
-
-  /** The send gates of the UD queue pairs, inside which address handles are used. */
-  final Set<Gate> datagramGates = ConcurrentHashMap.newKeySet();
-
-  private final String name;
+  final IbvContext context;
+  private final EventListeners listeners = new EventListeners();
+  private final EventReader events = new EventReader(listeners::publish);
+  private final Map<Capability, Boolean> tried = new ConcurrentHashMap<>();
   private final boolean managed;
-  private final DeviceAttributes attributes;
-  private final Set<Capability> declared;
-  private final Capabilities capabilities;
 
-  IbvDevice(long device, @Nullable ContextPool pool, boolean managed) {
+  IbvDevice(long listed, @Nullable ContextPool pool, boolean managed) {
     this.managed = managed;
-    String listed = Listed.NAME.getText(device);
-    name = listed;
-    hasPool = pool != null;
-    if (hasPool && !Hns.hasPool(device)) {
-      throw new UnsupportedCapabilityException(listed, Capability.CONTEXT_POOL);
-    }
-    DeviceEvents reader = new DeviceEvents();
-    events = reader;
-    handle =
-        Handle.create(
-            "device " + listed,
-            List.of(),
-            () ->
-                (pool == null ? Verbs.call("ibv_open_device", device) : Hns.open(device, pool))
-                    .pointer(errno -> cannotOpen(device, errno)),
-            context -> {
-              reader.stop();
-              return Verbs.call("ibv_close_device", context);
-            });
-    try {
-      long context = handle.address();
-      DeviceQueries.Description description = DeviceQueries.describe(context, name);
-      attributes = description.attributes();
-      declared = description.capabilities();
-      reader.start(context);
-    } catch (RuntimeException e) {
-      handle.close();
-      throw e;
-    }
-    capabilities = new Capabilities(this, declared);
+    context = new IbvContext(this, listed, pool, events);
   }
 
   /** Opens a context of our own on the device behind librdmacm's. End it with {@link #destroy}. */
   public static IbvDevice openBeside(long context) {
-    return new IbvDevice(Context.DEVICE.get(context), null, true);
+    return new IbvDevice(IbvContext.DEVICE.get(context), null, true);
   }
 
   @Override
   public String name() {
-    return name;
+    return context.toString();
   }
 
   @Override
   public DeviceAttributes attributes() {
-    return attributes;
+    return context.attributes();
   }
 
+  /** Where no attribute tells, the first question is answered by trying. */
   @Override
   public boolean supports(Capability capability) {
-    return capabilities.has(capability);
+    return context.declares(capability) || tried.computeIfAbsent(capability, this::probe);
   }
 
   @Override
   public PortAttributes port(int number) {
-    return handle.call(context -> DeviceQueries.port(context, checkPort(number)));
+    return context.handle.call(raw -> DeviceQueries.port(raw, context.checkPort(number)));
   }
 
   @Override
   public List<GidEntry> gids(int port) {
-    return handle.call(context -> DeviceQueries.gids(context, checkPort(port)));
+    return context.handle.call(raw -> DeviceQueries.gids(raw, context.checkPort(port)));
   }
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    return IbvProtectionDomain.allocate(this);
+    return IbvProtectionDomain.allocate(context);
   }
 
   @Override
   public ProtectionDomain allocateShortProtectionDomain() {
     require(Capability.SHORT_DOMAIN_NUMBERS);
-    return Mana.allocateShortDomain(this);
+    return Mana.allocateShortDomain(context);
   }
 
   @Override
   public XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
     require(Capability.XRC);
-    return new IbvXrcDomain(this, file, mode);
+    return new IbvXrcDomain(context, file, mode);
   }
 
   @Override
   public CompletionQueue createCompletionQueue(int entries, Runnable onNotification) {
-    return new IbvCompletionQueue(this, entries, onNotification);
+    return new IbvCompletionQueue(context, events, entries, onNotification);
   }
 
   @Override
   public Registration onEvent(Consumer<DeviceEvent> listener) {
-    return events.listeners.add(listener);
+    return listeners.add(listener);
   }
 
   @Override
   public void close() {
     if (!managed) {
-      handle.close();
-      events.listeners.close();
+      context.handle.close();
+      listeners.close();
     }
   }
 
   /** Closes the device with everything that is left on it. */
   public void destroy() {
-    handle.closeWithChildren();
-    events.listeners.close();
+    context.handle.closeWithChildren();
+    listeners.close();
   }
 
   @Override
   public String toString() {
-    return name;
+    return context.toString();
   }
 
-  /** Whether the attributes promise a capability. Unlike {@link #supports}, this tries nothing. */
-  boolean declares(Capability capability) {
-    return declared.contains(capability);
-  }
-
-  int checkPort(int number) {
-    return Arguments.inRange("port of " + name, number, 1, attributes.ports());
-  }
-
-  /** Whatever is wrong with the device file, libibverbs tries another name and reports ENOENT. */
-  private static RdmaException cannotOpen(long device, int errno) {
-    String action = "open the device " + Listed.NAME.getText(device);
-    Path file = Path.of("/dev/infiniband", Listed.FILE.getText(device));
-    if (errno != Errno.ENOENT) {
-      return Errno.failure(action, errno);
+  private boolean probe(Capability capability) {
+    try {
+      switch (capability) {
+        case UNRELIABLE_CONNECTIONS -> tryQueuePair(c -> c.withType(QueuePair.Type.UC));
+        case SEND_BATCHES -> tryQueuePair(c -> c.with(QueuePairConfig.Feature.SEND_BATCHES));
+        case PARENT_DOMAINS -> {
+          try (IbvProtectionDomain domain = IbvProtectionDomain.allocate(context)) {
+            ParentDomains.create(domain, ParentDomains.DEFAULT_ALLOCATOR).close();
+          }
+        }
+        case SHORT_DOMAIN_NUMBERS -> Mana.allocateShortDomain(context).close();
+        case FASTER_INLINE -> {}
+        case PRIVATE_READ_SINKS -> {
+          return !attributes().iwarp();
+        }
+        default -> {
+          return false;
+        }
+      }
+      return true;
+    } catch (RdmaException e) {
+      if (e.reason() == Reason.UNSUPPORTED || e.reason() == Reason.INVALID_ARGUMENT) {
+        return false;
+      }
+      throw e;
     }
-    return Files.notExists(file)
-        ? new RdmaException(
-            RdmaException.Reason.ENVIRONMENT,
-            "Cannot %s: there is no %s. Give the container that file".formatted(action, file))
-        : Errno.failure(action + " through " + file, Errno.EACCES);
+  }
+
+  private void tryQueuePair(UnaryOperator<QueuePairConfig> change) {
+    try (IbvProtectionDomain domain = IbvProtectionDomain.allocate(context);
+        CompletionQueue queue = createCompletionQueue(2, () -> {})) {
+      new IbvQueuePair(context, domain.handle, change.apply(QueuePairConfig.of(queue, 1, 1)))
+          .close();
+    }
   }
 }

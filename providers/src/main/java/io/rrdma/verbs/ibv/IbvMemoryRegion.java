@@ -3,10 +3,12 @@ package io.rrdma.verbs.ibv;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
+import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Result;
-import io.rrdma.verbs.ibv.DeviceLayouts.Mr;
+import io.rrdma.verbs.ffi.Struct;
 import java.lang.foreign.MemorySegment;
 import java.lang.ref.Reference;
 import java.util.List;
@@ -14,12 +16,17 @@ import java.util.Set;
 
 /** An {@code ibv_mr}. */
 final class IbvMemoryRegion implements MemoryRegion {
+  private static final Struct STRUCT = Abi.opaque("ibv_mr");
+  private static final Field LOCAL_KEY = STRUCT.field("lkey", 36, 4);
+  private static final Field REMOTE_KEY = STRUCT.field("rkey", 40, 4);
+
   private final MemorySegment memory;
   private final Handle handle;
   private final int localKey;
   private final int remoteKey;
 
-  IbvMemoryRegion(IbvProtectionDomain domain, MemorySegment memory, Set<MemoryAccess> access) {
+  IbvMemoryRegion(
+      IbvContext context, Handle domain, MemorySegment memory, Set<MemoryAccess> access) {
     check(memory, access);
     this.memory = memory;
     long bytes = memory.byteSize();
@@ -27,13 +34,13 @@ final class IbvMemoryRegion implements MemoryRegion {
     handle =
         Handle.create(
             "memory region",
-            List.of(domain.handle),
+            List.of(domain),
             () ->
-                Verbs.call("ibv_reg_mr", domain.handle.address(), memory.address(), bytes, flags)
-                    .pointer(errno -> refusal(domain.device, memory, errno)),
+                Verbs.call("ibv_reg_mr", domain.address(), memory.address(), bytes, flags)
+                    .pointer(errno -> refusal(context, memory, errno)),
             region -> deregister(region, memory));
-    localKey = handle.call(Mr.LOCAL_KEY::getInt);
-    remoteKey = handle.call(Mr.REMOTE_KEY::getInt);
+    localKey = handle.call(LOCAL_KEY::getInt);
+    remoteKey = handle.call(REMOTE_KEY::getInt);
   }
 
   @Override
@@ -80,9 +87,9 @@ final class IbvMemoryRegion implements MemoryRegion {
     }
   }
 
-  private static RdmaException refusal(IbvDevice device, MemorySegment memory, int errno) {
+  private static RdmaException refusal(IbvContext context, MemorySegment memory, int errno) {
     String action =
-        "register %d KiB on %s".formatted(Math.ceilDiv(memory.byteSize(), 1024), device);
+        "register %d KiB on %s".formatted(Math.ceilDiv(memory.byteSize(), 1024), context);
     if (errno == Errno.EFAULT && memory.isMapped()) {
       return Arguments.invalid(
           "Cannot %s: the kernel pins a disk's file for reading only. Map it read-only, or keep it on tmpfs or hugetlbfs"

@@ -8,7 +8,6 @@ import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueueAllocator;
-import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.driver.Requirements;
@@ -22,18 +21,18 @@ import java.util.function.Supplier;
 
 /** An {@code ibv_pd}, which may be a parent domain. */
 final class IbvProtectionDomain implements ProtectionDomain {
-  final IbvDevice device;
+  final IbvContext context;
   final Handle handle;
   private OptionalInt shortNumber = OptionalInt.empty();
 
   IbvProtectionDomain(
-      IbvDevice device, List<Handle> parents, Supplier<Result> constructor, Runnable onFreed) {
-    this.device = device;
+      IbvContext context, List<Handle> parents, Supplier<Result> constructor, Runnable onFreed) {
+    this.context = context;
     handle =
         Handle.create(
             "protection domain",
             parents,
-            () -> constructor.get().pointer("allocate a protection domain on " + device),
+            () -> constructor.get().pointer("allocate a protection domain on " + context),
             domain -> {
               Result result = Verbs.call("ibv_dealloc_pd", domain);
               if (result.error() == 0) {
@@ -43,52 +42,52 @@ final class IbvProtectionDomain implements ProtectionDomain {
             });
   }
 
-  static IbvProtectionDomain allocate(IbvDevice device) {
+  static IbvProtectionDomain allocate(IbvContext context) {
     return new IbvProtectionDomain(
-        device,
-        List.of(device.handle),
-        () -> Verbs.call("ibv_alloc_pd", device.handle.address()),
+        context,
+        List.of(context.handle),
+        () -> Verbs.call("ibv_alloc_pd", context.address()),
         () -> {});
   }
 
-  static IbvProtectionDomain on(IbvDevice device, ProtectionDomain domain) {
-    if (domain instanceof IbvProtectionDomain own && own.device.equals(device)) {
+  static IbvProtectionDomain on(IbvContext context, ProtectionDomain domain) {
+    if (domain instanceof IbvProtectionDomain own && own.context.equals(context)) {
       return own;
     }
-    throw Arguments.foreign("protection domain", device);
+    throw context.foreign("protection domain");
   }
 
   @Override
   public Device device() {
-    return device;
+    return context.device;
   }
 
   @Override
   public MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access) {
-    return new IbvMemoryRegion(this, memory, access);
+    return new IbvMemoryRegion(context, handle, memory, access);
   }
 
   @Override
-  public QueuePair createQueuePair(QueuePairConfig config) {
-    Requirements.check(config, device);
-    return new IbvQueuePair(this, config);
+  public IbvQueuePair createQueuePair(QueuePairConfig config) {
+    Requirements.check(config, device());
+    return new IbvQueuePair(context, handle, config);
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSegments) {
-    device.require(Capability.SHARED_RECEIVE_QUEUES);
-    return new IbvSharedQueue(this, null, depth, maxSegments);
+    context.require(Capability.SHARED_RECEIVE_QUEUES);
+    return new IbvSharedQueue(context, handle, null, depth, maxSegments);
   }
 
   @Override
   public AddressHandle createAddressHandle(AddressVector destination) {
-    device.require(Capability.DATAGRAMS);
-    return new IbvAddressHandle(this, destination);
+    context.require(Capability.DATAGRAMS);
+    return new IbvAddressHandle(context, handle, destination);
   }
 
   @Override
   public ProtectionDomain withAllocator(QueueAllocator allocator) {
-    device.require(Capability.PARENT_DOMAINS);
+    context.require(Capability.PARENT_DOMAINS);
     return ParentDomains.create(this, allocator);
   }
 

@@ -7,7 +7,6 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
-import io.rrdma.verbs.ibv.DeviceLayouts.Listed;
 import io.rrdma.verbs.report.Text;
 import java.io.IOException;
 import java.util.LinkedHashMap;
@@ -77,7 +76,7 @@ public final class IbvProvider implements DeviceProvider {
     try {
       Map<String, Long> devices = new LinkedHashMap<>();
       for (long at = list; Field.POINTER.get(at) != 0; at += Long.BYTES) {
-        devices.put(Listed.NAME.getText(Field.POINTER.get(at)), Field.POINTER.get(at));
+        devices.put(IbvContext.NAME.getText(Field.POINTER.get(at)), Field.POINTER.get(at));
       }
       return use.apply(devices);
     } finally {

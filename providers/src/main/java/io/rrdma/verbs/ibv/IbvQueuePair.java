@@ -11,53 +11,46 @@ import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.ffi.Abi;
+import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ibv.DeviceLayouts.Context;
-import io.rrdma.verbs.ibv.DeviceLayouts.GidAttr;
-import io.rrdma.verbs.ibv.WorkLayouts.Wr;
+import io.rrdma.verbs.ibv.ChainPoster.Target;
 import java.lang.foreign.Arena;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_qp} that has queues. */
 final class IbvQueuePair implements QueuePair {
-  final IbvDevice device;
+
+  private static final Field GROUP = new Field(0, Abi.constant("sizeof(union ibv_gid)", 16));
+
   final QueuePairControl control;
   volatile Runnable beforeClose = () -> {};
 
+  private final IbvContext context;
   private final QueuePairConfig config;
-  private final SendRules rules;
-  private final WorkQueue sends;
-  private final @Nullable WorkQueue receives;
+  private final SendEncoder encoder;
+  private final ChainPoster sends;
+  private final @Nullable ChainPoster receives;
   private final @Nullable IbvSendBatch batch;
 
-  IbvQueuePair(IbvProtectionDomain domain, QueuePairConfig asked) {
-    device = domain.device;
-    QueuePairCreation.Created created = new QueuePairCreation(domain, asked).run();
+  IbvQueuePair(IbvContext context, Handle domain, QueuePairConfig asked) {
+    this.context = context;
+    QueuePairCreation.Created created = new QueuePairCreation(context, domain, asked).run();
     control = created.control();
     config = created.granted();
-    rules = new SendRules(device, config);
+    encoder = new SendEncoder(context, config);
     Handle handle = control.handle;
     try {
       synchronized (handle) {
-        long context = device.handle.address();
         int segments = config.maxSegments();
-        long postSend = Context.POST_SEND.get(context);
-        long postReceive = Context.POST_RECV.get(context);
-        sends =
-            new WorkQueue("send queue", handle, postSend, Wr.SEND, config.sendDepth(), segments);
+        sends = new ChainPoster(context, handle, Target.SENDS, config.sendDepth(), segments);
         receives =
             QueuePairCreation.hasReceiveQueue(config)
-                ? new WorkQueue(
-                    "receive queue",
-                    handle,
-                    postReceive,
-                    Wr.RECEIVE,
-                    config.receiveDepth(),
-                    segments)
+                ? new ChainPoster(context, handle, Target.RECEIVES, config.receiveDepth(), segments)
                 : null;
         batch =
             config.features().contains(QueuePairConfig.Feature.SEND_BATCHES)
-                ? new IbvSendBatch(handle.address(), sends.gate, rules, config)
+                ? new IbvSendBatch(handle.address(), sends.gate, encoder, config)
                 : null;
       }
     } catch (RdmaException e) {
@@ -65,13 +58,13 @@ final class IbvQueuePair implements QueuePair {
       throw e;
     }
     if (config.type() == Type.UD) {
-      device.datagramGates.add(sends.gate);
+      context.datagramGates.add(sends.gate);
     }
   }
 
   @Override
   public int number() {
-    return control.number;
+    return control.number();
   }
 
   @Override
@@ -86,7 +79,7 @@ final class IbvQueuePair implements QueuePair {
 
   @Override
   public boolean supports(Capability capability) {
-    return device.supports(capability);
+    return context.device.supports(capability);
   }
 
   @Override
@@ -97,7 +90,7 @@ final class IbvQueuePair implements QueuePair {
   @Override
   public void post(SendRequest first) {
     checkMaySend();
-    sends.postSends(first, rules);
+    sends.postSends(first, encoder);
   }
 
   @Override
@@ -115,7 +108,7 @@ final class IbvQueuePair implements QueuePair {
   @Override
   public SendBatch startBatch() {
     if (batch == null) {
-      device.require(Capability.SEND_BATCHES);
+      context.require(Capability.SEND_BATCHES);
       throw Arguments.invalid(
           "Batches need a queue pair that was created with Feature.SEND_BATCHES");
     }
@@ -136,20 +129,19 @@ final class IbvQueuePair implements QueuePair {
   @Override
   public void close() {
     beforeClose.run();
-    control.handle.close();
-    device.datagramGates.remove(sends.gate);
+    control.close();
+    context.datagramGates.remove(sends.gate);
   }
 
   private void multicast(String function, String verb, Gid group, int lid) {
-    device.require(Capability.MULTICAST);
+    context.require(Capability.MULTICAST);
     if (config.type() != Type.UD || !group.isMulticast()) {
       throw Arguments.invalid("Multicast takes a UD queue pair and a multicast GID");
     }
     Arguments.inRange("LID", lid, 0, 0xffff);
     try (Arena arena = Arena.ofConfined()) {
-      long gid = GidAttr.STRUCT.allocate(arena); // An entry starts with its GID.
-      GidAttr.HIGH.setBigEndian(gid, group.high());
-      GidAttr.LOW.setBigEndian(gid, group.low());
+      long gid = arena.allocate(GROUP.size(), Long.BYTES).address();
+      GROUP.setGid(gid, group);
       control.handle.call(raw -> Verbs.call(function, raw, gid, lid)).check(verb + " " + group);
     }
   }

@@ -18,10 +18,9 @@ import org.jspecify.annotations.Nullable;
  * requests are collected here, and handed over only when no application code can come between.
  */
 final class IbvSendBatch implements SendBatch {
-  private static final int RXE_VENDOR = 0xffffff;
 
   private final Gate gate;
-  private final SendRules rules;
+  private final SendEncoder encoder;
   private final WrCalls calls;
   private final RequestArray requests;
   private final @Nullable AddressHandle[] destinations;
@@ -30,10 +29,10 @@ final class IbvSendBatch implements SendBatch {
   private int count;
   private @Nullable RdmaException problem;
 
-  IbvSendBatch(long queuePair, Gate gate, SendRules rules, QueuePairConfig config) {
+  IbvSendBatch(long queuePair, Gate gate, SendEncoder encoder, QueuePairConfig config) {
     this.gate = gate;
-    this.rules = rules;
-    calls = new WrCalls(queuePair, rules.service);
+    this.encoder = encoder;
+    calls = new WrCalls(queuePair, encoder.kind);
     maxInlineBytes = config.maxInlineBytes();
     requests = new RequestArray(Wr.SEND, config.sendDepth(), config.maxSegments(), maxInlineBytes);
     destinations = new AddressHandle[config.sendDepth()];
@@ -75,17 +74,17 @@ final class IbvSendBatch implements SendBatch {
     try {
       checkOpen();
       open = false;
-      for (int i = 0; i < count && problem == null && rules.service == Service.UD; i++) {
-        long destination = rules.destinationOf(destinations[i]);
+      for (int i = 0; i < count && problem == null && encoder.kind == QueuePairKind.UD; i++) {
+        long destination = encoder.destinationOf(destinations[i]);
         SendWr.UD_DESTINATION.set(requests.at(i), destination);
-        problem = destination == SendRules.CLOSED ? SendRules.closedDestination() : null;
+        problem = destination == SendEncoder.CLOSED ? SendEncoder.closedDestination() : null;
       }
       if (problem != null) {
-        throw WorkQueue.at(0, problem);
+        throw ChainPoster.at(0, problem);
       }
       int error = count == 0 ? 0 : calls.post(requests, count);
       if (error != 0) {
-        throw WorkQueue.failure("send queue", Math.abs(error), 0);
+        throw ChainPoster.failure("send queue", Math.abs(error), 0);
       }
     } finally {
       leave();
@@ -100,7 +99,7 @@ final class IbvSendBatch implements SendBatch {
   private void collect(SendRequest request) {
     int segments = Math.min(request.segments(), requests.maxSegments);
     long raw = requests.write(count, request, segments);
-    rules.encode(request, 0, raw);
+    encoder.encode(request, 0, raw);
     destinations[count] = request.destination();
     if (request.isInline()) {
       // The application's bytes are free once this returns, so they are gathered now.
@@ -125,15 +124,7 @@ final class IbvSendBatch implements SendBatch {
     if (request.segments() > requests.maxSegments) {
       return Arguments.invalid(requests.tooManySegments(request.segments()));
     }
-    // rxe's wr_set_sge_list takes every segment for as long as the first, and sends wrong bytes.
-    if (request.segments() > 1
-        && !request.isInline()
-        && SendRules.bytes(request) != (long) request.segments() * request.length(0)
-        && rules.device.attributes().vendorId() == RXE_VENDOR) {
-      return new RdmaException(
-          Reason.UNSUPPORTED, "Soft-RoCE cannot batch segments of unequal length: use post");
-    }
-    return rules.problemWith(request);
+    return encoder.problemInBatch(request);
   }
 
   private void checkOpen() {

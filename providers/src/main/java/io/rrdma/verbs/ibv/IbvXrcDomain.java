@@ -2,11 +2,9 @@ package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SharedReceiveQueue;
-import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
@@ -15,7 +13,6 @@ import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Library;
 import io.rrdma.verbs.ffi.Result;
 import io.rrdma.verbs.ffi.Struct;
-import io.rrdma.verbs.ibv.QueueLayouts.QpInit;
 import io.rrdma.verbs.report.Text;
 import java.lang.foreign.Arena;
 import java.nio.file.Path;
@@ -43,67 +40,41 @@ final class IbvXrcDomain implements XrcDomain {
   private static final int OPEN_ALL_GIVEN =
       Abi.constant("IBV_QP_OPEN_ATTR_NUM | IBV_QP_OPEN_ATTR_XRCD | IBV_QP_OPEN_ATTR_TYPE", 11);
 
-  private record IbvReceiver(QueuePairControl control) implements Receiver {
-    @Override
-    public int number() {
-      return control.number;
-    }
+  private final IbvContext context;
 
-    @Override
-    public QueuePair.State state() {
-      return control.state();
-    }
-
-    @Override
-    public void modify(Transition transition) {
-      control.modify(transition);
-    }
-
-    @Override
-    public void close() {
-      control.handle.close();
-    }
-  }
-
-  private final IbvDevice device;
-  private final long context;
   private final Handle handle;
 
-  IbvXrcDomain(IbvDevice device, @Nullable Path file, Mode mode) {
+  IbvXrcDomain(IbvContext context, @Nullable Path file, Mode mode) {
     if (file == null && mode != Mode.CREATE) {
       throw Arguments.invalid("A private XRC domain has no file to look for: use CREATE");
     }
-    long owner = device.handle.address();
-    this.device = device;
-    this.context = owner;
+
+    this.context = context;
+
     handle =
         Handle.create(
             "XRC domain",
-            List.of(device.handle),
-            () -> open(owner, file, mode),
-            domain -> ExtendedCall.CLOSE_XRCD.call(owner, domain));
+            List.of(context.handle),
+            () -> open(context.address(), file, mode),
+            domain -> ExtendedCall.CLOSE_XRCD.call(context.address(), domain));
   }
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(
       ProtectionDomain domain, CompletionQueue completions, int depth, int maxSegments) {
     return new IbvSharedQueue(
-        IbvProtectionDomain.on(device, domain),
-        new IbvSharedQueue.Xrc(handle, IbvCompletionQueue.on(device, completions).handle),
+        context,
+        IbvProtectionDomain.on(context, domain).handle,
+        new IbvSharedQueue.Xrc(handle, IbvCompletionQueue.on(context, completions).handle),
         depth,
         maxSegments);
   }
 
   @Override
   public Receiver createReceiver() {
-    try (Arena arena = Arena.ofConfined()) {
-      long init = QpInit.STRUCT.allocate(arena);
-      QpInit.TYPE.set(init, Service.XRC_RECEIVE.code);
-      QpInit.GIVEN.set(init, QpInit.XRC_DOMAIN_GIVEN);
-      QpInit.XRC_DOMAIN.set(init, handle.address());
-      return receiver(
-          "create an XRC receiver", () -> ExtendedCall.CREATE_QP.call(context, context, init));
-    }
+    return receiver(
+        "create an XRC receiver",
+        () -> QueuePairCreation.createReceiver(context.address(), handle.address()));
   }
 
   @Override
@@ -113,10 +84,10 @@ final class IbvXrcDomain implements XrcDomain {
       OPEN_GIVEN.set(raw, OPEN_ALL_GIVEN);
       OPEN_NUMBER.set(raw, number);
       OPEN_DOMAIN.set(raw, handle.address());
-      OPEN_TYPE.set(raw, Service.XRC_RECEIVE.code);
+      OPEN_TYPE.set(raw, QueuePairKind.XRC_RECEIVE.code);
       return receiver(
           "open the XRC receiver " + number,
-          () -> ExtendedCall.OPEN_QP.call(context, context, raw));
+          () -> ExtendedCall.OPEN_QP.call(context.address(), context.address(), raw));
     }
   }
 
@@ -126,9 +97,11 @@ final class IbvXrcDomain implements XrcDomain {
   }
 
   private Receiver receiver(String action, Supplier<Result> constructor) {
-    return new IbvReceiver(
-        new QueuePairControl(
-            device, Service.XRC_RECEIVE, List.of(handle), () -> constructor.get().pointer(action)));
+    return new QueuePairControl(
+        context,
+        QueuePairKind.XRC_RECEIVE,
+        List.of(handle),
+        () -> constructor.get().pointer(action));
   }
 
   /** The kernel keeps the file's inode, so the descriptor is needed only for the call. */

@@ -22,16 +22,16 @@ final class Mana {
 
   private Mana() {}
 
-  static IbvProtectionDomain allocateShortDomain(IbvDevice device) {
+  static IbvProtectionDomain allocateShortDomain(IbvContext context) {
     // The library takes any context for one of its own.
-    if (device.attributes().vendorId() != VENDOR || !LIBRARY.has("manadv_alloc_pd")) {
-      throw new UnsupportedCapabilityException(device.name(), Capability.SHORT_DOMAIN_NUMBERS);
+    if (context.attributes().vendorId() != VENDOR || !LIBRARY.has("manadv_alloc_pd")) {
+      throw new UnsupportedCapabilityException(context.toString(), Capability.SHORT_DOMAIN_NUMBERS);
     }
     IbvProtectionDomain domain =
         new IbvProtectionDomain(
-            device,
-            List.of(device.handle),
-            () -> LIBRARY.call("manadv_alloc_pd", device.handle.address(), SHORT_NUMBER),
+            context,
+            List.of(context.handle),
+            () -> LIBRARY.call("manadv_alloc_pd", context.address(), SHORT_NUMBER),
             () -> {});
     try (Arena arena = Arena.ofConfined()) {
       long object = arena.allocate(OBJECT_BYTES, Long.BYTES).address();

@@ -6,9 +6,8 @@ import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.Transition;
-import io.rrdma.verbs.driver.Requirements;
 import io.rrdma.verbs.ffi.Field;
-import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
+import io.rrdma.verbs.ibv.TransitionEncoder.QpAttr;
 import java.lang.foreign.Arena;
 
 /**
@@ -23,6 +22,7 @@ public final class ManagedQueuePair {
 
   private final IbvQueuePair queuePair;
   private final Attributes source;
+  private final boolean iwarp;
 
   /** Creates the queue pair, in state {@code INIT}. */
   public ManagedQueuePair(
@@ -30,8 +30,8 @@ public final class ManagedQueuePair {
     if (config.type() != QueuePair.Type.RC) {
       throw Arguments.invalid("A connection manager connects only RC queue pairs");
     }
-    Requirements.check(config, device);
-    this.queuePair = new IbvQueuePair(IbvProtectionDomain.on(device, domain), config);
+    this.queuePair = IbvProtectionDomain.on(device.context, domain).createQueuePair(config);
+    this.iwarp = device.attributes().iwarp();
     this.source = source;
     try {
       move(State.INIT, 0);
@@ -72,7 +72,7 @@ public final class ManagedQueuePair {
       queuePair.modify(new Transition.ToError());
     } catch (RdmaException e) {
       // iWARP devices refuse while the kernel is closing the connection, which flushes too.
-      if (e.reason() != RdmaException.Reason.CLOSED && !queuePair.device.attributes().iwarp()) {
+      if (e.reason() != RdmaException.Reason.CLOSED && !iwarp) {
         throw e;
       }
     }

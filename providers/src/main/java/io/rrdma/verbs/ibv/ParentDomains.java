@@ -59,12 +59,12 @@ final class ParentDomains {
       FREE.set(init, ON_FREE);
       NUMBER.set(init, number);
       return new IbvProtectionDomain(
-          base.device,
+          base.context,
           List.of(base.handle),
           () -> {
             DOMAIN.set(init, base.handle.address());
-            long context = base.device.handle.address();
-            return ExtendedCall.ALLOCATE_PARENT_DOMAIN.call(context, context, init);
+            long raw = base.context.address();
+            return ExtendedCall.ALLOCATE_PARENT_DOMAIN.call(raw, raw, init);
           },
           () -> LENDERS.remove(number));
     } catch (RuntimeException e) {

@@ -5,56 +5,67 @@ import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ibv.QueueLayouts.QpAttr;
-import io.rrdma.verbs.ibv.QueueLayouts.QpInit;
-import io.rrdma.verbs.ibv.QueueLayouts.Queue;
+import io.rrdma.verbs.ffi.Struct;
+import io.rrdma.verbs.ibv.TransitionEncoder.QpAttr;
 import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.function.LongSupplier;
 
-/** The lifetime and the states of an {@code ibv_qp}. */
-final class QueuePairControl {
+/** The lifetime and the states of an {@code ibv_qp}. An XRC receiver has nothing else. */
+final class QueuePairControl implements XrcDomain.Receiver {
+  private static final Struct QUERIED = Abi.struct("ibv_qp_init_attr", 64);
+
   final Handle handle;
-  final int number;
+  private final int number;
 
   /** The last state that we set. The device may have moved on to {@code ERROR} since. */
   volatile State lastSet = State.RESET;
 
-  private final IbvDevice device;
-  private final Service service;
+  private final IbvContext context;
+  private final QueuePairKind kind;
 
-  QueuePairControl(IbvDevice device, Service service, List<Handle> parents, LongSupplier create) {
-    this.device = device;
-    this.service = service;
+  QueuePairControl(
+      IbvContext context, QueuePairKind kind, List<Handle> parents, LongSupplier create) {
+    this.context = context;
+    this.kind = kind;
     handle = Handle.create("queue pair", parents, create, raw -> Verbs.call("ibv_destroy_qp", raw));
-    number = handle.call(Queue.QP_NUMBER::getInt);
+    number = handle.call(EventReader.QP_NUMBER::getInt);
   }
 
-  State state() {
+  @Override
+  public int number() {
+    return number;
+  }
+
+  @Override
+  public State state() {
     try (Arena arena = Arena.ofConfined()) {
       long raw = QpAttr.STRUCT.allocate(arena);
-      long init = QpInit.STRUCT.allocate(arena);
+      long init = QUERIED.allocate(arena);
       handle
           .call(queuePair -> Verbs.call("ibv_query_qp", queuePair, raw, QpAttr.STATE.bit(), init))
           .check("query a queue pair");
       State state = Codes.QP_STATE.decode(QpAttr.STATE.field().getInt(raw), State.ERROR);
       // iWARP has no RESET, and the siw of older kernels reports no state at all.
-      return device.attributes().iwarp() && state != State.ERROR ? lastSet : state;
+      return context.attributes().iwarp() && state != State.ERROR ? lastSet : state;
     }
   }
 
-  void modify(Transition transition) {
-    State target = Transitions.target(transition);
+  @Override
+  public void modify(Transition transition) {
+    State target = TransitionEncoder.target(transition);
     if (target == State.READY_TO_RECEIVE || target == State.READY_TO_SEND) {
-      device.require(Capability.MANUAL_CONNECTION);
+      context.require(Capability.MANUAL_CONNECTION);
     }
     try (Arena arena = Arena.ofConfined()) {
       long raw = QpAttr.STRUCT.allocate(arena);
-      int mask = Transitions.encode(transition, service, device, raw);
+      int mask = TransitionEncoder.encode(transition, kind, context, raw);
       synchronized (handle) {
         State from = state();
-        if (!Transitions.isAllowed(from, target)) {
+        if (!TransitionEncoder.isAllowed(from, target)) {
           throw new RdmaException(
               Reason.INVALID_STATE, "A queue pair cannot go from " + from + " to " + target);
         }
@@ -66,13 +77,18 @@ final class QueuePairControl {
     }
   }
 
+  @Override
+  public void close() {
+    handle.close();
+  }
+
   /** Applies an {@code ibv_qp_attr} that leads to {@code target}. */
   void apply(State target, long attributes, int mask) {
     handle.run(
         queuePair -> {
           if (mask != 0) {
             Verbs.call("ibv_modify_qp", queuePair, attributes, mask)
-                .check("move a queue pair of " + device + " to " + target);
+                .check("move a queue pair of " + context + " to " + target);
           }
           lastSet = target;
         });

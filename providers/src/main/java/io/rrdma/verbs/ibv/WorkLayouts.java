@@ -6,7 +6,7 @@ import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Struct;
 
-/** The structs of {@code verbs.h} on the message path. */
+/** The structs of {@code verbs.h} that describe a work request. */
 final class WorkLayouts {
   private WorkLayouts() {}
 
@@ -65,23 +65,5 @@ final class WorkLayouts {
     static final int INLINE = constant("IBV_SEND_INLINE", 8);
 
     private SendWr() {}
-  }
-
-  static final class Wc {
-    static final Struct STRUCT = Abi.struct("ibv_wc", 48);
-    static final Field ID = STRUCT.field("wr_id", 0, 8);
-    static final Field STATUS = STRUCT.field("status", 8, 4);
-    static final Field OPCODE = STRUCT.field("opcode", 12, 4);
-    static final Field VENDOR_ERROR = STRUCT.field("vendor_err", 16, 4);
-    static final Field LENGTH = STRUCT.field("byte_len", 20, 4);
-    static final Field IMMEDIATE = STRUCT.field("imm_data", 24, 4);
-    static final Field QUEUE_PAIR = STRUCT.field("qp_num", 28, 4);
-    static final Field FLAGS = STRUCT.field("wc_flags", 36, 4);
-    static final Field SOURCE_QUEUE_PAIR = STRUCT.field("src_qp", 32, 4);
-    static final Field SOURCE_LID = STRUCT.field("slid", 42, 2);
-    static final int WITH_HEADER = constant("IBV_WC_GRH", 1);
-    static final int WITH_IMMEDIATE = constant("IBV_WC_WITH_IMM", 2);
-
-    private Wc() {}
   }
 }

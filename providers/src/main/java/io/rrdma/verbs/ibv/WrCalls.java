@@ -39,12 +39,12 @@ final class WrCalls {
   }
 
   private final long queuePair;
-  private final Service service;
+  private final QueuePairKind kind;
   private final FastCall[] functions = new FastCall[Step.values().length];
 
-  WrCalls(long queuePair, Service service) {
+  WrCalls(long queuePair, QueuePairKind kind) {
     this.queuePair = queuePair - BASE.offset();
-    this.service = service;
+    this.kind = kind;
     for (Step step : Step.values()) {
       functions[index(step)] = new FastCall(Field.POINTER.get(this.queuePair + step.offset));
     }
@@ -89,14 +89,14 @@ final class WrCalls {
   }
 
   private void address(long raw) {
-    if (service == Service.UD) {
+    if (kind == QueuePairKind.UD) {
       call(
           Step.SET_DESTINATION,
           SendWr.UD_DESTINATION.get(raw),
           SendWr.UD_QUEUE_PAIR.get(raw),
           SendWr.UD_KEY.get(raw),
           0);
-    } else if (service == Service.XRC_SEND) {
+    } else if (kind == QueuePairKind.XRC_SEND) {
       call(Step.SET_XRC_QUEUE, SendWr.XRC_QUEUE.get(raw), 0, 0, 0);
     }
   }

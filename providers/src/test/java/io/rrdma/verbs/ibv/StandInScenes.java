@@ -172,7 +172,7 @@ final class StandInScenes {
   private static void twins() {
     for (String name : List.of("hns_0", "mana_0", "hns_0")) {
       try (IbvDevice device = (IbvDevice) Devices.open(name)) {
-        say(device.handle.call(IbvDevice.Identity::of).toString());
+        say(device.context.handle.call(IbvDevice.Identity::of).toString());
       }
     }
   }

@@ -4,7 +4,7 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.ffi.Abi;
 
 /** The types of queue pair, with the one that the API shows as an XRC domain's receiver. */
-enum Service {
+enum QueuePairKind {
   RC("RC", 2),
   UC("UC", 3),
   UD("UD", 4),
@@ -13,11 +13,11 @@ enum Service {
 
   final int code;
 
-  Service(String name, int code) {
+  QueuePairKind(String name, int code) {
     this.code = Abi.constant("IBV_QPT_" + name, code);
   }
 
-  static Service of(QueuePair.Type type) {
+  static QueuePairKind of(QueuePair.Type type) {
     return switch (type) {
       case RC -> RC;
       case UC -> UC;

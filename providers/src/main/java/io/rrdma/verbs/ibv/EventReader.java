@@ -1,33 +1,54 @@
 package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.DeviceEvent;
-import io.rrdma.verbs.driver.EventListeners;
+import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
+import io.rrdma.verbs.ffi.Struct;
 import io.rrdma.verbs.ffi.Watch;
-import io.rrdma.verbs.ibv.DeviceLayouts.AsyncEvent;
-import io.rrdma.verbs.ibv.DeviceLayouts.Context;
-import io.rrdma.verbs.ibv.QueueLayouts.Queue;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a context's asynchronous events and its completion channel. An event is acknowledged at
  * once, since its object cannot be destroyed before. Until then that object's pointer is good.
  */
-final class DeviceEvents {
-  final EventListeners listeners = new EventListeners();
-  final Map<Long, IbvCompletionQueue> queues = new ConcurrentHashMap<>();
+final class EventReader {
+  /** What a completion queue is told. */
+  interface Watched {
+    Runnable notification();
+
+    void markOverrun();
+  }
+
+  // What an event's object is known by.
+  static final Field QP_NUMBER = Abi.opaque("ibv_qp").field("qp_num", 52, 4);
+  static final Field SRQ_CONTEXT = Abi.opaque("ibv_srq").field("srq_context", 8, 8);
+
+  private static final Field ASYNC_FD = Abi.opaque("ibv_context").field("async_fd", 268, 4);
+  private static final Field CHANNEL_FD = Abi.opaque("ibv_comp_channel").field("fd", 8, 4);
+  private static final Struct EVENT = Abi.struct("ibv_async_event", 16);
+  private static final Field OBJECT = EVENT.field("element.qp", 0, 8);
+  private static final Field PORT = EVENT.field("element.port_num", 0, 4);
+  private static final Field TYPE = EVENT.field("event_type", 8, 4);
+
+  final Map<Long, Watched> queues = new ConcurrentHashMap<>();
+  private final Consumer<DeviceEvent> listener;
   private final List<Watch> watches = new ArrayList<>(2);
   private long channel;
 
+  EventReader(Consumer<DeviceEvent> listener) {
+    this.listener = listener;
+  }
+
   void start(long context) {
     channel = Verbs.call("ibv_create_comp_channel", context).pointer("create a completion channel");
-    watches.add(new Watch(Context.CHANNEL_FD.getInt(channel), this::readNotification));
-    watches.add(new Watch(Context.ASYNC_FD.getInt(context), () -> readEvent(context)));
+    watches.add(new Watch(CHANNEL_FD.getInt(channel), this::readNotification));
+    watches.add(new Watch(ASYNC_FD.getInt(context), () -> readEvent(context)));
     watches.forEach(Watch::start);
   }
 
@@ -50,7 +71,7 @@ final class DeviceEvents {
       if (!Watch.gotEvent(Verbs.call("ibv_get_cq_event", channel, out, out + Long.BYTES))) {
         return null;
       }
-      IbvCompletionQueue queue = queues.get(Field.POINTER.get(out));
+      Watched queue = queues.get(Field.POINTER.get(out));
       Verbs.call("ibv_ack_cq_events", Field.POINTER.get(out), 1);
       return queue == null ? null : queue.notification();
     }
@@ -58,17 +79,17 @@ final class DeviceEvents {
 
   private @Nullable Runnable readEvent(long context) {
     try (Arena arena = Arena.ofConfined()) {
-      long raw = AsyncEvent.STRUCT.allocate(arena);
+      long raw = EVENT.allocate(arena);
       if (!Watch.gotEvent(Verbs.call("ibv_get_async_event", context, raw))) {
         return null;
       }
       try {
-        DeviceEvent.Type type = Codes.EVENT.decode(AsyncEvent.TYPE.getInt(raw));
+        DeviceEvent.Type type = Codes.EVENT.decode(TYPE.getInt(raw));
         if (type == null) {
           return null;
         }
         DeviceEvent event = copy(type, raw);
-        return () -> listeners.publish(event);
+        return () -> listener.accept(event);
       } finally {
         Verbs.call("ibv_ack_async_event", raw);
       }
@@ -84,7 +105,7 @@ final class DeviceEvents {
           SM_CHANGE,
           CLIENT_REREGISTER,
           GID_CHANGE ->
-          new DeviceEvent(type, AsyncEvent.PORT.getInt(raw), 0);
+          new DeviceEvent(type, PORT.getInt(raw), 0);
       case QP_FATAL,
           QP_REQUEST_ERROR,
           QP_ACCESS_ERROR,
@@ -93,11 +114,11 @@ final class DeviceEvents {
           PATH_MIGRATED,
           PATH_MIGRATION_ERROR,
           QP_LAST_WQE_REACHED ->
-          new DeviceEvent(type, 0, Queue.QP_NUMBER.getInt(AsyncEvent.OBJECT.get(raw)));
+          new DeviceEvent(type, 0, QP_NUMBER.getInt(OBJECT.get(raw)));
       case SRQ_ERROR, SRQ_LIMIT_REACHED ->
-          new DeviceEvent(type, 0, 0, (int) Queue.SRQ_CONTEXT.get(AsyncEvent.OBJECT.get(raw)));
+          new DeviceEvent(type, 0, 0, (int) SRQ_CONTEXT.get(OBJECT.get(raw)));
       case CQ_ERROR -> {
-        IbvCompletionQueue queue = queues.get(AsyncEvent.OBJECT.get(raw));
+        Watched queue = queues.get(OBJECT.get(raw));
         if (queue != null) {
           queue.markOverrun();
         }

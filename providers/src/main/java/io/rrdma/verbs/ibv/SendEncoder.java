@@ -13,21 +13,23 @@ import io.rrdma.verbs.ibv.WorkLayouts.SendWr;
 import org.jspecify.annotations.Nullable;
 
 /** Checks a send request, since not every provider does, and writes it as {@code ibv_send_wr}. */
-final class SendRules {
+final class SendEncoder {
   /** What {@link #destinationOf} gives for a closed address handle. */
   static final long CLOSED = -1;
 
-  final IbvDevice device;
-  final Service service;
+  private static final int RXE_VENDOR = 0xffffff;
+
+  final QueuePairKind kind;
+  private final IbvContext context;
   private final int maxInlineBytes;
   private final boolean takesPlainSends;
 
-  SendRules(IbvDevice device, QueuePairConfig config) {
-    this.device = device;
-    this.service = Service.of(config.type());
+  SendEncoder(IbvContext context, QueuePairConfig config) {
+    this.context = context;
+    this.kind = QueuePairKind.of(config.type());
     this.maxInlineBytes = config.maxInlineBytes();
     takesPlainSends =
-        service != Service.UD && service != Service.XRC_SEND && config.maxSegments() > 0;
+        kind != QueuePairKind.UD && kind != QueuePairKind.XRC_SEND && config.maxSegments() > 0;
   }
 
   /** Whether a request of one segment is valid, and needs only {@link #encodePlain}. */
@@ -45,10 +47,10 @@ final class SendRules {
 
   @Nullable RdmaException problemWith(SendRequest request) {
     Operation operation = request.operation();
-    if (service == Service.UD
+    if (kind == QueuePairKind.UD
         && !(operation == Operation.SEND
             && request.destination() instanceof IbvAddressHandle handle
-            && handle.device.equals(device))) {
+            && handle.context.equals(context))) {
       return invalid("A UD queue pair takes only sends to an address handle of its device");
     }
     if (operation != Operation.SEND && operation != Operation.WRITE) {
@@ -61,9 +63,22 @@ final class SendRules {
     return request.hasImmediate() ? lack(Capability.IMMEDIATE_DATA) : null;
   }
 
+  @Nullable RdmaException problemInBatch(SendRequest request) {
+    // rxe's wr_set_sge_list takes every segment for as long as the first, and sends wrong bytes.
+    if (request.segments() > 1
+        && !request.isInline()
+        && bytes(request) != (long) request.segments() * request.length(0)
+        && context.attributes().vendorId() == RXE_VENDOR) {
+      return new RdmaException(
+          RdmaException.Reason.UNSUPPORTED,
+          "Soft-RoCE cannot batch segments of unequal length: use post");
+    }
+    return problemWith(request);
+  }
+
   /** A datagram's {@code ibv_ah}, which is good inside the send gate. 0 for other types. */
   long destinationOf(@Nullable AddressHandle destination) {
-    if (service != Service.UD) {
+    if (kind != QueuePairKind.UD) {
       return 0;
     }
     long address = destination instanceof IbvAddressHandle own ? own.address() : 0;
@@ -81,7 +96,7 @@ final class SendRules {
       SendWr.IMMEDIATE.setBigEndian(raw, request.immediate());
     }
     Operation operation = request.operation();
-    if (service == Service.UD) {
+    if (kind == QueuePairKind.UD) {
       SendWr.UD_DESTINATION.set(raw, destination);
       SendWr.UD_QUEUE_PAIR.set(raw, request.remoteQueue());
       SendWr.UD_KEY.set(raw, request.queueKey());
@@ -94,12 +109,12 @@ final class SendRules {
       SendWr.ATOMIC_SWAP.set(raw, request.swap());
       SendWr.ATOMIC_KEY.set(raw, request.remoteKey());
     }
-    if (service == Service.XRC_SEND) {
+    if (kind == QueuePairKind.XRC_SEND) {
       SendWr.XRC_QUEUE.set(raw, request.remoteQueue());
     }
   }
 
-  static long bytes(SendRequest request) {
+  private static long bytes(SendRequest request) {
     long total = 0;
     for (int i = 0; i < request.segments(); i++) {
       total += request.length(i);
@@ -108,7 +123,7 @@ final class SendRules {
   }
 
   private @Nullable RdmaException problemWithFetch(SendRequest request) {
-    if (!service.sendsReliably()) {
+    if (!kind.sendsReliably()) {
       return invalid("Reads and atomics need an RC or XRC_SEND queue pair");
     }
     if (request.isInline() || request.hasImmediate()) {
@@ -124,9 +139,9 @@ final class SendRules {
   }
 
   private @Nullable RdmaException lack(Capability capability) {
-    return device.declares(capability)
+    return context.declares(capability)
         ? null
-        : new UnsupportedCapabilityException(device.name(), capability);
+        : new UnsupportedCapabilityException(context.toString(), capability);
   }
 
   private static int opcode(SendRequest request) {

@@ -16,7 +16,18 @@ import io.rrdma.verbs.ffi.Struct;
 import io.rrdma.verbs.ibv.WorkLayouts.Wr;
 
 /** Posts chains to a send queue, a receive queue or a shared one. */
-final class WorkQueue {
+final class ChainPoster {
+  /** A kind of queue: what messages call it, what it takes, and the provider's function for it. */
+  record Target(String name, Struct request, Field post) {
+    static final Target SENDS = of("send queue", Wr.SEND, "post_send", 208);
+    static final Target RECEIVES = of("receive queue", Wr.RECEIVE, "post_recv", 216);
+    static final Target SHARED = of("shared receive queue", Wr.RECEIVE, "post_srq_recv", 168);
+
+    private static Target of(String name, Struct request, String function, int offset) {
+      return new Target(name, request, IbvContext.STRUCT.field("ops." + function, offset, 8));
+    }
+  }
+
   /** A longer chain is posted in parts, with one doorbell each. */
   private static final int MAX_CHAIN = 32;
 
@@ -28,19 +39,19 @@ final class WorkQueue {
   private int staged;
   private int posted;
 
-  WorkQueue(String name, Handle handle, long post, Struct request, int depth, int maxSegments) {
-    this.name = name;
+  ChainPoster(IbvContext context, Handle handle, Target target, int depth, int maxSegments) {
+    this.name = target.name;
     this.queue = handle.address();
     this.gate = handle.newGate();
-    this.post = new FastCall(post);
-    requests = new RequestArray(request, Math.clamp(depth, 1, MAX_CHAIN), maxSegments, 0);
+    this.post = context.function(target.post);
+    requests = new RequestArray(target.request, Math.clamp(depth, 1, MAX_CHAIN), maxSegments, 0);
   }
 
-  void postSends(SendRequest first, SendRules rules) {
-    if (first.next() == null && first.segments() == 1 && rules.isPlainSend(first)) {
+  void postSends(SendRequest first, SendEncoder encoder) {
+    if (first.next() == null && first.segments() == 1 && encoder.isPlainSend(first)) {
       postPlain(first);
     } else {
-      postChain(first, rules);
+      postChain(first, encoder);
     }
   }
 
@@ -49,7 +60,7 @@ final class WorkQueue {
     gate.enter();
     try {
       long raw = requests.writeAlone(request);
-      SendRules.encodePlain(request, raw);
+      SendEncoder.encodePlain(request, raw);
       Field.POINTER.set(requests.blame(), 0);
       int error = post.call(queue, raw, requests.blame());
       if (error != 0) {
@@ -60,16 +71,16 @@ final class WorkQueue {
     }
   }
 
-  private void postChain(SendRequest first, SendRules rules) {
+  private void postChain(SendRequest first, SendEncoder encoder) {
     begin();
     try {
       for (SendRequest request = first; request != null; request = request.next()) {
-        RdmaException problem = rules.problemWith(request);
-        long destination = problem == null ? rules.destinationOf(request.destination()) : 0;
-        if (problem != null || destination == SendRules.CLOSED) {
-          throw refuse(problem != null ? problem : SendRules.closedDestination());
+        RdmaException problem = encoder.problemWith(request);
+        long destination = problem == null ? encoder.destinationOf(request.destination()) : 0;
+        if (problem != null || destination == SendEncoder.CLOSED) {
+          throw refuse(problem != null ? problem : SendEncoder.closedDestination());
         }
-        rules.encode(request, destination, stage(request));
+        encoder.encode(request, destination, stage(request));
       }
       flush();
     } finally {
