@@ -5,8 +5,11 @@ import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Endpoint;
 import java.util.Objects;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One end of a connection. Any thread may call. A call that comes too late, because the id has
@@ -30,41 +33,57 @@ public final class CmId implements AutoCloseable {
     CLOSED
   }
 
+  /**
+   * What an endpoint says about itself, copied so that any thread may read it at any later time.
+   */
+  private record Resolution(
+      Endpoint endpoint, Device device, int port, boolean blocks, Address local) {}
+
+  // Shared with the negotiation, which alone sets the state and the failure.
+  volatile State state = State.RESOLVING;
+  volatile @Nullable RdmaException failure;
+  volatile @Nullable QueuePair queuePair;
+  volatile Consumer<CmEvent> handler;
+
   private final Engines engines;
   private final Negotiation negotiation;
+  private volatile Address remote;
+  private volatile @Nullable Resolution resolution;
 
-  CmId(Engines engines, Negotiation negotiation) {
+  CmId(Engines engines, Negotiation negotiation, Address remote, Consumer<CmEvent> handler) {
     this.engines = engines;
     this.negotiation = negotiation;
+    this.remote = remote;
+    this.handler = handler;
   }
 
   public State state() {
-    return negotiation.state();
+    return state;
   }
 
   /** The device, once it is known. The manager owns it, and shares it among its ids. */
   public Device device() {
-    return negotiation.route().device();
+    return resolution().device;
   }
 
   /** The number of the device's port that the connection uses. */
   public int port() {
-    return negotiation.route().port();
+    return resolution().port;
   }
 
   /** Whether making and destroying the device's objects may block, as it does on adapters. */
   public boolean controlCallsBlock() {
-    return negotiation.route().controlCallsBlock();
+    return resolution().blocks;
   }
 
   /** This end's address, once the device is known. */
   public Address localAddress() {
-    return negotiation.route().local();
+    return resolution().local;
   }
 
   /** The peer's address. Once the device is known it has an IP address in place of a host name. */
   public Address remoteAddress() {
-    return negotiation.remote();
+    return remote;
   }
 
   /**
@@ -74,12 +93,25 @@ public final class CmId implements AutoCloseable {
    * @throws RdmaException also if the id has failed meanwhile
    */
   public QueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
-    return negotiation.createQueuePair(domain, config);
+    State now = state;
+    RdmaException cause = failure;
+    if (now == State.FAILED && cause != null) {
+      throw new RdmaException(cause.reason(), String.valueOf(cause.getMessage()), cause);
+    }
+    if (now != State.RESOLVED && now != State.REQUESTED) {
+      throw refusal("create a queue pair", "Resolved or ConnectRequest");
+    }
+    if (queuePair != null) {
+      throw new RdmaException(Reason.INVALID_STATE, "The id already has a queue pair: use that");
+    }
+    QueuePair created = resolution().endpoint.createQueuePair(domain, config);
+    queuePair = created;
+    return created;
   }
 
   /** Gives this id's later events to another handler. */
   public void onEvent(Consumer<CmEvent> handler) {
-    negotiation.redirect(Objects.requireNonNull(handler, "handler"));
+    this.handler = Objects.requireNonNull(handler, "handler");
   }
 
   /** Asks the listener. {@link CmEvent.Established}, {@code Rejected} or {@code Failed} follows. */
@@ -117,5 +149,28 @@ public final class CmId implements AutoCloseable {
   @Override
   public String toString() {
     return "connection to " + remoteAddress() + " (" + state() + ")";
+  }
+
+  void copyFrom(Endpoint endpoint) {
+    Address local = Address.of(remote.scheme(), endpoint.local());
+    remote = Address.of(remote.scheme(), endpoint.remote());
+    resolution =
+        new Resolution(
+            endpoint, endpoint.device(), endpoint.port(), endpoint.controlCallsBlock(), local);
+  }
+
+  RdmaException refusal(String action, String event) {
+    return new RdmaException(
+        state == State.CLOSED ? Reason.CLOSED : Reason.INVALID_STATE,
+        "Cannot %s in state %s: do it once, after the %s event".formatted(action, state, event));
+  }
+
+  private Resolution resolution() {
+    Resolution known = resolution;
+    if (known == null) {
+      throw new RdmaException(
+          Reason.INVALID_STATE, remote + " is not resolved: wait for the Resolved event");
+    }
+    return known;
   }
 }

@@ -73,7 +73,8 @@ public final class CmListener implements AutoCloseable {
 
   private Connector.@Nullable Binding choose(Supplier<@Nullable CmListener> chooser) {
     try {
-      return chooser.get() instanceof CmListener chosen ? chosen.binding : null;
+      CmListener chosen = chooser.get();
+      return chosen == null ? null : chosen.binding;
     } catch (RuntimeException | Error e) {
       engines.errors.report("Choosing who takes a connection failed", e);
       return null;

@@ -10,35 +10,17 @@ import io.rrdma.verbs.engine.Handshake;
  */
 public final class ConnectParameters {
   private static final ConnectParameters DEFAULTS =
-      new ConnectParameters(new byte[0], 16, 16, 7, 7);
+      new ConnectParameters(new Handshake(new byte[0], 16, 16, 7, 7));
 
-  private final byte[] privateData;
-  private final int initiatorDepth;
-  private final int responderResources;
-  private final int retries;
-  private final int rnrRetries;
+  private final Handshake terms;
 
-  private ConnectParameters(
-      byte[] privateData, int initiatorDepth, int responderResources, int retries, int rnrRetries) {
-    this.privateData = privateData;
-    this.initiatorDepth = initiatorDepth;
-    this.responderResources = responderResources;
-    this.retries = retries;
-    this.rnrRetries = rnrRetries;
+  ConnectParameters(Handshake terms) {
+    this.terms = terms;
   }
 
   /** No private data, read depths of 16, and 7 retries of each kind. */
   public static ConnectParameters defaults() {
     return DEFAULTS;
-  }
-
-  static ConnectParameters of(Handshake received) {
-    return new ConnectParameters(
-        received.privateData(),
-        received.initiatorDepth(),
-        received.responderResources(),
-        received.retries(),
-        received.rnrRetries());
   }
 
   /**
@@ -47,8 +29,7 @@ public final class ConnectParameters {
    */
   public ConnectParameters withPrivateData(byte[] data) {
     checkLength(data, Handshake.MAX_ACCEPT_BYTES, "An accept");
-    return new ConnectParameters(
-        data.clone(), initiatorDepth, responderResources, retries, rnrRetries);
+    return new ConnectParameters(terms.withPrivateData(data.clone()));
   }
 
   /**
@@ -56,22 +37,15 @@ public final class ConnectParameters {
    * and is lowered to what the device and the peer allow.
    */
   public ConnectParameters withReadDepths(int initiator, int responder) {
-    return new ConnectParameters(
-        privateData,
-        checkRange("initiator depth", initiator, 255),
-        checkRange("responder resources", responder, 255),
-        retries,
-        rnrRetries);
+    checkRange("initiator depth", initiator, 255);
+    checkRange("responder resources", responder, 255);
+    return new ConnectParameters(terms.withDepths(initiator, responder));
   }
 
   /** Sets how often an unacknowledged packet is repeated, from 0 to 7. iWARP ignores it. */
   public ConnectParameters withRetries(int count) {
     return new ConnectParameters(
-        privateData,
-        initiatorDepth,
-        responderResources,
-        checkRange("retries", count, 7),
-        rnrRetries);
+        terms.withRetries(checkRange("retries", count, 7), terms.rnrRetries()));
   }
 
   /**
@@ -80,44 +54,31 @@ public final class ConnectParameters {
    */
   public ConnectParameters withRnrRetries(int count) {
     return new ConnectParameters(
-        privateData,
-        initiatorDepth,
-        responderResources,
-        retries,
-        checkRange("RNR retries", count, 7));
+        terms.withRetries(terms.retries(), checkRange("RNR retries", count, 7)));
   }
 
   /** A copy of the private data. */
   public byte[] privateData() {
-    return privateData.clone();
+    return terms.privateData().clone();
   }
 
   public int initiatorDepth() {
-    return initiatorDepth;
+    return terms.initiatorDepth();
   }
 
   public int responderResources() {
-    return responderResources;
+    return terms.responderResources();
   }
 
   Handshake toRequest(DeviceAttributes device) {
-    checkLength(privateData, Handshake.MAX_CONNECT_BYTES, "A connection request");
-    return within(device.maxInitiatorDepth(), device.maxResponderResources());
+    checkLength(terms.privateData(), Handshake.MAX_CONNECT_BYTES, "A connection request");
+    return terms.within(device.maxInitiatorDepth(), device.maxResponderResources());
   }
 
-  Handshake toAnswer(DeviceAttributes device, ConnectParameters request) {
-    return within(
-        Math.min(device.maxInitiatorDepth(), request.initiatorDepth),
-        Math.min(device.maxResponderResources(), request.responderResources));
-  }
-
-  private Handshake within(int maxInitiator, int maxResponder) {
-    return new Handshake(
-        privateData,
-        Math.min(initiatorDepth, maxInitiator),
-        Math.min(responderResources, maxResponder),
-        retries,
-        rnrRetries);
+  Handshake toAnswer(DeviceAttributes device, Handshake request) {
+    return terms
+        .within(device.maxInitiatorDepth(), device.maxResponderResources())
+        .within(request.initiatorDepth(), request.responderResources());
   }
 
   static void checkLength(byte[] data, int max, String carrier) {

@@ -19,15 +19,14 @@ final class Locations {
 
   private Locations() {}
 
-  /** Whether {@link #of} asks the name service, and so may block. */
-  static boolean needLookup(Address address) {
-    return !address.scheme().equals(Address.SHM)
-        && !address.host().contains(":")
-        && !address.host().matches("[0-9.]+");
-  }
-
-  /** Joins a look-up that is under way, so that retries do not pile up threads. */
+  /**
+   * Does not block. It joins a look-up that is under way, so that retries do not pile up threads.
+   */
   static CompletableFuture<List<Location>> lookUp(Address address) {
+    String host = address.host();
+    if (address.scheme().equals(Address.SHM) || host.contains(":") || host.matches("[0-9.]+")) {
+      return CompletableFuture.supplyAsync(() -> of(address), Runnable::run);
+    }
     return LOOK_UPS.computeIfAbsent(
         address,
         _ ->
@@ -42,6 +41,7 @@ final class Locations {
                 BlockingCalls.alone("rrdma-look-up")));
   }
 
+  /** May ask the name service, and so may block. */
   static List<Location> of(Address address) {
     if (address.scheme().equals(Address.SHM)) {
       return List.of(new Location.Named(address.host()));

@@ -1,10 +1,12 @@
 package io.rrdma.cm.rdmacm;
 
-import io.rrdma.cm.rdmacm.Layouts.Event;
-import io.rrdma.cm.rdmacm.Layouts.Param;
+import static java.lang.foreign.ValueLayout.JAVA_BYTE;
+
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
+import io.rrdma.verbs.ffi.Struct;
+import java.lang.foreign.Arena;
 import java.util.Arrays;
 
 /**
@@ -36,20 +38,49 @@ record ChannelEvent(Type type, int status, Handshake handshake) {
     }
   }
 
+  private static final Struct EVENT = Abi.opaque("rdma_cm_event");
+  static final Field ID = EVENT.field("id", 0, 8);
+  static final Field LISTENER = EVENT.field("listen_id", 8, 8);
+  private static final Field TYPE = EVENT.field("event", 16, 4);
+  private static final Field STATUS = EVENT.field("status", 20, 4);
+  private static final Field PARAM = EVENT.field("param.conn", 24, 24);
+
+  private static final Struct PARAMETERS = Abi.struct("rdma_conn_param", 24);
+  private static final Field DATA = PARAMETERS.field("private_data", 0, 8);
+  private static final Field DATA_LENGTH = PARAMETERS.field("private_data_len", 8, 1);
+  private static final Field RESPONDER_RESOURCES = PARAMETERS.field("responder_resources", 9, 1);
+  private static final Field INITIATOR_DEPTH = PARAMETERS.field("initiator_depth", 10, 1);
+  private static final Field RETRIES = PARAMETERS.field("retry_count", 12, 1);
+  private static final Field RNR_RETRIES = PARAMETERS.field("rnr_retry_count", 13, 1);
+  private static final Field QUEUE_PAIR = PARAMETERS.field("qp_num", 16, 4);
+
   static ChannelEvent copyOf(long raw) {
-    int code = Event.TYPE.getInt(raw);
+    int code = TYPE.getInt(raw);
     Type type =
         Arrays.stream(Type.values()).filter(t -> t.code == code).findAny().orElse(Type.OTHER);
-    long param = Event.PARAM.in(raw);
-    long data = type == Type.OTHER ? 0 : Param.DATA.get(param);
+    long param = PARAM.in(raw);
+    long data = type == Type.OTHER ? 0 : DATA.get(param);
     return new ChannelEvent(
         type,
-        Event.STATUS.getInt(raw),
+        STATUS.getInt(raw),
         new Handshake(
-            data == 0 ? new byte[0] : Field.bytesAt(data, Param.DATA_LENGTH.getInt(param)),
-            Param.INITIATOR_DEPTH.getInt(param),
-            Param.RESPONDER_RESOURCES.getInt(param),
-            Param.RETRIES.getInt(param),
-            Param.RNR_RETRIES.getInt(param)));
+            data == 0 ? new byte[0] : Field.bytesAt(data, DATA_LENGTH.getInt(param)),
+            INITIATOR_DEPTH.getInt(param),
+            RESPONDER_RESOURCES.getInt(param),
+            RETRIES.getInt(param),
+            RNR_RETRIES.getInt(param)));
+  }
+
+  /** Writes the {@code rdma_conn_param} that the peer's event will hold. */
+  static long write(Handshake handshake, int queuePair, Arena arena) {
+    long raw = PARAMETERS.allocate(arena);
+    DATA.set(raw, arena.allocateFrom(JAVA_BYTE, handshake.privateData()).address());
+    DATA_LENGTH.set(raw, handshake.privateData().length);
+    INITIATOR_DEPTH.set(raw, handshake.initiatorDepth());
+    RESPONDER_RESOURCES.set(raw, handshake.responderResources());
+    RETRIES.set(raw, handshake.retries());
+    RNR_RETRIES.set(raw, handshake.rnrRetries());
+    QUEUE_PAIR.set(raw, queuePair);
+    return raw;
   }
 }

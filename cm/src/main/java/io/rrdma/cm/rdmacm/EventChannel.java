@@ -1,7 +1,6 @@
 package io.rrdma.cm.rdmacm;
 
-import io.rrdma.cm.rdmacm.Layouts.Event;
-import io.rrdma.cm.rdmacm.Layouts.RawId;
+import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
@@ -20,6 +19,9 @@ import org.jspecify.annotations.Nullable;
 final class EventChannel implements AutoCloseable {
   static final Library LIBRARY = new Library("librdmacm.so.1", "librdmacm1", "librdmacm");
 
+  private static final Field DESCRIPTOR = Abi.opaque("rdma_event_channel").field("fd", 0, 4);
+  private static final int PORT_SPACE_TCP = Abi.constant("RDMA_PS_TCP", 0x106);
+
   private final Executor driver;
   private final Handle handle;
   private final long address;
@@ -32,14 +34,14 @@ final class EventChannel implements AutoCloseable {
         Handle.create(
             "connection manager",
             List.of(),
-            () -> LIBRARY.call("rdma_create_event_channel").pointer(Failures::cannotStart),
+            () -> LIBRARY.call("rdma_create_event_channel").pointer(CmFailures::cannotStart),
             channel -> {
               LIBRARY.call("rdma_destroy_event_channel", channel);
               return new Result(0, 0);
             });
     address = handle.address();
     try {
-      watch = new Watch(RawId.CHANNEL_FD.getInt(address), this::read);
+      watch = new Watch(DESCRIPTOR.getInt(address), this::read);
       watch.start();
     } catch (RuntimeException e) {
       handle.close();
@@ -53,7 +55,7 @@ final class EventChannel implements AutoCloseable {
           try (Arena arena = Arena.ofConfined()) {
             long out = arena.allocate(Long.BYTES, Long.BYTES).address();
             LIBRARY
-                .call("rdma_create_id", address, out, 0, RawId.PORT_SPACE_TCP)
+                .call("rdma_create_id", address, out, 0, PORT_SPACE_TCP)
                 .check("create a connection id");
             return Field.POINTER.get(out);
           }
@@ -61,13 +63,13 @@ final class EventChannel implements AutoCloseable {
   }
 
   /** Moves an id here from another channel. The old object is then closed. */
-  KernelId takeOver(KernelId id) {
+  KernelId takeOver(KernelId id, EventChannel from) {
     return id.handle.call(
         raw ->
             adopt(
                 () -> {
                   LIBRARY.call("rdma_migrate_id", raw, address).check("hand a request over");
-                  id.channel.ids.remove(raw);
+                  from.ids.remove(raw);
                   id.handle.disown();
                   return raw;
                 }));
@@ -82,18 +84,17 @@ final class EventChannel implements AutoCloseable {
   }
 
   private KernelId adopt(LongSupplier constructor) {
-    KernelId id =
-        new KernelId(
-            this,
-            Handle.create(
-                "connection id",
-                List.of(handle),
-                constructor,
-                raw -> {
-                  ids.remove(raw); // First, since a new id may have the pointer once it is freed.
-                  return LIBRARY.call("rdma_destroy_id", raw);
-                }));
-    id.handle.run(raw -> ids.put(raw, id));
+    Handle owned =
+        Handle.create(
+            "connection id",
+            List.of(handle),
+            constructor,
+            raw -> {
+              ids.remove(raw); // First, since a new id may have the pointer once it is freed.
+              return LIBRARY.call("rdma_destroy_id", raw);
+            });
+    KernelId id = new KernelId(owned);
+    owned.run(raw -> ids.put(raw, id));
     return id;
   }
 
@@ -103,10 +104,7 @@ final class EventChannel implements AutoCloseable {
       long out = arena.allocate(Long.BYTES, Long.BYTES).address();
       Result result = LIBRARY.call("rdma_get_cm_event", address, out);
       // Any failure but a dead channel's concerns one event, which the library has dropped.
-      if (result.error() != 0 && result.error() != Errno.EIO) {
-        return null;
-      }
-      if (!Watch.gotEvent(result)) {
+      if ((result.error() != 0 && result.error() != Errno.EIO) || !Watch.gotEvent(result)) {
         return null;
       }
       raw = Field.POINTER.get(out);
@@ -122,11 +120,11 @@ final class EventChannel implements AutoCloseable {
   private @Nullable Runnable route(long raw) {
     ChannelEvent event = ChannelEvent.copyOf(raw);
     if (event.type() != ChannelEvent.Type.CONNECT_REQUEST) {
-      KernelId id = ids.get(Event.ID.get(raw));
+      KernelId id = ids.get(ChannelEvent.ID.get(raw));
       return id == null ? null : () -> driver.execute(() -> id.owner.onEvent(event));
     }
-    KernelId listener = ids.get(Event.LISTENER.get(raw));
-    KernelId request = adopt(() -> Event.ID.get(raw));
+    KernelId listener = ids.get(ChannelEvent.LISTENER.get(raw));
+    KernelId request = adopt(() -> ChannelEvent.ID.get(raw));
     return listener == null
         ? request::close
         : () -> driver.execute(() -> listener.owner.onRequest(request, event.handshake()));

@@ -3,15 +3,17 @@ package io.rrdma.cm.rdmacm;
 import static io.rrdma.cm.rdmacm.EventChannel.LIBRARY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
-import io.rrdma.cm.rdmacm.Layouts.Param;
-import io.rrdma.cm.rdmacm.Layouts.RawId;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.ffi.Abi;
+import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Interruptible;
 import io.rrdma.verbs.ffi.Result;
+import io.rrdma.verbs.ffi.Struct;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
+import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code rdma_cm_id} and its calls, any of which may block. Any thread may call. */
@@ -25,19 +27,27 @@ final class KernelId implements AutoCloseable {
     }
   }
 
+  private static final Struct STRUCT = Abi.opaque("rdma_cm_id");
+  private static final Field CONTEXT = STRUCT.field("verbs", 0, 8);
+  private static final Field SOURCE = STRUCT.field("route.addr.src_storage", 32, 128);
+  private static final Field DESTINATION = STRUCT.field("route.addr.dst_storage", 160, 128);
+  private static final Field PEER_GID = STRUCT.field("route.addr.addr.ibaddr.dgid", 304, 16);
+  private static final Field PORT = STRUCT.field("port_num", 348, 1);
+  private static final int OPTION_LEVEL = Abi.constant("RDMA_OPTION_ID", 0);
+  private static final int OPTION_TOS = Abi.constant("RDMA_OPTION_ID_TOS", 0);
+
   /** How long the kernel waits for a neighbour or for the subnet manager. */
   private static final int RESOLVE_TIMEOUT_MS = 5000;
 
   /** The kernel's own cap, by default. */
   private static final int BACKLOG = 1024;
 
-  final EventChannel channel;
   final Handle handle;
   private final Interruptible connecting = new Interruptible();
   volatile Owner owner = new Owner() {};
 
-  KernelId(EventChannel channel, Handle handle) {
-    this.channel = channel;
+  KernelId(Handle handle) {
+
     this.handle = handle;
   }
 
@@ -54,7 +64,7 @@ final class KernelId implements AutoCloseable {
   Result setTypeOfService(int typeOfService) {
     try (Arena arena = Arena.ofConfined()) {
       long value = arena.allocateFrom(JAVA_BYTE, (byte) typeOfService).address();
-      return call("rdma_set_option", RawId.OPTION_LEVEL, RawId.OPTION_TOS, value, 1);
+      return call("rdma_set_option", OPTION_LEVEL, OPTION_TOS, value, 1);
     }
   }
 
@@ -73,12 +83,13 @@ final class KernelId implements AutoCloseable {
   }
 
   void fillQueuePairAttributes(long attributes, long mask) {
-    call("rdma_init_qp_attr", attributes, mask).check(Failures::peerLeft);
+    call("rdma_init_qp_attr", attributes, mask).check(CmFailures::peerLeft);
   }
 
   Result connect(Handshake handshake, int queuePair) {
     try (Arena arena = Arena.ofConfined()) {
-      return connecting.call(() -> call("rdma_connect", write(handshake, queuePair, arena)));
+      return connecting.call(
+          () -> call("rdma_connect", ChannelEvent.write(handshake, queuePair, arena)));
     }
   }
 
@@ -89,7 +100,7 @@ final class KernelId implements AutoCloseable {
 
   Result accept(Handshake handshake, int queuePair) {
     try (Arena arena = Arena.ofConfined()) {
-      return call("rdma_accept", write(handshake, queuePair, arena));
+      return call("rdma_accept", ChannelEvent.write(handshake, queuePair, arena));
     }
   }
 
@@ -109,25 +120,29 @@ final class KernelId implements AutoCloseable {
     call("rdma_disconnect");
   }
 
+  /** Runs a call on librdmacm's {@code ibv_context}, which is 0 if the id has no device. */
+  <T> T withContext(LongFunction<T> call) {
+    return handle.call(id -> call.apply(CONTEXT.get(id)));
+  }
+
   boolean hasDevice() {
-    return handle.call(RawId.CONTEXT::get) != 0;
+    return handle.call(CONTEXT::get) != 0;
   }
 
   InetSocketAddress local() {
-    return handle.call(id -> SocketAddresses.read(RawId.SOURCE.in(id)));
+    return handle.call(id -> SocketAddresses.read(SOURCE.in(id)));
   }
 
   InetSocketAddress remote() {
-    return handle.call(id -> SocketAddresses.read(RawId.DESTINATION.in(id)));
+    return handle.call(id -> SocketAddresses.read(DESTINATION.in(id)));
   }
 
   Gid peerGid() {
-    return handle.call(
-        id -> new Gid(RawId.PEER_GID_HIGH.getBigEndian(id), RawId.PEER_GID_LOW.getBigEndian(id)));
+    return handle.call(PEER_GID::getGid);
   }
 
   int port() {
-    return handle.call(RawId.PORT::getInt);
+    return handle.call(PORT::getInt);
   }
 
   @Override
@@ -143,17 +158,5 @@ final class KernelId implements AutoCloseable {
           arguments[0] = id;
           return LIBRARY.call(function, arguments);
         });
-  }
-
-  private static long write(Handshake handshake, int queuePair, Arena arena) {
-    long raw = Param.STRUCT.allocate(arena);
-    Param.DATA.set(raw, arena.allocateFrom(JAVA_BYTE, handshake.privateData()).address());
-    Param.DATA_LENGTH.set(raw, handshake.privateData().length);
-    Param.INITIATOR_DEPTH.set(raw, handshake.initiatorDepth());
-    Param.RESPONDER_RESOURCES.set(raw, handshake.responderResources());
-    Param.RETRIES.set(raw, handshake.retries());
-    Param.RNR_RETRIES.set(raw, handshake.rnrRetries());
-    Param.QUEUE_PAIR.set(raw, queuePair);
-    return raw;
   }
 }

@@ -3,87 +3,85 @@ package io.rrdma.cm.rdmacm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.Shares;
+import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
-/** A listening id, which deals its requests to its shares in turn. */
+/** A listening id, which deals its requests to the connectors that share it. */
 final class RdmaListener implements KernelId.Owner {
+  /** A connector, as a listener's thread sees it. */
+  interface Taker {
+    boolean isClosed();
+
+    /** Makes a request its own, and on its own thread an endpoint. It throws if it has closed. */
+    void take(KernelId request, EventChannel from, Consumer<KernelEndpoint> then);
+  }
+
   /** The kernel picks a free RDMA port, which on an iWARP device may still be taken in TCP. */
   private static final int TRIES_FOR_ANY_PORT = 8;
 
-  final InetSocketAddress address;
+  private static final ErrorLog ERRORS = new ErrorLog(RdmaListener.class);
 
   /** The share of the connector that listens. Closing it closes the listener. */
-  final Share first;
+  final Portion first;
 
+  private final EventChannel channel;
   private final KernelId id;
-  final Shares<Share> shares = new Shares<>();
+  private final InetSocketAddress address;
+  private final Shares<Portion> shares = new Shares<>();
 
   RdmaListener(
-      RdmaConnector connector, InetSocketAddress asked, Consumer<Connector.Request> requests) {
-    id = listen(connector.channel, asked, asked.getPort() == 0 ? TRIES_FOR_ANY_PORT : 1);
+      EventChannel channel,
+      InetSocketAddress asked,
+      Taker taker,
+      Consumer<Connector.Request> requests) {
+    this.channel = channel;
+    id = listen(channel, asked, asked.getPort() == 0 ? TRIES_FOR_ANY_PORT : 1);
     address = new InetSocketAddress(asked.getAddress(), id.local().getPort());
-    first = join(connector, requests);
+    first = new Portion(taker, requests);
     id.owner = this;
-  }
-
-  /** From the joiner's thread. */
-  Share join(RdmaConnector connector, Consumer<Connector.Request> requests) {
-    Share share = new Share(this, connector, requests);
-    shares.add(share);
-    return share;
-  }
-
-  void leave(Share share) {
-    shares.remove(share);
-    if (share.equals(first)) {
-      id.close();
-    }
   }
 
   @Override
   public void onRequest(KernelId request, Handshake handshake) {
-
     if (!first.isOpen()) {
       request.close();
       return;
     }
-    Share next = shares.next();
-    for (; !next.isOpen(); next = shares.next()) {
-      shares.remove(next); // Its connector has closed.
+    Portion share = shares.next();
+    for (; !share.isOpen(); share = shares.next()) {
+      shares.remove(share); // Its connector has closed.
     }
-    Share share = next;
-    if (!share.connector.equals(first.connector)) {
-      try {
-        KernelId moved = share.connector.channel.takeOver(request);
-        share.connector.driver.execute(() -> share.admit(moved, handshake));
-        return;
-      } catch (RdmaException e) {
-        // The joiner has just closed, and the request is still ours.
-      }
+    try {
+      share.take(request, handshake);
+    } catch (RdmaException e) {
+      first.take(request, handshake); // The joiner has just closed, and the request is still ours.
     }
-    (share.connector.equals(first.connector) ? share : first).admit(request, handshake);
   }
 
   @Override
   public void onEvent(ChannelEvent event) {
     if (event.type() == ChannelEvent.Type.DEVICE_REMOVAL && first.isOpen()) {
-      first.connector.errors.report("A listener lost its device", SocketAddresses.text(address));
-      first.fail(
+      String name = SocketAddresses.text(address);
+      ERRORS.report("A listener lost its device", name);
+      first.close();
+      first.observer.accept(
           new RdmaException(
               RdmaException.Reason.DEVICE_FAILED,
-              "The device of %s was removed: listen again once it is back"
-                  .formatted(SocketAddresses.text(address))));
+              "The device of " + name + " was removed: listen again once it is back"));
     }
   }
 
   private static KernelId listen(EventChannel channel, InetSocketAddress asked, int tries) {
-    IntFunction<RdmaException> failure = errno -> Failures.cannotListen(asked, errno);
+    IntFunction<RdmaException> failure = errno -> CmFailures.cannotListen(asked, errno);
     KernelId id = channel.newId();
     try {
-      id.bind(asked.getAddress().isLoopbackAddress() ? Loopback.listenAddress(asked) : asked)
+      id.bind(asked.getAddress().isLoopbackAddress() ? LoopbackRules.listenAddress(asked) : asked)
           .check(failure);
       id.listen().check(failure);
       return id;
@@ -93,6 +91,67 @@ final class RdmaListener implements KernelId.Owner {
         return listen(channel, asked, tries - 1);
       }
       throw e;
+    }
+  }
+
+  /** One connector's share of the requests. It belongs to that connector's thread. */
+  final class Portion implements Connector.Binding {
+    private final Taker taker;
+    private final Consumer<Connector.Request> requests;
+    private Consumer<RdmaException> observer = _ -> {};
+    private volatile boolean closed;
+
+    private Portion(Taker taker, Consumer<Connector.Request> requests) {
+      this.taker = taker;
+      this.requests = requests;
+      shares.add(this);
+    }
+
+    /** Adds another share of the same listener, from the joiner's thread. */
+    Portion join(Taker joiner, Consumer<Connector.Request> itsRequests) {
+      return new Portion(joiner, itsRequests);
+    }
+
+    @Override
+    public void dealBy(Supplier<Connector.@Nullable Binding> chooser) {
+      shares.dealBy(chooser);
+    }
+
+    @Override
+    public Location location() {
+      return new Location.Socket(address);
+    }
+
+    @Override
+    public void onFailure(Consumer<RdmaException> observer) {
+      this.observer = observer;
+    }
+
+    @Override
+    public void close() {
+      closed = true;
+      shares.remove(this);
+      if (equals(first)) {
+        id.close();
+      }
+    }
+
+    private boolean isOpen() {
+      return !closed && !taker.isClosed();
+    }
+
+    private void take(KernelId request, Handshake handshake) {
+      boolean local = address.getAddress().isLoopbackAddress();
+      taker.take(
+          request, channel, endpoint -> endpoint.admit(local, () -> handOut(endpoint, handshake)));
+    }
+
+    private void handOut(KernelEndpoint endpoint, Handshake handshake) {
+      if (closed) {
+        endpoint.close();
+      } else {
+        requests.accept(new Connector.Request(endpoint, handshake));
+      }
     }
   }
 }

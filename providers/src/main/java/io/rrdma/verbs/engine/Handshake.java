@@ -18,4 +18,21 @@ public record Handshake(
 
   /** InfiniBand's limit for a rejection. */
   public static final int MAX_REJECT_BYTES = 148;
+
+  public Handshake withPrivateData(byte[] data) {
+    return new Handshake(data, initiatorDepth, responderResources, retries, rnrRetries);
+  }
+
+  public Handshake withDepths(int initiator, int responder) {
+    return new Handshake(privateData, initiator, responder, retries, rnrRetries);
+  }
+
+  public Handshake withRetries(int count, int rnrCount) {
+    return new Handshake(privateData, initiatorDepth, responderResources, count, rnrCount);
+  }
+
+  /** Lowers the read depths to these limits. */
+  public Handshake within(int initiator, int responder) {
+    return withDepths(Math.min(initiatorDepth, initiator), Math.min(responderResources, responder));
+  }
 }

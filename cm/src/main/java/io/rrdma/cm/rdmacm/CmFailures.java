@@ -14,7 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 
 /** Says what librdmacm's error numbers and events mean, and what to do about them. */
-final class Failures {
+final class CmFailures {
   /** InfiniBand's reasons for a rejection. No installed header names them. */
   static final int REJECTED_NO_LISTENER = 8;
 
@@ -22,7 +22,7 @@ final class Failures {
 
   private static final IbvProvider DEVICES = new IbvProvider();
 
-  private Failures() {}
+  private CmFailures() {}
 
   static RdmaException cannotStart(int errno) {
     if (DEVICES.deviceNames().isEmpty()) {

@@ -2,20 +2,19 @@ package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Gid;
-import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.RdmaException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Comparator;
-import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * Makes a loopback address mean what it does in TCP. The kernel takes it for a wildcard when
  * listening, and when connecting picks a device that need not be able to reach itself that way. So
  * both ends use the devices' own addresses, and the listener turns other hosts away.
  */
-final class Loopback {
-  private Loopback() {}
+final class LoopbackRules {
+  private LoopbackRules() {}
 
   static InetSocketAddress listenAddress(InetSocketAddress loopback) {
     // The IPv6 wildcard takes IPv4 too, but a kernel may have no IPv6.
@@ -23,27 +22,20 @@ final class Loopback {
     return new InetSocketAddress(InetAddress.ofLiteral(v4 ? "0.0.0.0" : "::"), loopback.getPort());
   }
 
-  /** An address of an active port, of the same family if there is one. */
-  static InetSocketAddress destination(InetSocketAddress loopback, RdmaConnector connector) {
+  /** An address that leads to an active port, of the same family if there is one. */
+  static InetSocketAddress destination(
+      InetSocketAddress loopback, Predicate<InetAddress> isActive) {
     Class<?> family = loopback.getAddress().getClass();
-    List<InetAddress> candidates =
-        SocketAddresses.ofThisHost().stream()
-            .filter(address -> !address.isLoopbackAddress())
-            .sorted(
-                Comparator.comparing((InetAddress address) -> !family.isInstance(address))
-                    .thenComparing(InetAddress::isLinkLocalAddress))
-            .toList();
-    for (InetAddress candidate : candidates) {
-      try (KernelId probe = connector.channel.newId()) {
-        if (probe.bind(new InetSocketAddress(candidate, 0)).error() == 0
-            && probe.hasDevice()
-            && connector.devices.of(probe).port(probe.port()).state()
-                == PortAttributes.State.ACTIVE) {
-          return new InetSocketAddress(candidate, loopback.getPort());
-        }
-      }
-    }
-    throw Failures.noDevice("No active RDMA device of this host has an IP address");
+    return SocketAddresses.ofThisHost().stream()
+        .filter(address -> !address.isLoopbackAddress())
+        .sorted(
+            Comparator.comparing((InetAddress address) -> !family.isInstance(address))
+                .thenComparing(InetAddress::isLinkLocalAddress))
+        .filter(isActive)
+        .map(address -> new InetSocketAddress(address, loopback.getPort()))
+        .findFirst()
+        .orElseThrow(
+            () -> CmFailures.noDevice("No active RDMA device of this host has an IP address"));
   }
 
   /** Throws unless a request comes from this host. */

@@ -1,0 +1,307 @@
+package io.rrdma.cm.rdmacm;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.BlockingCalls;
+import io.rrdma.verbs.driver.SerialCalls;
+import io.rrdma.verbs.engine.Endpoint;
+import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.ffi.Errno;
+import io.rrdma.verbs.ibv.ManagedQueuePair;
+import io.rrdma.verbs.report.ErrorLog;
+import java.net.InetAddress;
+import java.net.InetSocketAddress;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Turns one id's events into an endpoint's. It belongs to the driver's thread, and the id's calls
+ * run off it.
+ */
+final class KernelEndpoint implements Endpoint, KernelId.Owner {
+  /** The last step that was taken, on which the meaning of an event depends. */
+  private enum Phase {
+    NEW,
+    CONNECTING,
+    ACCEPTING,
+    ESTABLISHED
+  }
+
+  private static final ErrorLog ERRORS = new ErrorLog(KernelEndpoint.class);
+
+  private final KernelId id;
+  private final InetSocketAddress remote;
+  private final PathFinder paths;
+  private final SerialCalls calls;
+  private final Consumer<KernelEndpoint> onFreed;
+  private Phase phase = Phase.NEW;
+  private boolean ended;
+  private boolean closed;
+  private @Nullable Events events;
+  private Handshake offered = new Handshake(new byte[0], 0, 0, 0, 0);
+  private volatile PathFinder.@Nullable Path path;
+  private volatile @Nullable ManagedQueuePair queuePair;
+
+  KernelEndpoint(
+      KernelId id,
+      InetSocketAddress remote,
+      PathFinder paths,
+      Executor driver,
+      Consumer<KernelEndpoint> onFreed) {
+    this.id = id;
+    this.remote = remote;
+    this.paths = paths;
+    this.onFreed = onFreed;
+    calls = new SerialCalls(driver, _ -> {});
+    id.owner = this;
+  }
+
+  void resolve(@Nullable InetAddress source, int typeOfService) {
+    call(
+        () -> {
+          if (typeOfService != 0) {
+            id.setTypeOfService(typeOfService).check("set the type of service");
+          }
+          paths.resolveAddress(id, source, remote);
+        });
+  }
+
+  /** Opens a request's device, and then lets the listener hand the endpoint out. */
+  void admit(boolean onlyFromThisHost, Runnable handOut) {
+    call(
+        () -> {
+          path = paths.pathOf(id);
+          if (onlyFromThisHost) {
+            LoopbackRules.requireLocalPeer(id, device());
+          }
+        },
+        handOut);
+  }
+
+  /**
+   * Ends it as its connector closes. If it was closed before, its last rejection still goes out.
+   */
+  void abandon() {
+    ended = true;
+    if (closed) {
+      calls.await();
+    }
+  }
+
+  @Override
+  public void observe(Events events) {
+    this.events = events;
+  }
+
+  @Override
+  public Device device() {
+    return requireNonNull(path).device();
+  }
+
+  @Override
+  public int port() {
+    return requireNonNull(path).port();
+  }
+
+  @Override
+  public boolean controlCallsBlock() {
+    return true;
+  }
+
+  @Override
+  public Location local() {
+    return new Location.Socket(requireNonNull(path).local());
+  }
+
+  @Override
+  public Location remote() {
+    return new Location.Socket(remote);
+  }
+
+  @Override
+  public QueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
+    ManagedQueuePair created =
+        new ManagedQueuePair(
+            requireNonNull(path).device(), domain, config, id::fillQueuePairAttributes);
+    created.beforeClose(id::interrupt);
+    queuePair = created;
+    return created.queuePair();
+  }
+
+  @Override
+  public void connect(Handshake handshake) {
+    phase = Phase.CONNECTING;
+    offered = handshake;
+    int number = managed().queuePair().number();
+    Runnable connect =
+        () -> id.connect(handshake, number).check(errno -> CmFailures.cannotConnect(remote, errno));
+    // siw waits in the call for TCP to connect, which would starve the shared pool.
+    call(isIwarp() ? BlockingCalls.alone("rrdma-connect") : BlockingCalls.POOL, connect, () -> {});
+  }
+
+  @Override
+  public void accept(Handshake handshake) {
+    phase = Phase.ACCEPTING;
+    offered = handshake;
+    call(
+        () -> {
+          managed().activate(handshake.initiatorDepth(), handshake.responderResources());
+          id.accept(handshake, managed().queuePair().number()).check(CmFailures::peerLeft);
+        });
+  }
+
+  @Override
+  public void reject(byte[] privateData) {
+    ended = true;
+    call(() -> id.reject(privateData));
+  }
+
+  @Override
+  public void disconnect() {
+
+    Runnable disconnect =
+        () -> {
+          id.disconnect(); // First, so that an iWARP device closes TCP and does not reset it.
+          managed().flush();
+        };
+    if (phase == Phase.ESTABLISHED) {
+      // Neither call waits for the peer, and whoever hears of the end must find the queue flushed.
+      disconnect.run();
+    } else {
+      call(disconnect);
+    }
+  }
+
+  @Override
+  public void close() {
+    if (!closed) {
+      closed = true;
+      ended = true;
+      id.interrupt();
+      calls.submit(BlockingCalls.POOL, id::close, _ -> onFreed.accept(this));
+    }
+  }
+
+  @Override
+  public void onEvent(ChannelEvent event) {
+    if (ended) {
+      return;
+    }
+    int errno = Math.abs(event.status());
+    switch (event.type()) {
+      case ADDR_RESOLVED -> call(() -> path = paths.resolveRoute(id, remote));
+      case ROUTE_RESOLVED -> requireNonNull(events).onResolved();
+      // Explaining opens the devices.
+      case ADDR_ERROR, ROUTE_ERROR -> call(() -> raise(CmFailures.cannotResolve(remote, errno)));
+      case CONNECT_RESPONSE -> call(this::confirm, () -> establish(event.handshake()));
+      case ESTABLISHED -> onEstablished(event.handshake());
+      case REJECTED -> onRejected(event);
+      case UNREACHABLE, CONNECT_ERROR -> call(() -> raise(CmFailures.cannotConnect(remote, errno)));
+      // Behind any call under way, which may yet report the connection as established.
+      case DISCONNECTED -> call(() -> {}, this::onDisconnected);
+      case DEVICE_REMOVAL -> fail(CmFailures.removed());
+      default -> {}
+    }
+  }
+
+  private void call(Runnable call) {
+    call(call, () -> {});
+  }
+
+  private void call(Runnable call, Runnable onSuccess) {
+    call(BlockingCalls.POOL, call, onSuccess);
+  }
+
+  private void call(Executor where, Runnable call, Runnable onSuccess) {
+    calls.submit(
+        where,
+        call,
+        failure -> {
+          if (failure != null) {
+            fail(failure);
+          } else if (!ended) {
+            onSuccess.run();
+          }
+        });
+  }
+
+  private void confirm() {
+    managed().activate();
+    id.establish().check(CmFailures::peerLeft);
+  }
+
+  private void onEstablished(Handshake reported) {
+    if (phase == Phase.ACCEPTING) {
+      establish(offered.withPrivateData(new byte[0]));
+    } else {
+      // Only iWARP gets here, where the kernel moved the queue pair and swaps the two depths.
+      Handshake agreed = offered.within(reported.responderResources(), reported.initiatorDepth());
+      call(managed()::activated, () -> establish(agreed.withPrivateData(reported.privateData())));
+    }
+  }
+
+  private void establish(Handshake handshake) {
+    phase = Phase.ESTABLISHED;
+    requireNonNull(events).onEstablished(handshake);
+  }
+
+  private void onRejected(ChannelEvent event) {
+    byte[] data = event.handshake().privateData();
+    int status = event.status();
+    if (phase != Phase.CONNECTING) {
+      fail(CmFailures.peerLeft(Errno.ECONNRESET));
+    } else if (isIwarp()
+        ? status != -Errno.ECONNREFUSED || data.length > 0
+        : status == CmFailures.REJECTED_BY_CONSUMER) {
+      ended = true;
+      requireNonNull(events).onRejected(data);
+    } else if (isIwarp() || status == CmFailures.REJECTED_NO_LISTENER) {
+      fail(CmFailures.noListener(remote));
+    } else {
+      fail(CmFailures.refusedByFabric(remote, status));
+    }
+  }
+
+  private void onDisconnected() {
+    if (phase == Phase.ESTABLISHED) {
+      ended = true;
+      requireNonNull(events).onDisconnected(null);
+    } else {
+      fail(CmFailures.peerLeft(Errno.ECONNRESET));
+    }
+  }
+
+  private void fail(RdmaException cause) {
+    if (ended) {
+      return;
+    }
+    ended = true;
+    if (events == null) {
+      ERRORS.report("Turned a connection away", String.valueOf(cause.getMessage()));
+      close();
+    } else if (phase == Phase.ESTABLISHED) {
+      events.onDisconnected(cause);
+    } else {
+      events.onFailed(cause);
+    }
+  }
+
+  private boolean isIwarp() {
+    return device().attributes().iwarp();
+  }
+
+  private ManagedQueuePair managed() {
+    return requireNonNull(queuePair);
+  }
+
+  private static void raise(RdmaException failure) {
+    throw failure;
+  }
+}
