@@ -196,7 +196,7 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     }
     int errno = Math.abs(event.status());
     switch (event.type()) {
-      case ADDR_RESOLVED -> call(() -> path = paths.resolveRoute(id, remote));
+      case ADDR_RESOLVED -> call(this::resolveRoute);
       case ROUTE_RESOLVED -> requireNonNull(events).onResolved();
       // Explaining opens the devices.
       case ADDR_ERROR, ROUTE_ERROR -> call(() -> raise(CmFailures.cannotResolve(remote, errno)));
@@ -230,6 +230,12 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
             onSuccess.run();
           }
         });
+  }
+
+  private void resolveRoute() {
+    PathFinder.Path found = paths.pathOf(id);
+    path = found;
+    paths.resolveRoute(id, found, remote);
   }
 
   private void confirm() {

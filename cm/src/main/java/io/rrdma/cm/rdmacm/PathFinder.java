@@ -38,15 +38,13 @@ final class PathFinder implements AutoCloseable {
         .check(errno -> CmFailures.cannotResolve(remote, errno));
   }
 
-  /** The second step. {@code ROUTE_RESOLVED} follows. */
-  Path resolveRoute(KernelId id, InetSocketAddress remote) {
-    Path path = pathOf(id);
+  /** The second step. {@code ROUTE_RESOLVED} follows, and may come before this returns. */
+  void resolveRoute(KernelId id, Path path, InetSocketAddress remote) {
     PortAttributes port = path.device.port(path.port);
     if (port.state() != PortAttributes.State.ACTIVE) {
       throw CmFailures.portDown(path.device, port);
     }
     id.resolveRoute().check(errno -> CmFailures.cannotResolve(remote, errno));
-    return path;
   }
 
   Path pathOf(KernelId id) {
