@@ -11,6 +11,7 @@ import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
+import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.driver.DriverThread;
 import io.rrdma.verbs.engine.EngineOptions;
@@ -20,6 +21,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
 
@@ -56,6 +58,14 @@ final class Rig implements AutoCloseable {
 
   /** Makes another connection, whose queue pairs become the sides' own. */
   void connect(ConnectParameters parameters, Function<Side, QueuePairConfig> config) {
+    connect(parameters, config, _ -> {});
+  }
+
+  /** The same, with a look at each queue pair before it is connected. */
+  void connect(
+      ConnectParameters parameters,
+      Function<Side, QueuePairConfig> config,
+      Consumer<QueuePair> prepare) {
     clientId =
         clientManager.resolve(
             listener.address(),
@@ -65,11 +75,13 @@ final class Rig implements AutoCloseable {
     await(clientEvents, CmEvent.Resolved.class);
     client = client != null ? client : new Side(clientId.device());
     client.queuePair = client.own(clientId.createQueuePair(client.domain, config.apply(client)));
+    prepare.accept(client.queuePair);
     clientId.connect(parameters);
     serverId = await(serverEvents, CmEvent.ConnectRequest.class).id();
     ids.add(serverId);
     server = server != null ? server : new Side(serverId.device(), true);
     server.queuePair = server.own(serverId.createQueuePair(server.domain, config.apply(server)));
+    prepare.accept(server.queuePair);
     serverId.accept(parameters);
     await(clientEvents, CmEvent.Established.class);
     await(serverEvents, CmEvent.Established.class);

@@ -1,14 +1,14 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.iwarp.wire.Terminate;
-import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.SoftFault;
 
 /** Translates between the core's faults and iWARP's Terminate causes. */
 final class Faults {
   private Faults() {}
 
   /** DDP reports what is wrong with a Write's target, and RDMAP with a Read's or an atomic's. */
-  static Terminate toTerminate(Fault fault, boolean ofWrite) {
+  static Terminate toTerminate(SoftFault fault, boolean ofWrite) {
     return switch (fault) {
       case BAD_KEY -> ofWrite ? Terminate.KEY_INVALID : Terminate.SOURCE_KEY_INVALID;
       case WRONG_DOMAIN ->
@@ -25,17 +25,17 @@ final class Faults {
   }
 
   /** The nearest fault, which gives the status of the oldest unfinished request. */
-  static Fault of(Terminate cause) {
+  static SoftFault of(Terminate cause) {
     return switch (cause) {
-      case KEY_INVALID, SOURCE_KEY_INVALID, CANNOT_INVALIDATE -> Fault.BAD_KEY;
-      case KEY_OF_ANOTHER_STREAM, SOURCE_KEY_OF_ANOTHER_STREAM -> Fault.WRONG_DOMAIN;
+      case KEY_INVALID, SOURCE_KEY_INVALID, CANNOT_INVALIDATE -> SoftFault.BAD_KEY;
+      case KEY_OF_ANOTHER_STREAM, SOURCE_KEY_OF_ANOTHER_STREAM -> SoftFault.WRONG_DOMAIN;
       case OUT_OF_BOUNDS, SOURCE_OUT_OF_BOUNDS, ADDRESS_WRAPS, SOURCE_ADDRESS_WRAPS ->
-          Fault.OUT_OF_BOUNDS;
-      case ACCESS_DENIED -> Fault.NO_RIGHTS;
-      case NO_RECEIVE_POSTED -> Fault.NO_RECEIVE;
-      case MESSAGE_TOO_LONG -> Fault.TOO_LONG;
-      case LOCAL_CATASTROPHE, UNKNOWN_CAUSE -> Fault.LOCAL_BUFFER;
-      default -> Fault.BAD_REQUEST;
+          SoftFault.OUT_OF_BOUNDS;
+      case ACCESS_DENIED -> SoftFault.NO_RIGHTS;
+      case NO_RECEIVE_POSTED -> SoftFault.NO_RECEIVE;
+      case MESSAGE_TOO_LONG -> SoftFault.TOO_LONG;
+      case LOCAL_CATASTROPHE, UNKNOWN_CAUSE -> SoftFault.LOCAL_BUFFER;
+      default -> SoftFault.BAD_REQUEST;
     };
   }
 }

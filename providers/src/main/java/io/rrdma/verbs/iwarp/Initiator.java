@@ -3,8 +3,8 @@ package io.rrdma.verbs.iwarp;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -74,7 +74,7 @@ final class Initiator extends IwarpEndpoint {
       if (reply != null) {
         onReply(own, reply);
       }
-    } catch (Violation e) {
+    } catch (IwarpViolation e) {
       failHandshake(e, Reason.PROTOCOL_VIOLATION, CHECK);
     } catch (IOException e) {
       failHandshake(e, Reason.CONNECTION_LOST, CHECK);
@@ -83,7 +83,7 @@ final class Initiator extends IwarpEndpoint {
 
   private void onReply(Handshake own, MpaFrame reply) {
     if (reply.has(MpaFrame.REJECTED)) {
-      hangUp();
+      disconnect();
       finishWith(events -> events.onRejected(reply.privateData()));
     } else if (reply.has(MpaFrame.MARKERS)) {
       fail(
@@ -92,7 +92,10 @@ final class Initiator extends IwarpEndpoint {
               tcp + " needs MPA markers, which this engine does not send: turn them off there"));
     } else {
       Handshake agreed = Terms.agreed(own, reply);
-      startStream(agreed, stream -> stream.initiate(reply, agreed.responderResources()));
+      startStream(
+          agreed,
+          stream -> stream.initiate(reply, agreed.responderResources()),
+          () -> report(events -> events.onEstablished(agreed)));
     }
   }
 }

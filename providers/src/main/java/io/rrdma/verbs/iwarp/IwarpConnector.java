@@ -5,6 +5,7 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
@@ -14,21 +15,22 @@ import org.jspecify.annotations.Nullable;
 final class IwarpConnector implements Connector {
   final Host host;
 
-  private final Acceptor.Limits limits;
+  private final MpaAcceptor.Limits limits;
 
-  IwarpConnector(Driver driver, EngineOptions options, Acceptor.Limits limits) {
-    this.host = new Host(driver, options);
+  IwarpConnector(Driver driver, EngineOptions options, MpaAcceptor.Limits limits) {
+    this.host = new Host(driver, options, new ErrorLog(IwarpEngine.class));
     this.limits = limits;
   }
 
   @Override
   public Binding listen(Location location, Consumer<Request> requests) {
-    return new Share(host, new Acceptor(host, socketOf(location), limits), true, requests);
+    return new IwarpBinding(
+        host, new MpaAcceptor(host, socketOf(location), limits), true, requests);
   }
 
   @Override
   public Binding join(Binding other, Consumer<Request> requests) {
-    return new Share(host, ((Share) other).acceptor, false, requests);
+    return new IwarpBinding(host, ((IwarpBinding) other).acceptor, false, requests);
   }
 
   @Override

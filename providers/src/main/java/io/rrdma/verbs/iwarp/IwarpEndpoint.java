@@ -1,68 +1,54 @@
 package io.rrdma.verbs.iwarp;
 
-import io.rrdma.verbs.Device;
-import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.SoftEndpoint;
 import java.net.InetSocketAddress;
-import java.util.Objects;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
-/** What the two ends of a connection share: its socket, queue pair and stream, and their end. */
-abstract class IwarpEndpoint implements Endpoint, Host.Resource, Stream.Owner {
-  final Host host;
+/** What the two ends of a connection share: its socket and stream, and their end. */
+abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stream.Owner {
   final Tcp tcp;
   InetSocketAddress local;
 
-  private @Nullable Events events;
-  private volatile @Nullable SoftQueuePair queuePair;
-  private @Nullable Handshake agreed;
+  private final Host host;
+  private @Nullable Runnable announcement;
   private boolean streaming;
-  private boolean established;
-  private boolean ended;
-
-  /** Set under the device's lock, since the event that says so may be put off. */
-  private volatile boolean opened;
 
   IwarpEndpoint(Host host, Tcp tcp) {
+    super(host.device);
     this.host = host;
     this.tcp = tcp;
     local = tcp.local();
     host.resources.add(this);
   }
 
-  /** How long to put off {@code onEstablished}. */
-  long establishedDelayNs() {
-    return 0;
-  }
-
-  /** Hands the socket to a stream. From now on only the queue pair's end closes it. */
-  final void startStream(Handshake terms, Consumer<Stream> opening) {
-    agreed = terms;
-    SoftQueuePair own = Objects.requireNonNull(queuePair);
-    host.device.lock();
+  /**
+   * Hands the socket to a stream. From now on only the queue pair's end closes it.
+   *
+   * @param announce reports that the connection is established
+   */
+  final void startStream(Handshake terms, Consumer<Stream> opening, Runnable announce) {
+    scheduler.lock();
     try {
-      Stream stream = new Stream(host, tcp, own, this);
-      own.establish(stream.link(), terms.initiatorDepth(), terms.responderResources(), 0);
+      announcement = announce;
+      Stream stream = new Stream(host, tcp, queuePair(), this);
+      queuePair().establish(stream.link(), terms.initiatorDepth(), terms.responderResources(), 0);
       streaming = true;
       opening.accept(stream);
     } catch (RdmaException e) {
       fail(e); // The application closed or failed the queue pair during the handshake.
     } finally {
-      host.device.unlock();
+      scheduler.unlock();
     }
   }
 
   /** Ends the set-up, and reports why. */
   final void fail(RdmaException cause) {
-    hangUp();
+    disconnect();
     finishWith(events -> events.onFailed(cause));
   }
 
@@ -72,64 +58,26 @@ abstract class IwarpEndpoint implements Endpoint, Host.Resource, Stream.Owner {
             reason, "The handshake with " + tcp + " failed, " + e.getMessage() + ": " + remedy, e));
   }
 
-  /** Reports an event later, unless the endpoint has ended by then. */
-  final void report(Consumer<Events> event) {
-    host.driver.execute(() -> tell(event));
-  }
-
-  /** Reports the last event later. */
+  /** Reports the last event. */
   final void finishWith(Consumer<Events> event) {
     report(
         events -> {
-          ended = true;
+          observe(null);
           event.accept(events);
         });
   }
 
-  final void hangUp() {
-    if (!streaming) {
-      tcp.close();
-    }
-    SoftQueuePair own = queuePair;
-    if (own != null) {
-      host.device.locked(() -> own.fail(null));
-    }
-  }
-
   @Override
   public final void onOpened() {
-    opened = true;
-    long delayNs = establishedDelayNs();
-    Runnable announce = () -> tell(this::announce);
-    host.driver.execute(delayNs == 0 ? announce : () -> host.driver.timer(announce).set(delayNs));
+    if (announcement != null) {
+      announcement.run();
+      announcement = null;
+    }
   }
 
   @Override
   public final void onEnded(@Nullable RdmaException cause) {
-    if (opened) {
-      report(this::announce);
-    }
     finishWith(events -> events.onDisconnected(cause));
-  }
-
-  @Override
-  public final void observe(Events events) {
-    this.events = events;
-  }
-
-  @Override
-  public final Device device() {
-    return host.device;
-  }
-
-  @Override
-  public final int port() {
-    return 1;
-  }
-
-  @Override
-  public final boolean controlCallsBlock() {
-    return false;
   }
 
   @Override
@@ -143,34 +91,17 @@ abstract class IwarpEndpoint implements Endpoint, Host.Resource, Stream.Owner {
   }
 
   @Override
-  public final QueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
-    SoftQueuePair created = host.device.createQueuePair(domain, config);
-    queuePair = created;
-    return created;
-  }
-
-  @Override
   public final void disconnect() {
-    hangUp();
+    if (!streaming) {
+      tcp.close();
+    }
+    failQueuePair(null);
   }
 
   @Override
   public void close() {
-    ended = true;
+    observe(null);
     host.resources.remove(this);
-    hangUp();
-  }
-
-  private void announce(Events events) {
-    if (!established) {
-      established = true;
-      events.onEstablished(Objects.requireNonNull(agreed));
-    }
-  }
-
-  private void tell(Consumer<Events> event) {
-    if (!ended && events != null) {
-      event.accept(events);
-    }
+    disconnect();
   }
 }

@@ -7,17 +7,16 @@ import io.rrdma.verbs.engine.EngineOptions;
 
 /** iWARP on the JDK's sockets, which needs no adapter and no native library. */
 public final class IwarpEngine implements Engine {
-  static final String SCHEME = "iwarp";
 
   public IwarpEngine() {}
 
   @Override
   public String scheme() {
-    return SCHEME;
+    return Host.SCHEME;
   }
 
   @Override
   public Connector open(Driver driver, EngineOptions options) {
-    return new IwarpConnector(driver, options, Acceptor.Limits.DEFAULTS);
+    return new IwarpConnector(driver, options, MpaAcceptor.Limits.DEFAULTS);
   }
 }

@@ -56,7 +56,7 @@ final class Lingerer implements Host.Resource {
       host.lingering++;
       host.resources.add(this);
       deadline.set(PATIENCE_NS);
-      tcp.watch(interest(), () -> host.device.locked(this::onSelected));
+      tcp.watch(interest(), () -> host.scheduler.locked(this::onSelected));
     }
   }
 

@@ -1,41 +1,53 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
+import io.rrdma.verbs.iwarp.wire.Staging;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.WritableByteChannel;
+import org.jspecify.annotations.Nullable;
 
 /** Gathers one stream's FPDUs in the shared buffer, and keeps what its socket has no room for. */
 final class Output {
+  /** The buffer that a connector's streams take turns to write into. */
+  static final class Shared {
+    private final FpduWriter writer;
+    private @Nullable Output owner;
+
+    Shared(int bytes) {
+      writer = new FpduWriter(new Staging(bytes));
+    }
+  }
+
   final Leftover backlog = new Leftover();
 
-  private final Host host;
+  private final Shared shared;
   private final WritableByteChannel channel;
   private boolean broken;
 
-  Output(Host host, WritableByteChannel channel) {
-    this.host = host;
+  Output(Shared shared, WritableByteChannel channel) {
+    this.shared = shared;
     this.channel = channel;
   }
 
   /** The shared writer, with no other stream's bytes in it. Flush before leaving the device. */
   @SuppressWarnings("ReferenceEquality")
   FpduWriter writer() {
-    Output previous = host.outboundOwner;
+    Output previous = shared.owner;
     if (previous != this) {
       if (previous != null) {
         previous.flush();
       }
-      host.outboundOwner = this;
+      shared.owner = this;
     }
-    return host.outbound;
+    return shared.writer;
   }
 
   /** Writes what was gathered, in one system call. */
   @SuppressWarnings("ReferenceEquality")
   void flush() {
-    FpduWriter writer = host.outbound;
-    if (host.outboundOwner == this && writer.size() > 0) {
+    FpduWriter writer = shared.writer;
+    if (shared.owner == this && writer.size() > 0) {
       ByteBuffer gathered = writer.staging().window(0, writer.size());
       writer.clear();
       if (backlog.isEmpty()) {

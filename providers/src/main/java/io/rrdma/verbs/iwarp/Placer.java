@@ -1,24 +1,25 @@
 package io.rrdma.verbs.iwarp;
 
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.SegmentHandler;
 import io.rrdma.verbs.iwarp.wire.Terminate;
-import io.rrdma.verbs.iwarp.wire.Violation;
-import io.rrdma.verbs.soft.Inbound;
-import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftInlet;
+import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 
 /** Hands segments to the queue pair, which checks keys and bounds and stops the stream itself. */
 final class Placer implements SegmentHandler {
   private final Consumer<Terminate> terminated;
-  private final Opening opening;
-  private final Sender sender;
-  private final Inbound inbound;
+  private final ReadyExchange opening;
+  private final Segmenter sender;
+  private final SoftInlet inbound;
   private boolean placingWrite;
   private int heldFlag;
   private int heldImmediate;
 
-  Placer(Opening opening, Sender sender, Inbound inbound, Consumer<Terminate> terminated) {
+  Placer(
+      ReadyExchange opening, Segmenter sender, SoftInlet inbound, Consumer<Terminate> terminated) {
     this.terminated = terminated;
     this.opening = opening;
     this.sender = sender;
@@ -34,7 +35,7 @@ final class Placer implements SegmentHandler {
   public void onSend(
       MemorySegment from, int at, int length, int offset, boolean last, boolean solicited) {
     if (opening.isOver() || !opening.takesSend(length == 0 && last)) {
-      int flags = last ? Outbound.LAST | heldFlag | solicitedFlag(solicited) : 0;
+      int flags = last ? SoftMessage.LAST | heldFlag | solicitedFlag(solicited) : 0;
       inbound.send(from, at, length, flags, heldImmediate);
       if (last) {
         heldFlag = heldImmediate = 0;
@@ -46,7 +47,7 @@ final class Placer implements SegmentHandler {
   public void onWrite(MemorySegment from, int at, int length, int key, long address, boolean last) {
     if (opening.isOver() || !opening.takesWrite(length, key, address)) {
       placingWrite = true;
-      inbound.write(key, address, length, from, at, length, last ? Outbound.LAST : 0, 0);
+      inbound.write(key, address, length, from, at, length, last ? SoftMessage.LAST : 0, 0);
       placingWrite = false;
     }
   }
@@ -54,7 +55,7 @@ final class Placer implements SegmentHandler {
   @Override
   public void onReadRequest(int sinkKey, long sinkAddress, long length, int key, long address) {
     if (length > Integer.MAX_VALUE) {
-      throw new Violation(Terminate.SOURCE_OUT_OF_BOUNDS);
+      throw new IwarpViolation(Terminate.SOURCE_OUT_OF_BOUNDS);
     }
     if (opening.isOver() || !opening.takesReadRequest(sinkKey, sinkAddress, length, key, address)) {
       inbound.read(key, address, (int) length, sinkKey, sinkAddress);
@@ -65,17 +66,17 @@ final class Placer implements SegmentHandler {
   public void onReadResponse(
       MemorySegment from, int at, int length, int key, long address, boolean last) {
     if (opening.isOver() || !opening.takesReadResponse(length == 0 && last)) {
-      inbound.readResponse(key, address, from, at, length, last ? Outbound.LAST : 0);
+      inbound.readResponse(key, address, from, at, length, last ? SoftMessage.LAST : 0);
     }
   }
 
   @Override
   public void onImmediate(long data, boolean solicited) {
     requireKin();
-    if ((data & Sender.FOR_NEXT_SEND) == 0) {
+    if ((data & Segmenter.FOR_NEXT_SEND) == 0) {
       inbound.immediate(solicitedFlag(solicited), (int) data);
     } else {
-      heldFlag = Outbound.IMMEDIATE;
+      heldFlag = SoftMessage.IMMEDIATE;
       heldImmediate = (int) data;
     }
   }
@@ -84,7 +85,7 @@ final class Placer implements SegmentHandler {
   public void onAtomicRequest(
       boolean swaps, int id, int key, long address, long operand, long swap) {
     requireKin();
-    int operation = swaps ? Outbound.COMPARE_AND_SWAP : Outbound.FETCH_AND_ADD;
+    int operation = swaps ? SoftMessage.COMPARE_AND_SWAP : SoftMessage.FETCH_AND_ADD;
     inbound.atomic(operation, key, address, operand, swap, id);
   }
 
@@ -101,11 +102,11 @@ final class Placer implements SegmentHandler {
 
   private void requireKin() {
     if (!sender.isKin()) {
-      throw new Violation(Terminate.UNEXPECTED_OPCODE);
+      throw new IwarpViolation(Terminate.UNEXPECTED_OPCODE);
     }
   }
 
   private static int solicitedFlag(boolean solicited) {
-    return solicited ? Outbound.SOLICITED : 0;
+    return solicited ? SoftMessage.SOLICITED : 0;
   }
 }

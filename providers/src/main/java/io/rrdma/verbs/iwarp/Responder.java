@@ -7,13 +7,9 @@ import java.io.EOFException;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.channels.SelectionKey;
-import java.util.concurrent.TimeUnit;
 
 /** The end that was asked, from the arrival of the MPA request on. */
 final class Responder extends IwarpEndpoint {
-  /** Long enough for the peer's first message to overtake the event, as it can on an adapter. */
-  private static final long ADAPTER_DELAY_NS = TimeUnit.MILLISECONDS.toNanos(2);
-
   private static final String REMEDY = "the peer must connect again";
 
   private final MpaFrame request;
@@ -40,9 +36,7 @@ final class Responder extends IwarpEndpoint {
       failHandshake(e, Reason.CONNECTION_LOST, REMEDY);
       return;
     }
-    Handshake agreed =
-        new Handshake(new byte[0], own.initiatorDepth(), own.responderResources(), 0, 0);
-    startStream(agreed, stream -> stream.respond(reply));
+    startStream(own, stream -> stream.respond(reply), () -> reportAccepted(own));
   }
 
   @Override
@@ -53,7 +47,7 @@ final class Responder extends IwarpEndpoint {
     } catch (IOException _) {
       // The peer has gone, and needs no answer.
     }
-    hangUp();
+    disconnect();
   }
 
   @Override
@@ -62,11 +56,6 @@ final class Responder extends IwarpEndpoint {
       reject(new byte[0]);
     }
     super.close();
-  }
-
-  @Override
-  long establishedDelayNs() {
-    return host.device.inAdapterTestMode() ? ADAPTER_DELAY_NS : 0;
   }
 
   private void onEarlyInput() {

@@ -2,20 +2,21 @@ package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import io.rrdma.verbs.iwarp.wire.Terminate;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import io.rrdma.verbs.soft.Carrier;
-import io.rrdma.verbs.soft.Fault;
-import io.rrdma.verbs.soft.Link;
-import io.rrdma.verbs.soft.SoftDevice;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.QueuePairContext;
+import io.rrdma.verbs.soft.SoftFault;
+import io.rrdma.verbs.soft.SoftLimits;
+import io.rrdma.verbs.soft.SoftLink;
 import java.io.IOException;
 import java.nio.channels.SelectionKey;
 import org.jspecify.annotations.Nullable;
 
 /** A connection after its MPA handshake: when it is polled, and how it ends. Needs the lock. */
-final class Stream extends Carrier implements Sender.Owner {
+final class Stream extends Carrier implements Segmenter.Owner {
   /** Is told, on any thread and under the lock. */
   interface Owner {
     /** The application may send. This may be said twice. */
@@ -25,43 +26,45 @@ final class Stream extends Carrier implements Sender.Owner {
   }
 
   private final Host host;
+  private final DeviceScheduler scheduler;
   private final Tcp tcp;
-  private final SoftQueuePair queuePair;
+  private final QueuePairContext queuePair;
   private final Owner owner;
   private final Input input;
   private final Output output;
-  private final Sender sender;
-  private final Opening opening;
+  private final Segmenter sender;
+  private final ReadyExchange opening;
   private final Placer placer;
   private boolean reading;
   private boolean hasRoom;
   private boolean ended;
 
-  Stream(Host host, Tcp tcp, SoftQueuePair queuePair, Owner owner) {
+  Stream(Host host, Tcp tcp, QueuePairContext queuePair, Owner owner) {
     this.host = host;
+    scheduler = host.scheduler;
     this.tcp = tcp;
     this.queuePair = queuePair;
     this.owner = owner;
     input = new Input(host.inbound, tcp.channel);
-    output = new Output(host, tcp.channel);
-    sender = new Sender(this, output);
-    opening = new Opening(tcp.local().getAddress(), output, sender, owner::onOpened);
-    placer = new Placer(opening, sender, queuePair.inbound(), this::onTerminate);
+    output = new Output(host.outbound, tcp.channel);
+    sender = new Segmenter(this, output);
+    opening = new ReadyExchange(tcp.local().getAddress(), output, sender, owner::onOpened);
+    placer = new Placer(opening, sender, queuePair.inlet, this::onTerminate);
     tcp.watch(SelectionKey.OP_READ, this::onSelected);
   }
 
-  Link link() {
+  SoftLink link() {
     return sender;
   }
 
   void initiate(MpaFrame reply, int responderResources) {
     try {
-      if (responderResources > SoftDevice.MAX_READS) {
-        throw new Violation(Terminate.TOO_FEW_READ_RESOURCES);
+      if (responderResources > SoftLimits.MAX_READS) {
+        throw new IwarpViolation(Terminate.TOO_FEW_READ_RESOURCES);
       }
       opening.initiate(reply);
       flush();
-    } catch (Violation e) {
+    } catch (IwarpViolation e) {
       onViolation(e.terminate());
     }
   }
@@ -80,7 +83,7 @@ final class Stream extends Carrier implements Sender.Owner {
   }
 
   @Override
-  public void onQueuePairEnded(@Nullable Fault fault) {
+  public void onQueuePairEnded(@Nullable SoftFault fault) {
     if (fault == null) {
       end(null, null);
     } else {
@@ -89,9 +92,9 @@ final class Stream extends Carrier implements Sender.Owner {
   }
 
   private void onTerminate(Terminate cause) {
-    Fault fault = Faults.of(cause);
+    SoftFault fault = Faults.of(cause);
     RdmaException meaning = fault.toException(true);
-    boolean vague = fault == Fault.BAD_REQUEST || fault == Fault.LOCAL_BUFFER;
+    boolean vague = fault == SoftFault.BAD_REQUEST || fault == SoftFault.LOCAL_BUFFER;
     end(
         null,
         vague
@@ -147,7 +150,7 @@ final class Stream extends Carrier implements Sender.Owner {
         onClosedByPeer(input.partial.isEmpty() ? null : "it was closed in mid-message");
       }
       return count == 0 ? 0 : 1;
-    } catch (Violation e) {
+    } catch (IwarpViolation e) {
       onViolation(e.terminate());
     } catch (IOException e) {
       onClosedByPeer(e.getMessage() == null ? e.toString() : e.getMessage());
@@ -163,20 +166,20 @@ final class Stream extends Carrier implements Sender.Owner {
   }
 
   private void onSelected() {
-    host.device.lock();
+    scheduler.lock();
     try {
       if (!ended) {
         hasRoom |= tcp.hasRoom();
         activate();
       }
     } finally {
-      host.device.unlock();
+      scheduler.unlock();
     }
   }
 
   private void activate() {
     watch(0);
-    host.device.activate(this);
+    scheduler.activate(this);
   }
 
   /** A stream that is polled needs no news of input, which would cost its peer a wake-up. */
@@ -216,7 +219,7 @@ final class Stream extends Carrier implements Sender.Owner {
       return;
     }
     ended = true;
-    host.device.deactivate(this);
+    scheduler.deactivate(this);
     byte[] offender = input.stop();
     output.flush();
     if (farewell != null) {

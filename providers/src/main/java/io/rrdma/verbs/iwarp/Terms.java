@@ -11,7 +11,7 @@ import static io.rrdma.verbs.iwarp.wire.MpaFrame.REJECTED;
 
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
-import io.rrdma.verbs.soft.SoftDevice;
+import io.rrdma.verbs.soft.SoftLimits;
 
 /** What this end says in the MPA handshake, and what it makes of the peer's words (RFC 6581). */
 final class Terms {
@@ -34,8 +34,8 @@ final class Terms {
   static Handshake asked(MpaFrame request) {
     return new Handshake(
         request.privateData(),
-        Math.min(request.inboundReads(), SoftDevice.MAX_READS),
-        Math.min(request.outboundReads(), SoftDevice.MAX_READS),
+        Math.min(request.inboundReads(), SoftLimits.MAX_READS),
+        Math.min(request.outboundReads(), SoftLimits.MAX_READS),
         0,
         0);
   }

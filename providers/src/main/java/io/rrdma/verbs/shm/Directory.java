@@ -14,7 +14,7 @@ import java.util.List;
 import java.util.stream.Stream;
 
 /** The directory in which ports meet, and the names of the files in it. Any thread may call. */
-record Directory(Path root, Access access) {
+record Directory(Path root, DirectoryAccess access) {
   static final String PROCESS_PREFIX = "p-";
   static final String NAME_PREFIX = "name-";
   static final String GROUP_PREFIX = "group-";
@@ -26,9 +26,9 @@ record Directory(Path root, Access access) {
   /** Opens the chosen directory or else the user's own, and makes it if it is missing. */
   static Directory open(EngineOptions options) {
     Path root = options.shmDirectory();
-    Access access;
+    DirectoryAccess access;
     try {
-      access = Access.of(options.shmGroup());
+      access = DirectoryAccess.of(options.shmGroup());
       if (root == null) {
         // Anyone can make a name in /dev/shm, so a link there is not followed.
         root =

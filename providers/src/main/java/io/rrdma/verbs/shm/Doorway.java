@@ -3,6 +3,7 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.report.ErrorLog;
+import io.rrdma.verbs.soft.DeviceScheduler;
 import java.io.Closeable;
 import java.io.IOException;
 import java.net.ConnectException;
@@ -14,15 +15,20 @@ import java.nio.channels.ServerSocketChannel;
 import java.nio.channels.SocketChannel;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A port's socket. A port that calls another makes their rings' file, and names it in a greeting:
- * magic (8 bytes), version (4), its port number (4), its process (8), the file's number (4). After
- * that the socket carries only single bytes.
+ * A port's socket, and the peers that have met it. A port that calls another makes their rings'
+ * file, and names it in a greeting: magic (8 bytes), version (4), its port number (4), its process
+ * (8), the file's number (4). After that the socket carries only single bytes.
  */
 final class Doorway {
   static final byte WAKE_UP = 'w';
@@ -36,39 +42,71 @@ final class Doorway {
   private static final ErrorLog ERRORS = new ErrorLog(Doorway.class);
 
   private final Port port;
+  private final Directory directory;
+  private final Workspace workspace;
+  private final DeviceScheduler scheduler;
+  private final PeerPort.Owner owner;
   private final Set<SocketChannel> ungreeted = new HashSet<>();
-  private SelectionKey key;
 
-  Doorway(Port port) {
+  /** Each port's rings, oldest first. Two that called each other at one moment have two pairs. */
+  private final Map<PortAddress, List<PeerPort>> peers = new HashMap<>();
+
+  private SelectionKey key;
+  private boolean hasKeys;
+
+  Doorway(Port port, PeerPort.Owner owner) {
     this.port = port;
+    this.owner = owner;
+    directory = port.directory;
+    workspace = port.workspace;
+    scheduler = port.scheduler;
     key = bind();
+    port.upkeep.keep(directory.socket(port.address), this::bindAgain);
+  }
+
+  /** The rings to another port, which are made at the first call. */
+  PeerPort peer(PortAddress other) {
+    List<PeerPort> known = peers.get(other);
+    return known != null ? known.getFirst() : call(other);
+  }
+
+  void forget(PeerPort peer) {
+    List<PeerPort> known = peers.get(peer.address);
+    if (known != null && known.remove(peer) && known.isEmpty()) {
+      peers.remove(peer.address);
+    }
+  }
+
+  /** Tells every peer, now and later, that this port has a key table. */
+  void announceKeys() {
+    hasKeys = true;
+    allPeers().forEach(PeerPort::announceKeys);
   }
 
   /** Replaces a socket whose file was deleted. The peers that are in stay. */
-  void bindAgain() {
+  private void bindAgain() {
     SelectionKey old = key;
     key = bind();
     close(old.channel());
   }
 
   /** Calls another port, which need not be running at this moment. */
-  Peer call(PortAddress other) {
+  private PeerPort call(PortAddress other) {
     SocketChannel socket = null;
     Mapping rings = null;
-    Workspace workspace = port.workspace;
     workspace.restore();
     int number = workspace.nextNumber();
-    Path file = port.directory.rings(workspace.id, number);
+    Path file = directory.rings(workspace.id, number);
     try {
       socket = SocketChannel.open(StandardProtocolFamily.UNIX);
       socket.configureBlocking(false);
-      socket.connect(UnixDomainSocketAddress.of(port.directory.socket(other)));
+      socket.connect(UnixDomainSocketAddress.of(directory.socket(other)));
       rings = createRings(file);
       ByteBuffer greeting =
           ByteBuffer.allocate(GREETING_BYTES).putLong(MAGIC).putInt(Layout.VERSION);
       socket.write(
           greeting.putInt(port.address.port()).putLong(workspace.id).putInt(number).flip());
-      return new Peer(port, other, socket, rings, file);
+      return add(other, socket, rings, file);
     } catch (IOException | RdmaException e) {
       hangUp(socket);
       if (rings != null) {
@@ -78,7 +116,7 @@ final class Doorway {
       if (e instanceof RdmaException known) {
         throw known;
       }
-      boolean gone = e instanceof ConnectException || Files.notExists(port.directory.socket(other));
+      boolean gone = e instanceof ConnectException || Files.notExists(directory.socket(other));
       throw new RdmaException(
           gone ? Reason.UNREACHABLE : Reason.LIMIT_REACHED,
           "Cannot reach the shm port %s (%s): %s"
@@ -93,9 +131,10 @@ final class Doorway {
   }
 
   void close() {
-    Directory.remove(port.directory.socket(port.address));
+    Directory.remove(directory.socket(port.address));
     ungreeted.forEach(Doorway::hangUp);
     close(key.channel());
+    allPeers().forEach(PeerPort::leave);
   }
 
   /** Sends one byte. A full or broken socket is no loss: the peer is awake by then, or gone. */
@@ -117,13 +156,31 @@ final class Doorway {
     }
   }
 
+  private PeerPort add(
+      PortAddress other, SocketChannel socket, Mapping rings, @Nullable Path ownFile)
+      throws IOException {
+    List<PeerPort> known = peers.get(other);
+    var links = known == null ? new Long2ObjectHashMap<ShmLink>() : known.getFirst().links;
+    PeerPort peer = new PeerPort(port, owner, other, links, socket, rings, ownFile);
+    peers.computeIfAbsent(other, _ -> new ArrayList<>(1)).add(peer);
+    if (hasKeys) {
+      peer.announceKeys();
+    }
+    scheduler.activate(peer);
+    return peer;
+  }
+
+  private List<PeerPort> allPeers() {
+    return peers.values().stream().flatMap(List::stream).toList();
+  }
+
   private SelectionKey bind() {
-    Path path = port.directory.socket(port.address);
+    Path path = directory.socket(port.address);
     ServerSocketChannel server = null;
     try {
       server = ServerSocketChannel.open(StandardProtocolFamily.UNIX);
       server.bind(UnixDomainSocketAddress.of(path), BACKLOG).configureBlocking(false);
-      port.directory.access().share(path);
+      directory.access().share(path);
       return port.driver.register(server, SelectionKey.OP_ACCEPT, this::accept);
     } catch (IOException e) {
       close(server);
@@ -131,7 +188,7 @@ final class Doorway {
       throw new RdmaException(
           Reason.ENVIRONMENT,
           "Cannot open a socket in %s (%s): check its rights and `ulimit -n`"
-              .formatted(port.directory.root(), e.getMessage()),
+              .formatted(directory.root(), e.getMessage()),
           e);
     }
   }
@@ -148,12 +205,12 @@ final class Doorway {
 
   private Mapping createRings(Path file) {
     try {
-      return port.directory.create(file, 2L * Layout.LANE_BYTES);
+      return directory.create(file, 2L * Layout.LANE_BYTES);
     } catch (IOException e) {
       throw new RdmaException(
           Reason.LIMIT_REACHED,
           "Cannot write %d KiB of rings in %s (%s): free space there, or enlarge it (docker --shm-size)"
-              .formatted(2 * Layout.LANE_BYTES / 1024, port.directory.root(), e.getMessage()),
+              .formatted(2 * Layout.LANE_BYTES / 1024, directory.root(), e.getMessage()),
           e);
     }
   }
@@ -166,12 +223,12 @@ final class Doorway {
         socket.configureBlocking(false);
         ByteBuffer greeting = ByteBuffer.allocate(GREETING_BYTES);
         port.driver.register(
-            socket, SelectionKey.OP_READ, () -> port.device.locked(() -> greet(socket, greeting)));
+            socket, SelectionKey.OP_READ, () -> scheduler.locked(() -> greet(socket, greeting)));
       }
     } catch (IOException e) {
       ERRORS.report("Accepting an shm peer failed: check `ulimit -n`", e.toString());
       key.interestOps(0);
-      port.device.later(RETRY_NS, this::acceptAgain);
+      scheduler.later(RETRY_NS, this::acceptAgain);
     }
   }
 
@@ -204,18 +261,18 @@ final class Doorway {
     signal(socket, greeting, refusal);
     ungreeted.remove(socket);
     hangUp(socket);
-    port.sweepSoon();
+    workspace.sweepSoon();
   }
 
   private void admit(SocketChannel socket, PortAddress caller, int number) throws IOException {
-    Path file = port.directory.rings(caller.process(), number);
+    Path file = directory.rings(caller.process(), number);
     Mapping rings = Mapping.open(file);
     Directory.remove(file);
     if (rings.memory.byteSize() != 2L * Layout.LANE_BYTES) {
       rings.close();
       throw new IOException(file + " has the wrong size");
     }
-    port.add(new Peer(port, caller, socket, rings, null));
+    add(caller, socket, rings, null);
     ungreeted.remove(socket);
   }
 }

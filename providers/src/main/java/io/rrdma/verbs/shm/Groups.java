@@ -3,7 +3,7 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.QueuePairContext;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -15,38 +15,44 @@ import java.util.Objects;
 
 /** Multicast. A group is a directory with an empty file for each port that has a member. */
 final class Groups {
-  private final Port port;
-  private final Map<Gid, List<SoftQueuePair>> members = new HashMap<>();
+  private final Workspace workspace;
+  private final Directory directory;
+  private final Upkeep upkeep;
+  private final String ownName;
+  private final Map<Gid, List<QueuePairContext>> members = new HashMap<>();
 
   Groups(Port port) {
-    this.port = port;
+    workspace = port.workspace;
+    directory = port.directory;
+    upkeep = port.upkeep;
+    ownName = port.address.toString();
   }
 
-  void setMember(Gid group, SoftQueuePair queuePair, boolean member) {
-    Path entry = port.directory.group(group).resolve(port.address.toString());
+  void setMember(Gid group, QueuePairContext queuePair, boolean member) {
+    Path entry = directory.group(group).resolve(ownName);
     if (member) {
       if (!members.containsKey(group)) {
-        port.workspace.restore();
+        workspace.restore();
         enter(entry);
-        port.upkeep.keep(entry, () -> enter(entry));
+        upkeep.keep(entry, () -> enter(entry));
       }
       members.computeIfAbsent(group, _ -> new ArrayList<>()).add(queuePair);
     } else if (members(group).remove(queuePair) && members(group).isEmpty()) {
       members.remove(group);
-      port.upkeep.forget(entry);
+      upkeep.forget(entry);
       Directory.remove(entry);
-      Directory.remove(port.directory.group(group));
+      Directory.remove(directory.group(group));
     }
   }
 
   /** This port's members. */
-  List<SoftQueuePair> members(Gid group) {
+  List<QueuePairContext> members(Gid group) {
     return members.getOrDefault(group, List.of());
   }
 
   /** The ports that have members now. */
   List<PortAddress> ports(Gid group) {
-    return Directory.list(port.directory.group(group)).stream()
+    return Directory.list(directory.group(group)).stream()
         .map(entry -> PortAddress.parse(entry.getFileName().toString()))
         .filter(Objects::nonNull)
         .toList();
@@ -56,7 +62,7 @@ final class Groups {
     // The last member of another port may remove the directory between these two steps.
     for (int attempt = 0; ; attempt++) {
       try {
-        port.directory.ensure(Objects.requireNonNull(entry.getParent()));
+        directory.ensure(Objects.requireNonNull(entry.getParent()));
         Files.createFile(entry);
         return;
       } catch (IOException e) {

@@ -1,6 +1,6 @@
 package io.rrdma.verbs.shm;
 
-import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftMessage;
 
 /**
  * The file that two ports share: two lanes, each written by one of them.
@@ -20,7 +20,7 @@ final class Layout {
 
   static final int LINE = 64;
 
-  /** A reader fetches a record's first two lines together, so a short one costs it one miss. */
+  /** Processors fetch cache lines in pairs, so a short record costs its reader one miss. */
   static final int PAIR = 2 * LINE;
 
   static final int RING_BYTES = 256 * 1024;
@@ -55,7 +55,7 @@ final class Layout {
   static final int SECOND_OPERAND = OPERAND + 8;
   static final int EXTENDED_HEADER = LINE;
 
-  // Types 0 to 6 are the operations of Outbound.
+  // Types 0 to 6 are the operations of SoftMessage.
   static final int PLAIN_SEND = 7;
   static final int FAULT = 8;
   static final int PAUSE = 9;
@@ -64,7 +64,7 @@ final class Layout {
   static final int DATAGRAM = 12;
   static final int XRC_OPEN = 13;
 
-  // Flags 1, 2 and 4 are those of Outbound. The next three bits are the sender's RNR retries.
+  // Flags 1, 2 and 4 are those of SoftMessage. The next three bits are the sender's RNR retries.
   static final int RETRIES_SHIFT = 3;
 
   /** A flag of each record of a message but the first. */
@@ -96,11 +96,19 @@ final class Layout {
     return (long) source << 32 | Integer.toUnsignedLong(target);
   }
 
-  /** Whether a record is a whole send with no immediate data that solicits nothing. */
-  static boolean isSimpleSend(int word) {
-    int flags = Outbound.LAST | Outbound.SOLICITED | CONTINUED;
-    return (word & word(0xff, flags, 0)) == word(PLAIN_SEND, Outbound.LAST, 0)
-        && length(word) <= MAX_PAYLOAD;
+  /** The ends of a record that goes the other way. */
+  static long reverse(long ends) {
+    return Long.rotateLeft(ends, 32);
+  }
+
+  static int source(long ends) {
+    return (int) (ends >>> 32);
+  }
+
+  /** Whether a record is a whole send with no immediate data. */
+  static boolean isWholePlainSend(int word) {
+    return type(word) == PLAIN_SEND
+        && (flags(word) & (SoftMessage.LAST | CONTINUED)) == SoftMessage.LAST;
   }
 
   static int headerBytes(int word) {
@@ -108,11 +116,7 @@ final class Layout {
   }
 
   static int recordBytes(int word) {
-    return wholePairs(headerBytes(word) + length(word));
-  }
-
-  static int wholePairs(int bytes) {
-    return (bytes + PAIR - 1) & -PAIR;
+    return (headerBytes(word) + length(word) + PAIR - 1) & -PAIR;
   }
 
   static int stamp(long position) {

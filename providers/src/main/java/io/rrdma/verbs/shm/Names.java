@@ -33,7 +33,7 @@ final class Names {
   static void claim(Workspace workspace, String name, PortAddress port) {
     workspace.restore();
     Directory directory = workspace.directory;
-    Path draft = directory.process(workspace.id).resolve("claim-" + workspace.nextNumber());
+    Path draft = workspace.file("claim-" + workspace.nextNumber());
     try {
       Files.createFile(directory.ensure(draft).resolve(port.toString()));
       try {

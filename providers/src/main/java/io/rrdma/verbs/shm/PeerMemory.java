@@ -1,7 +1,8 @@
 package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.report.ErrorLog;
-import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.SoftMessage;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
@@ -18,42 +19,43 @@ final class PeerMemory {
 
   private record File(int number, Mapping mapping) {}
 
-  private final Port port;
+  private final DeviceScheduler scheduler;
+  private final Directory directory;
   private final PortAddress owner;
   private final List<File> files = new ArrayList<>();
   private @Nullable KeyTable keys;
   private boolean unreadable;
   private boolean watching;
 
-  PeerMemory(Port port, PortAddress owner) {
-    this.port = port;
+  PeerMemory(DeviceScheduler scheduler, Directory directory, PortAddress owner) {
+    this.scheduler = scheduler;
+    this.directory = directory;
     this.owner = owner;
   }
 
-  boolean lists(Outbound read, int scope) {
+  boolean lists(SoftMessage read, int scope) {
     KeyTable table = keys();
-    return table != null
-        && table.find(read.key(), scope, read.address(), read.length()) != KeyTable.NONE;
+    return table != null && table.find(read.key, scope, read.address, read.length) != KeyTable.NONE;
   }
 
   /** Copies the bytes, and tells whether the key allowed that from start to end. */
-  boolean read(Outbound read, int scope) {
+  boolean read(SoftMessage read, int scope) {
     KeyTable table = keys();
     if (table == null) {
       return false;
     }
-    long entry = table.find(read.key(), scope, read.address(), read.length());
+    long entry = table.find(read.key, scope, read.address, read.length);
     if (entry == KeyTable.NONE) {
       return false;
     }
     int number = table.file(entry);
-    long offset = table.offsetInFile(entry, read.address());
-    Mapping file = table.stillHolds(entry, read.key()) ? file(number) : null;
+    long offset = table.offsetInFile(entry, read.address);
+    Mapping file = table.stillHolds(entry, read.key) ? file(number) : null;
     if (file == null) {
       return false;
     }
     read.fill(file.memory, offset);
-    return table.stillHolds(entry, read.key());
+    return table.stillHolds(entry, read.key);
   }
 
   void close() {
@@ -68,7 +70,7 @@ final class PeerMemory {
 
   private @Nullable KeyTable keys() {
     if (keys == null && !unreadable) {
-      Mapping mapping = map(port.directory.keys(owner));
+      Mapping mapping = map(directory.keys(owner));
       keys = mapping == null ? null : new KeyTable(mapping);
     }
     return keys;
@@ -80,7 +82,7 @@ final class PeerMemory {
         return files.get(i).mapping;
       }
     }
-    Mapping mapping = unreadable ? null : map(port.directory.memory(owner.process(), number));
+    Mapping mapping = unreadable ? null : map(directory.memory(owner.process(), number));
     if (mapping != null) {
       files.add(new File(number, mapping));
       watch();
@@ -104,13 +106,13 @@ final class PeerMemory {
   private void watch() {
     if (!watching && !files.isEmpty()) {
       watching = true;
-      port.device.later(EVICTION_INTERVAL_NS, this::evict);
+      scheduler.later(EVICTION_INTERVAL_NS, this::evict);
     }
   }
 
   private void evict() {
     for (File file : List.copyOf(files)) {
-      if (Files.notExists(port.directory.memory(owner.process(), file.number))) {
+      if (Files.notExists(directory.memory(owner.process(), file.number))) {
         files.remove(file);
         file.mapping.close();
       }

@@ -3,8 +3,8 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 import static java.lang.foreign.ValueLayout.JAVA_LONG_UNALIGNED;
 
-import io.rrdma.verbs.soft.Inbound;
-import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftInlet;
+import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
 
 /** Turns the core's messages into records, and back. */
@@ -12,15 +12,15 @@ final class Records {
   private Records() {}
 
   /** Writes records of a message while there is room, and tells whether that was all of it. */
-  static boolean write(RingWriter writer, Outbound message, int flags, int target, int source) {
-    int operation = message.operation();
-    boolean plain = operation == Outbound.SEND && (message.flags() & Outbound.IMMEDIATE) == 0;
-    boolean bare = operation >= Outbound.READ && operation != Outbound.READ_RESPONSE;
+  static boolean write(ShmRing.Writer writer, SoftMessage message, int flags, long ends) {
+    int operation = message.operation;
+    boolean plain = operation == SoftMessage.SEND && (message.flags & SoftMessage.IMMEDIATE) == 0;
+    boolean bare = operation >= SoftMessage.READ && operation != SoftMessage.READ_RESPONSE;
     while (true) {
       int rest = bare ? 0 : message.remaining();
       int length = Math.min(rest, Layout.MAX_PAYLOAD);
-      int own = flags | message.flags() | (length == rest ? Outbound.LAST : 0);
-      own |= message.offset() > 0 ? Layout.CONTINUED : 0;
+      int own = flags | message.flags | (length == rest ? SoftMessage.LAST : 0);
+      own |= message.offset > 0 ? Layout.CONTINUED : 0;
       int word = Layout.word(plain ? Layout.PLAIN_SEND : operation, own, length);
       if (!writer.hasRoom(Layout.recordBytes(word))) {
         return false;
@@ -32,7 +32,7 @@ final class Records {
       if (length > 0) {
         message.take(writer.lane, at + Layout.headerBytes(word), length);
       }
-      writer.publish(word, target, source);
+      writer.publish(word, ends);
       if (length == rest) {
         return true;
       }
@@ -40,19 +40,22 @@ final class Records {
   }
 
   static boolean needsReceive(int word) {
-    int announced = Outbound.LAST | Outbound.IMMEDIATE;
+    int announced = SoftMessage.LAST | SoftMessage.IMMEDIATE;
     return switch (Layout.type(word)) {
-      case Layout.PLAIN_SEND, Outbound.SEND -> true;
-      case Outbound.WRITE -> (Layout.flags(word) & announced) == announced;
+      case Layout.PLAIN_SEND, SoftMessage.SEND -> true;
+      case SoftMessage.WRITE -> (Layout.flags(word) & announced) == announced;
       default -> false;
     };
   }
 
-  /** Delivers a record that is not a plain send, and tells whether it was taken. */
-  static boolean deliver(Inbound inbound, MemorySegment lane, long at, int word) {
+  /** Delivers a record of a message, and tells whether it was taken. */
+  static boolean deliver(SoftInlet inlet, MemorySegment lane, long at, int word) {
     int flags = Layout.flags(word);
     int length = Layout.length(word);
-    long payload = at + Layout.EXTENDED_HEADER;
+    long payload = at + Layout.headerBytes(word);
+    if (Layout.type(word) == Layout.PLAIN_SEND) {
+      return inlet.send(lane, payload, length, flags, 0);
+    }
     int key = lane.get(JAVA_INT_UNALIGNED, at + Layout.KEY);
     int immediate = lane.get(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE);
     long address = lane.get(JAVA_LONG_UNALIGNED, at + Layout.ADDRESS);
@@ -62,28 +65,26 @@ final class Records {
     long second = lane.get(JAVA_LONG_UNALIGNED, at + Layout.SECOND_OPERAND);
     int type = Layout.type(word);
     return switch (type) {
-      case Outbound.SEND -> inbound.send(lane, payload, length, flags, immediate);
-      case Outbound.WRITE ->
-          inbound.write(key, address, span, lane, payload, length, flags, immediate);
-      case Outbound.READ -> inbound.read(key, address, span, tag, second);
-      case Outbound.READ_RESPONSE ->
-          inbound.readResponse(key, address, lane, payload, length, flags);
-      case Outbound.ATOMIC_RESPONSE -> inbound.atomicResponse(tag, operand);
-      default -> inbound.atomic(type, key, address, operand, second, tag);
+      case SoftMessage.SEND -> inlet.send(lane, payload, length, flags, immediate);
+      case SoftMessage.WRITE ->
+          inlet.write(key, address, span, lane, payload, length, flags, immediate);
+      case SoftMessage.READ -> inlet.read(key, address, span, tag, second);
+      case SoftMessage.READ_RESPONSE ->
+          inlet.readResponse(key, address, lane, payload, length, flags);
+      case SoftMessage.ATOMIC_RESPONSE -> inlet.atomicResponse(tag, operand);
+      default -> inlet.atomic(type, key, address, operand, second, tag);
     };
   }
 
-  private static void writeExtension(MemorySegment lane, long at, Outbound message) {
-    boolean read = message.operation() == Outbound.READ;
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.KEY, message.key());
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE, message.immediate());
-    lane.set(JAVA_LONG_UNALIGNED, at + Layout.ADDRESS, message.address() + message.offset());
+  private static void writeExtension(MemorySegment lane, long at, SoftMessage message) {
+    boolean read = message.operation == SoftMessage.READ;
+    lane.set(JAVA_INT_UNALIGNED, at + Layout.KEY, message.key);
+    lane.set(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE, message.immediate);
+    lane.set(JAVA_LONG_UNALIGNED, at + Layout.ADDRESS, message.address + message.offset);
     lane.set(JAVA_INT_UNALIGNED, at + Layout.SPAN, message.remaining());
-    lane.set(JAVA_INT_UNALIGNED, at + Layout.TAG, message.tag());
-    lane.set(JAVA_LONG_UNALIGNED, at + Layout.OPERAND, message.operand());
+    lane.set(JAVA_INT_UNALIGNED, at + Layout.TAG, message.tag);
+    lane.set(JAVA_LONG_UNALIGNED, at + Layout.OPERAND, message.operand);
     lane.set(
-        JAVA_LONG_UNALIGNED,
-        at + Layout.SECOND_OPERAND,
-        read ? message.sinkAddress() : message.swap());
+        JAVA_LONG_UNALIGNED, at + Layout.SECOND_OPERAND, read ? message.sinkAddress : message.swap);
   }
 }

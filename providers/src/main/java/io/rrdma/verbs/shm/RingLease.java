@@ -1,112 +1,138 @@
 package io.rrdma.verbs.shm;
 
-import io.rrdma.verbs.engine.SharedRing;
-import io.rrdma.verbs.soft.LentRing;
-import io.rrdma.verbs.soft.Outbound;
-import io.rrdma.verbs.soft.SoftDevice;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.SoftCompletionQueue;
+import io.rrdma.verbs.soft.SoftLink;
+import io.rrdma.verbs.soft.SoftMessage;
+import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
 
 /** Lends one queue pair the records of its peer's rings, to write and to read in place. */
-final class RingLease implements LentRing {
-  private final Peer peer;
-  private final SoftDevice device;
-  private final SoftQueuePair queuePair;
-  private final RingWriter writer;
-  private final RingReader reader;
+final class RingLease implements SoftLink.LentRing {
+  /** Whether the queue pair is connected. */
+  boolean connected = true;
+
+  /** Whether a send would overtake one that waits in the queue pair, or the peer has paused it. */
+  boolean mustQueue;
+
+  private final DeviceScheduler scheduler;
+  private final PeerPort peer;
+  private final ShmRing.Writer writer;
+  private final ShmRing.Reader reader;
+  private final SoftCompletionQueue arrivals;
   private final Terms terms;
-  private final long outwards;
-  private final long inwards;
-  private final int recordBytes;
-
-  /** Whether the queue pair's records go by the core alone, as when it has stopped. */
-  boolean suspended;
-
+  private final ByteBuffer memory;
+  private final long memoryAddress;
+  private final int queuePair;
+  private final long ends;
+  private final int flags;
+  private final int longest;
   private boolean claimed;
-  private int lent;
 
-  RingLease(Peer peer, SoftQueuePair queuePair, SharedRing.Terms terms, int local, int remote) {
+  // The sends that have arrived and are not yet released: how many, and their places in the ring.
+  private int lent;
+  private int oldest;
+  private int newest;
+
+  /** {@code ends} and {@code flags} are those of the queue pair's own records. */
+  RingLease(
+      DeviceScheduler scheduler,
+      PeerPort peer,
+      SoftCompletionQueue arrivals,
+      Terms terms,
+      long ends,
+      int flags) {
+    this.scheduler = scheduler;
     this.peer = peer;
-    this.queuePair = queuePair;
+    this.arrivals = arrivals;
     this.terms = terms;
-    device = peer.port.device;
+    this.ends = ends;
+    this.flags = flags | SoftMessage.LAST;
     writer = peer.writer;
     reader = peer.reader;
-    outwards = Layout.ends(remote, local);
-    inwards = Layout.ends(local, remote);
-    recordBytes = Layout.wholePairs(Layout.HEADER + terms.maxBytes());
+    memory = peer.bytes();
+    memoryAddress = MemorySegment.ofBuffer(memory).address();
+    queuePair = Layout.source(ends);
+    longest = Layout.word(Layout.PLAIN_SEND, 0, terms.maxBytes());
   }
 
   @Override
   public ByteBuffer memory() {
-    return peer.bytes;
+    return memory;
   }
 
   @Override
   public long claim() {
-    device.lock();
+    scheduler.lock();
     try {
-      if (suspended
-          || peer.congested
-          || queuePair.hasUnfinishedRequests()
-          || !writer.hasRoom(recordBytes)) {
+      if (!connected || mustQueue || !peer.hasRoom(longest)) {
         return NO_ROOM;
       }
       claimed = writer.claimed = true;
       return writer.address + Layout.HEADER;
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
   @Override
   public void post(int length) {
-    device.lock();
+    scheduler.lock();
     try {
+      if (length < 0 || length > terms.maxBytes() || (length > 0 && connected && !claimed)) {
+        throw new IllegalArgumentException("No room of " + length + " bytes has been claimed");
+      } else if (!claimed) {
+        return;
+      }
       claimed = writer.claimed = false;
-      if (peer.isClosed()) {
-        peer.onReturned();
-      } else if (length > 0 && queuePair.link() != null) {
-        writer.publish(Layout.word(Layout.PLAIN_SEND, Outbound.LAST, length), outwards);
+      if (length > 0 && connected) {
+        writer.publish(Layout.word(Layout.PLAIN_SEND, flags, length), ends);
         peer.flush();
+      } else {
+        peer.onUnclaimed();
       }
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
+  /** The reader knows each send's place, so the offset is not needed. */
   @Override
   public void release(int count, int offset) {
-    device.lock();
+    scheduler.lock();
     try {
-      lent -= count;
-      reader.onReturned(count, offset - Layout.HEADER);
+      if (count > lent && connected) {
+        throw new IllegalArgumentException(count + " sends were released, of " + lent);
+      }
+      for (int left = Math.min(count, lent); left > 0; left--, lent--) {
+        oldest = reader.takeBack(oldest);
+      }
       peer.onReturned();
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
   @Override
   public void recall() {
-    writer.claimed &= !claimed;
-    reader.onRecalled(lent);
-    claimed = false;
-    lent = 0;
-    peer.onReturned();
+    post(0);
+    release(lent, 0);
   }
 
-  /** Lends the reader's next record, if that is a send to this queue pair which it can take. */
+  /** Lends the reader's next record, which is for this queue pair, if the terms allow it. */
   boolean take(int word) {
-    if (!Layout.isSimpleSend(word)
-        || reader.ends() != inwards
-        || suspended
-        || lent == terms.depth()) {
+    int length = Layout.length(word);
+    if (!Layout.isWholePlainSend(word) || length > terms.maxBytes() || isFull()) {
       return false;
     }
-    queuePair.onArrived(terms.id(), reader.nextInFile() + Layout.HEADER, Layout.length(word));
-    reader.lend();
-    lent++;
+    int offset = (int) (reader.address - memoryAddress) + Layout.HEADER;
+    arrivals.addArrival(terms.id(), queuePair, offset, length, Layout.flags(word));
+    newest = reader.lend(lent == 0 ? 0 : newest);
+    oldest = lent++ == 0 ? newest : oldest;
     return true;
+  }
+
+  boolean isFull() {
+    return lent >= terms.depth();
   }
 }

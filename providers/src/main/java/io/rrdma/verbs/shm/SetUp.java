@@ -1,7 +1,7 @@
 package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.engine.Handshake;
-import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.SoftFault;
 import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
@@ -35,12 +35,12 @@ record SetUp(Step step, String text, int queuePair, int detail, Handshake handsh
     return new SetUp(step, "", 0, 0, NO_HANDSHAKE);
   }
 
-  static byte code(@Nullable Fault fault) {
+  static byte code(@Nullable SoftFault fault) {
     return (byte) (fault == null ? 0 : fault.ordinal() + 1);
   }
 
-  static @Nullable Fault fault(int code) {
-    return code < 1 || code > Fault.values().length ? null : Fault.values()[code - 1];
+  static @Nullable SoftFault fault(int code) {
+    return code < 1 || code > SoftFault.values().length ? null : SoftFault.values()[code - 1];
   }
 
   /** Decodes a message, with the read depths turned to the receiver's view. */
@@ -64,13 +64,13 @@ record SetUp(Step step, String text, int queuePair, int detail, Handshake handsh
         new Handshake(privateData, initiatorDepth, responderResources, retries, rnrRetries));
   }
 
-  void send(Peer peer, int target, int source) {
+  byte[] encode() {
     ByteBuffer out =
         ByteBuffer.allocate(FIXED_BYTES + text.length() + handshake.privateData().length);
     out.put((byte) step.ordinal()).putInt(queuePair).putInt(detail);
     out.put((byte) handshake.initiatorDepth()).put((byte) handshake.responderResources());
     out.put((byte) handshake.retries()).put((byte) handshake.rnrRetries());
     out.put((byte) text.length()).put(text.getBytes(StandardCharsets.US_ASCII));
-    peer.notify(Layout.SET_UP, target, source, out.put(handshake.privateData()).array());
+    return out.put(handshake.privateData()).array();
   }
 }

@@ -46,13 +46,15 @@ public final class ShmDeviceProvider implements DeviceProvider {
     DriverThread thread = new DriverThread("rrdma-shm");
     Driver driver = thread.driver();
     try {
-      Port port = CompletableFuture.supplyAsync(() -> new Port(driver, options), driver).join();
-      port.device.closeWith(
+      var fabric =
+          CompletableFuture.supplyAsync(() -> new ShmFabric(driver, options), driver).join();
+      SoftDevice device = fabric.device;
+      device.closeWith(
           () -> {
-            driver.execute(port::close);
+            driver.execute(fabric::close);
             thread.close();
           });
-      return port.device;
+      return device;
     } catch (CompletionException e) {
       thread.close();
       throw e.getCause() instanceof RdmaException known ? known : e;

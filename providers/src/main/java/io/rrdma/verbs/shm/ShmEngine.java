@@ -18,7 +18,7 @@ public final class ShmEngine implements Engine {
 
   @Override
   public Connector open(Driver driver, EngineOptions options) {
-    return new ShmConnector(new Port(driver, options));
+    return new ShmFabric(driver, options).connector;
   }
 
   @Override

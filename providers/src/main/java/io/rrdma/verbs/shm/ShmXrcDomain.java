@@ -15,6 +15,7 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
@@ -24,41 +25,47 @@ final class ShmXrcDomain implements XrcDomain {
   /** File locks keep processes apart, but not threads. */
   private static final Object FILE_LOCKS = new Object();
 
-  final Port port;
-  final String id;
   final Set<AutoCloseable> members = ConcurrentHashMap.newKeySet();
+  private final Workspace workspace;
+  private final PortAddress address;
+  private final XrcTargets targets;
+  private final String id;
   private final Path reference;
   private final @Nullable FileChannel inodePin;
   private volatile boolean closed;
 
-  private ShmXrcDomain(Port port, String id, @Nullable FileChannel inodePin) throws IOException {
-    this.port = port;
+  private ShmXrcDomain(Port port, XrcTargets targets, String id, @Nullable FileChannel inodePin)
+      throws IOException {
+    workspace = port.workspace;
+    address = port.address;
+    this.targets = targets;
     this.id = id;
     this.inodePin = inodePin;
     reference =
-        Files.createFile(
-            XrcFiles.own(port, XrcFiles.DOMAIN + id + "_" + port.workspace.nextNumber()));
-    port.xrc.domains.add(this);
+        Files.createFile(workspace.file(XrcFiles.DOMAIN + id + "_" + workspace.nextNumber()));
+    targets.domains.add(this);
   }
 
-  static XrcDomain open(Port port, @Nullable Path file, Mode mode) {
+  static XrcDomain open(Port port, XrcTargets targets, @Nullable Path file, Mode mode) {
     if (file == null && mode != Mode.CREATE) {
       throw new RdmaException(
           Reason.INVALID_ARGUMENT, "A domain with no file needs the mode CREATE");
     }
     try {
       if (file == null) {
-        return new ShmXrcDomain(port, port.address + "-" + port.workspace.nextNumber(), null);
+        return new ShmXrcDomain(
+            port, targets, port.address + "-" + port.workspace.nextNumber(), null);
       }
       synchronized (FILE_LOCKS) {
-        return Uninterrupted.call(() -> openShared(port, file, mode));
+        return Uninterrupted.call(() -> openShared(port, targets, file, mode));
       }
     } catch (IOException e) {
       throw XrcFiles.failure(e);
     }
   }
 
-  private static XrcDomain openShared(Port port, Path file, Mode mode) throws IOException {
+  private static XrcDomain openShared(Port port, XrcTargets targets, Path file, Mode mode)
+      throws IOException {
     FileChannel channel = FileChannel.open(file, StandardOpenOption.WRITE);
     try (FileLock _ = channel.lock()) {
       String id = Files.getAttribute(file, "unix:dev") + "." + Files.getAttribute(file, "unix:ino");
@@ -68,7 +75,7 @@ final class ShmXrcDomain implements XrcDomain {
       } else if (!exists && mode == Mode.OPEN) {
         throw new RdmaException(Reason.INVALID_ARGUMENT, file + " has no XRC domain: use CREATE");
       }
-      return new ShmXrcDomain(port, id, channel);
+      return new ShmXrcDomain(port, targets, id, channel);
     } catch (IOException | RuntimeException e) {
       channel.close();
       throw e;
@@ -78,25 +85,21 @@ final class ShmXrcDomain implements XrcDomain {
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(
       ProtectionDomain domain, CompletionQueue completions, int depth, int maxSegments) {
-    Path file = createNumbered(XrcFiles.QUEUE, port.address.toString());
+    Path file = createNumbered(XrcFiles.QUEUE, address.toString());
     int number = Integer.parseInt(XrcFiles.field(file, 1));
     Runnable onClose =
         () -> {
           Directory.remove(file);
-          members.remove(port.xrc.remove(number));
+          members.remove(targets.remove(number));
         };
-    port.device.lock();
     try {
       var xrc = new SoftSharedQueue.Xrc(number, completions, onClose);
-      SoftSharedQueue queue = SoftSharedQueue.forXrc(port.device, domain, depth, maxSegments, xrc);
-      port.xrc.add(queue);
+      SoftSharedQueue queue = targets.add(domain, depth, maxSegments, xrc);
       members.add(queue);
       return queue;
     } catch (RuntimeException e) {
       Directory.remove(file);
       throw e;
-    } finally {
-      port.device.unlock();
     }
   }
 
@@ -109,11 +112,10 @@ final class ShmXrcDomain implements XrcDomain {
   public Receiver openReceiver(int number) {
     checkOpen();
     String prefix = XrcFiles.RECEIVER + number + "_" + id + "_";
-    for (Path other : XrcFiles.find(port.directory, prefix)) {
+    for (Path other : find(prefix)) {
       try {
         return new XrcReceiver(
-            this,
-            Files.createLink(XrcFiles.own(port, prefix + port.workspace.nextNumber()), other));
+            this, Files.createLink(workspace.file(prefix + workspace.nextNumber()), other));
       } catch (NoSuchFileException e) {
         // That reference has just been closed, and another may remain.
       } catch (IOException e) {
@@ -131,7 +133,7 @@ final class ShmXrcDomain implements XrcDomain {
           Reason.IN_USE, "The XRC domain is still in use: close its queues and receivers first");
     }
     closed = true;
-    port.xrc.domains.remove(this);
+    targets.domains.remove(this);
     Directory.remove(reference);
     synchronized (FILE_LOCKS) {
       try {
@@ -156,10 +158,15 @@ final class ShmXrcDomain implements XrcDomain {
     close();
   }
 
+  /** The files of living processes whose names start so. */
+  List<Path> find(String prefix) {
+    return XrcFiles.find(workspace.directory, prefix);
+  }
+
   private Path createNumbered(String kind, String suffix) {
     checkOpen();
     try {
-      return XrcFiles.createNumbered(port, kind, id + "_" + suffix);
+      return XrcFiles.createNumbered(workspace, kind, id + "_" + suffix);
     } catch (IOException e) {
       throw XrcFiles.failure(e);
     }

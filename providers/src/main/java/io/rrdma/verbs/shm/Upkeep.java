@@ -3,11 +3,13 @@ package io.rrdma.verbs.shm;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.report.ErrorLog;
+import io.rrdma.verbs.soft.DeviceScheduler;
 import java.io.File;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Consumer;
 
 /**
  * Puts back the files by which peers find a port, when something else deletes them. It looks once a
@@ -20,17 +22,24 @@ final class Upkeep {
 
   private record Kept(File file, Runnable putBack) {}
 
-  private final Port port;
+  private final Workspace workspace;
   private final Timer timer;
   private final List<Kept> kept = new ArrayList<>();
   private ErrorLog errors = new ErrorLog(Upkeep.class);
+  private Consumer<RdmaException> onHopeless = _ -> {};
   private int failures;
 
-  Upkeep(Port port) {
-    this.port = port;
+  Upkeep(DeviceScheduler scheduler, Workspace workspace) {
+    this.workspace = workspace;
     Runnable check = this::check;
-    timer = port.driver.timer(() -> port.device.locked(check));
+    timer = scheduler.driver.timer(() -> scheduler.locked(check));
     timer.set(INTERVAL_NS);
+    keep(workspace.lockFile(), workspace::restore);
+  }
+
+  /** Names who is told when the files cannot be put back. */
+  void onFailure(Consumer<RdmaException> observer) {
+    onHopeless = observer;
   }
 
   void keep(Path file, Runnable putBack) {
@@ -48,7 +57,7 @@ final class Upkeep {
   void check() {
     timer.set(INTERVAL_NS);
     for (int i = 0; i < kept.size(); i++) {
-      if (!kept.get(i).file.exists() && !port.workspace.isRemoved()) {
+      if (!kept.get(i).file.exists() && !workspace.isRemoved()) {
         restore(kept.get(i).file);
         return;
       }
@@ -60,7 +69,7 @@ final class Upkeep {
         "Putting back shm files that were deleted, as systemd's RemoveIPC does at a logout",
         missing.toString());
     try {
-      port.workspace.restore();
+      workspace.restore();
       for (Kept entry : List.copyOf(kept)) {
         if (!entry.file.exists()) {
           entry.putBack.run();
@@ -72,7 +81,7 @@ final class Upkeep {
       // The deletion may still be under way, so one failure is not the end.
       errors.report("The shm files cannot be put back", String.valueOf(e.getMessage()));
       if (++failures >= ATTEMPTS) {
-        port.endpoints.failListeners(e);
+        onHopeless.accept(e);
       }
     }
   }

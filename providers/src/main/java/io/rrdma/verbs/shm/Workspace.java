@@ -2,6 +2,7 @@ package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
@@ -13,6 +14,7 @@ import java.nio.file.StandardOpenOption;
 import java.security.SecureRandom;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jspecify.annotations.Nullable;
 
@@ -26,6 +28,7 @@ final class Workspace {
   final long id;
   private final Thread exitHook = new Thread(this::remove, "rrdma-shm-exit");
   private final AtomicInteger numbers = new AtomicInteger();
+  private final AtomicBoolean sweepDue = new AtomicBoolean();
   private FileChannel lock;
   private volatile boolean removed;
   private int users;
@@ -58,8 +61,26 @@ final class Workspace {
     }
   }
 
+  /** A file in this process's part. */
+  Path file(String name) {
+    return directory.process(id).resolve(name);
+  }
+
   Path lockFile() {
-    return directory.process(id).resolve(Directory.LOCK);
+    return file(Directory.LOCK);
+  }
+
+  /** Clears up after a death, off the loop: freeing a large file takes a while. */
+  void sweepSoon() {
+    if (sweepDue.compareAndSet(false, true)) {
+      var _ =
+          BlockingCalls.start(
+              () -> {
+                sweepDue.set(false);
+                Sweeper.sweep(directory);
+                return true;
+              });
+    }
   }
 
   /** Whether this process has removed its files itself, as it does when the JVM exits. */

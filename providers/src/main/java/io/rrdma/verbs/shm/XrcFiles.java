@@ -33,22 +33,19 @@ final class XrcFiles {
     return directory.findInProcesses(prefix);
   }
 
-  static Path own(Port port, String name) {
-    return port.directory.process(port.workspace.id).resolve(name);
-  }
-
   /** One of the fields of a file's name, counted from 0. */
   static String field(Path file, int index) {
     return file.getFileName().toString().split("_", -1)[index];
   }
 
   /** Makes an empty file with a number that no other of its kind has. */
-  static Path createNumbered(Port port, String kind, String rest) throws IOException {
+  static Path createNumbered(Workspace workspace, String kind, String rest) throws IOException {
+    Directory directory = workspace.directory;
     while (true) {
       String prefix = kind + RANDOM.nextInt(Layout.FIRST_XRC_NUMBER, 0xff_ffff) + "_";
-      Path file = Files.createFile(own(port, prefix + rest));
-      if (port.directory.findInProcesses(prefix).size() == 1) {
-        return port.directory.access().share(file);
+      Path file = Files.createFile(workspace.file(prefix + rest));
+      if (directory.findInProcesses(prefix).size() == 1) {
+        return directory.access().share(file);
       }
       Directory.remove(file);
     }

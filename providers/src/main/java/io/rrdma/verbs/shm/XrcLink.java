@@ -3,10 +3,10 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.soft.Fault;
-import io.rrdma.verbs.soft.Link;
-import io.rrdma.verbs.soft.Outbound;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.QueuePairContext;
+import io.rrdma.verbs.soft.SoftFault;
+import io.rrdma.verbs.soft.SoftLink;
+import io.rrdma.verbs.soft.SoftMessage;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -16,48 +16,47 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** An {@code XRC_SEND} queue pair's way to the queues of a domain: a channel for each. */
-final class XrcLink implements Link, Channel.Owner {
+/** An {@code XRC_SEND} queue pair's way to the queues of a domain: a link for each. */
+final class XrcLink implements SoftLink, ShmLink.Owner {
   /** A receiver whose last holder was killed cannot say so, so its files are looked for. */
   private static final long RECHECK_NS = TimeUnit.MILLISECONDS.toNanos(100);
 
-  private final Port port;
-  private final SoftQueuePair queuePair;
+  private final Directory directory;
+  private final PortAddress address;
+  private final Doorway doorway;
+  private final QueuePairContext queuePair;
   private final String receiverPrefix;
-  private final Map<Integer, Channel> channels = new HashMap<>();
+  private final Map<Integer, ShmLink> links = new HashMap<>();
   private @Nullable Mapping receiver;
   private String domain = "";
   private long checkedNs;
-  private @Nullable Channel current;
+  private @Nullable ShmLink current;
 
-  XrcLink(Port port, SoftQueuePair queuePair, int receiver) {
-    this.port = port;
+  XrcLink(Port port, Doorway doorway, QueuePairContext queuePair, int receiver) {
+    directory = port.directory;
+    address = port.address;
+    this.doorway = doorway;
     this.queuePair = queuePair;
     receiverPrefix = XrcFiles.RECEIVER + receiver + "_";
   }
 
-  @Nullable Channel channel(int sharedQueue) {
-    return channels.get(sharedQueue);
-  }
-
   @Override
-  public boolean send(Outbound message) {
+  public boolean send(SoftMessage message) {
     MemorySegment state = receiverState();
-    if (state == null || !XrcReceiver.accepts(state, port.address, queuePair.number())) {
-      queuePair.fail(Fault.NO_ANSWER);
+    if (state == null || !XrcReceiver.accepts(state, address, queuePair.number)) {
+      queuePair.fail(SoftFault.NO_ANSWER);
       return false;
     }
-    Channel channel =
-        channels.computeIfAbsent(message.remoteQueue(), number -> open(number, state));
-    if (channel == null) {
-      queuePair.fail(Fault.BAD_REQUEST);
+    ShmLink link = links.computeIfAbsent(message.remoteQueue, number -> open(number, state));
+    if (link == null) {
+      queuePair.fail(SoftFault.BAD_REQUEST);
       return false;
     }
-    if (!channel.equals(current)) {
+    if (!link.equals(current)) {
       flush();
-      current = channel;
+      current = link;
     }
-    return channel.send(message);
+    return link.send(message);
   }
 
   @Override
@@ -68,10 +67,10 @@ final class XrcLink implements Link, Channel.Owner {
   }
 
   @Override
-  public void stop(@Nullable Fault fault) {
-    for (Channel channel : channels.values()) {
-      channel.stop(fault);
-      channel.tell(Layout.FAULT, SetUp.code(null));
+  public void stop(@Nullable SoftFault fault) {
+    for (ShmLink link : links.values()) {
+      link.stop(fault);
+      link.tell(Layout.FAULT, SetUp.code(null));
     }
     if (receiver != null) {
       receiver.close();
@@ -79,12 +78,12 @@ final class XrcLink implements Link, Channel.Owner {
   }
 
   @Override
-  public void onStopped(@Nullable Fault fault) {}
+  public void onStopped(@Nullable SoftFault fault) {}
 
   @Override
-  public void onPeerGone(Channel channel) {
-    if (channel.equals(current) && queuePair.hasUnfinishedRequests()) {
-      queuePair.fail(Fault.NO_ANSWER);
+  public void onPeerGone(ShmLink link) {
+    if (link.equals(current) && queuePair.hasUnfinishedRequests()) {
+      queuePair.fail(SoftFault.NO_ANSWER);
     }
   }
 
@@ -92,7 +91,7 @@ final class XrcLink implements Link, Channel.Owner {
     if (receiver != null && System.nanoTime() - checkedNs < RECHECK_NS) {
       return receiver.memory;
     }
-    for (Path file : XrcFiles.find(port.directory, receiverPrefix)) {
+    for (Path file : XrcFiles.find(directory, receiverPrefix)) {
       try {
         receiver = receiver != null ? receiver : Mapping.openReadOnly(file);
         domain = XrcFiles.field(file, 2);
@@ -105,27 +104,22 @@ final class XrcLink implements Link, Channel.Owner {
     return null;
   }
 
-  private @Nullable Channel open(int number, MemorySegment state) {
-    List<Path> found = XrcFiles.find(port.directory, XrcFiles.QUEUE + number + "_" + domain + "_");
+  private @Nullable ShmLink open(int number, MemorySegment state) {
+    List<Path> found = XrcFiles.find(directory, XrcFiles.QUEUE + number + "_" + domain + "_");
     PortAddress holder =
         found.isEmpty() ? null : PortAddress.parse(XrcFiles.field(found.getFirst(), 3));
     if (holder == null) {
       return null;
     }
-    Peer peer;
+    PeerPort peer;
     try {
-      peer = port.peer(holder);
+      peer = doorway.peer(holder);
     } catch (RdmaException gone) {
       return null;
     }
-    Channel channel =
-        new Channel(
-            peer,
-            queuePair,
-            new Channel.Ends(queuePair.number(), number, Channel.UNKNOWN_SCOPE, 0),
-            this);
-    peer.channels.add(channel);
-    channel.tell(Layout.XRC_OPEN, state.asSlice(0, XrcReceiver.TERMS_BYTES).toArray(JAVA_BYTE));
-    return channel;
+    var ends = new ShmLink.Ends(queuePair.number, number, ShmLink.UNKNOWN_SCOPE, 0);
+    ShmLink link = new ShmLink(peer, queuePair, ends, this);
+    link.tell(Layout.XRC_OPEN, state.asSlice(0, XrcReceiver.TERMS_BYTES).toArray(JAVA_BYTE));
+    return link;
   }
 }

@@ -10,7 +10,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
-import io.rrdma.verbs.soft.Transitions;
+import io.rrdma.verbs.soft.SoftTransitions;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
@@ -89,7 +89,7 @@ final class XrcReceiver implements XrcDomain.Receiver {
 
   @Override
   public synchronized void modify(Transition transition) {
-    State next = Transitions.check(QueuePair.Type.RC, state(), transition);
+    State next = SoftTransitions.check(QueuePair.Type.RC, state(), transition);
     MemorySegment shared = mapping.memory;
     if (transition instanceof Transition.ToInit init) {
       shared.set(
@@ -110,7 +110,7 @@ final class XrcReceiver implements XrcDomain.Receiver {
   public synchronized void close() {
     if (domain.members.remove(this)) {
       Directory.remove(file);
-      if (XrcFiles.find(domain.port.directory, XrcFiles.RECEIVER + number + "_").isEmpty()) {
+      if (domain.find(XrcFiles.RECEIVER + number + "_").isEmpty()) {
         INT.setRelease(mapping.memory, (long) STATE, State.RESET.ordinal());
       }
       mapping.close();

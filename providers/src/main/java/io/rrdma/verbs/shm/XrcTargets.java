@@ -1,6 +1,10 @@
 package io.rrdma.verbs.shm;
 
-import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.QueuePairContext;
+import io.rrdma.verbs.soft.SoftDevice;
+import io.rrdma.verbs.soft.SoftFault;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import io.rrdma.verbs.soft.SoftSharedQueue;
 import java.nio.ByteBuffer;
@@ -15,54 +19,49 @@ import org.jspecify.annotations.Nullable;
 
 /** A port's XRC queues, and for each sender that uses one, the hidden queue pair that serves it. */
 final class XrcTargets {
-  private record Route(Peer peer, int queue, int sender) {}
+  private record Route(PeerPort peer, int queue, int sender) {}
 
   final Set<ShmXrcDomain> domains = ConcurrentHashMap.newKeySet();
-  private final Port port;
+  private final DeviceScheduler scheduler;
+  private final SoftDevice device;
   private final Map<Integer, SoftSharedQueue> queues = new HashMap<>();
-  private final Map<Route, Channel> channels = new HashMap<>();
+  private final Map<Route, Target> targets = new HashMap<>();
 
-  XrcTargets(Port port) {
-    this.port = port;
+  XrcTargets(DeviceScheduler scheduler, SoftDevice device) {
+    this.scheduler = scheduler;
+    this.device = device;
   }
 
-  void add(SoftSharedQueue queue) {
-    queues.put(queue.number(), queue);
+  /** Creates a queue. Takes the lock. */
+  SoftSharedQueue add(
+      ProtectionDomain domain, int depth, int maxSegments, SoftSharedQueue.Xrc xrc) {
+    SoftSharedQueue queue = SoftSharedQueue.forXrc(device, domain, depth, maxSegments, xrc);
+    scheduler.locked(() -> queues.put(queue.number(), queue));
+    return queue;
   }
 
   /** Forgets a queue, and closes its targets. A sender finds out at its next request. */
   SoftSharedQueue remove(int number) {
-    for (Route route : List.copyOf(channels.keySet())) {
-      if (route.queue == number) {
-        closeTarget(route);
+    for (Target target : List.copyOf(targets.values())) {
+      if (target.route.queue == number) {
+        target.close();
       }
     }
     return Objects.requireNonNull(queues.remove(number));
   }
 
-  @Nullable Channel channel(Peer peer, int queue, int sender) {
-    Channel channel = channels.get(new Route(peer, queue, sender));
-    return channel == null || channel.queuePair.link() == null ? null : channel;
-  }
-
-  void open(Peer peer, int number, int sender, byte[] payload) {
+  void open(PeerPort peer, int number, int sender, byte[] payload) {
     SoftSharedQueue queue = queues.get(number);
     if (queue == null) {
       return;
     }
     Route route = new Route(peer, number, sender);
-    closeTarget(route);
-    ByteBuffer terms = ByteBuffer.wrap(payload).order(ByteOrder.nativeOrder());
-    SoftQueuePair target =
-        queue.createTarget(
-            terms.getInt(XrcReceiver.NUMBER), XrcReceiver.access(terms.getInt(XrcReceiver.RIGHTS)));
-    var ends =
-        new Channel.Ends(
-            number, sender, Channel.UNKNOWN_SCOPE, terms.getInt(XrcReceiver.RNR_TIMER));
-    Channel channel = new Channel(peer, target, ends, new TargetOwner(route));
-    target.establish(channel, 0, terms.getInt(XrcReceiver.RESOURCES), 0);
-    peer.channels.add(channel);
-    channels.put(route, channel);
+    Target earlier = targets.get(route);
+    if (earlier != null) {
+      earlier.close();
+    }
+    targets.put(
+        route, new Target(route, queue, ByteBuffer.wrap(payload).order(ByteOrder.nativeOrder())));
   }
 
   /** Closes the domains that were left open. Without the lock. */
@@ -70,41 +69,39 @@ final class XrcTargets {
     domains.forEach(ShmXrcDomain::destroy);
   }
 
-  private void closeTarget(Route route) {
-    Channel channel = channels.remove(route);
-    if (channel != null) {
-      channel.queuePair.close();
-    }
-  }
-
-  private final class TargetOwner implements Channel.Owner {
+  private final class Target implements ShmLink.Owner {
     private final Route route;
+    private final SoftQueuePair queuePair;
+    private final QueuePairContext context;
+    private final ShmLink link;
 
-    TargetOwner(Route route) {
+    Target(Route route, SoftSharedQueue queue, ByteBuffer terms) {
       this.route = route;
+      var access = XrcReceiver.access(terms.getInt(XrcReceiver.RIGHTS));
+      queuePair = queue.createTarget(terms.getInt(XrcReceiver.NUMBER), access);
+      context = queuePair.context;
+      int rnrTimer = terms.getInt(XrcReceiver.RNR_TIMER);
+      var ends = new ShmLink.Ends(route.queue, route.sender, ShmLink.UNKNOWN_SCOPE, rnrTimer);
+      link = new ShmLink(route.peer, context, ends, this);
+      context.establish(link, 0, terms.getInt(XrcReceiver.RESOURCES), 0);
+    }
+
+    void close() {
+      targets.remove(route, this);
+      queuePair.close();
     }
 
     @Override
-    public void onStopped(@Nullable Fault fault) {
-      Channel channel = channels.get(route);
-      if (channel == null) {
-        return;
-      } else if (fault != null) {
-        channel.tell(Layout.FAULT, SetUp.code(fault));
+    public void onStopped(@Nullable SoftFault fault) {
+      if (fault != null) {
+        link.tell(Layout.FAULT, SetUp.code(fault));
       }
-      // Later, because the queue pair is in the middle of an operation.
-      port.device.later(
-          0,
-          () -> {
-            if (channels.remove(route, channel)) {
-              channel.queuePair.close();
-            }
-          });
+      scheduler.later(0, this::close); // The queue pair is in the middle of an operation.
     }
 
     @Override
-    public void onPeerGone(Channel channel) {
-      channel.queuePair.fail(null);
+    public void onPeerGone(ShmLink gone) {
+      context.fail(null);
     }
   }
 }

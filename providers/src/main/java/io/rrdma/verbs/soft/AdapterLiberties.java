@@ -13,13 +13,13 @@ final class AdapterLiberties extends Carrier {
 
   private static final int MOST_POLLS = 4;
 
-  private final Carriers carriers;
+  private final DeviceScheduler scheduler;
   private final Queue<Runnable> deferred = new ArrayDeque<>();
   private final SplittableRandom random = new SplittableRandom();
   private int pollsLeft;
 
-  AdapterLiberties(Carriers carriers) {
-    this.carriers = carriers;
+  AdapterLiberties(DeviceScheduler scheduler) {
+    this.scheduler = scheduler;
   }
 
   void defer(Runnable action) {
@@ -27,7 +27,7 @@ final class AdapterLiberties extends Carrier {
       pollsLeft = 1 + random.nextInt(MOST_POLLS);
     }
     deferred.add(action);
-    carriers.activate(this);
+    scheduler.activate(this);
   }
 
   @Override

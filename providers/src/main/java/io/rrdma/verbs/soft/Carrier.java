@@ -5,8 +5,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Something that moves traffic when it is given time, such as a socket or a pair of rings. While it
- * is {@linkplain SoftDevice#activate active} every poll of a completion queue polls it. Otherwise
- * it costs nothing, and must activate itself when the selector reports it.
+ * is {@linkplain DeviceScheduler#activate active} every poll of a completion queue polls it.
+ * Otherwise it costs nothing, and must activate itself when the selector reports it.
  */
 public abstract class Carrier {
   boolean active;
@@ -28,8 +28,4 @@ public abstract class Carrier {
 
   /** Ends what this carries, because {@link #poll} has thrown and may have lost traffic. */
   protected abstract void onThrown(RdmaException cause);
-
-  public final boolean isActive() {
-    return active;
-  }
 }

@@ -20,17 +20,4 @@ final class Checks {
           name + " is " + value + ": this device allows " + least + " to " + most);
     }
   }
-
-  static void open(String what, boolean closed) {
-    if (closed) {
-      throw new RdmaException(Reason.CLOSED, "The " + what + " is closed");
-    }
-  }
-
-  static void unused(String what, int users, String kinds) {
-    if (users > 0) {
-      throw new RdmaException(
-          Reason.IN_USE, "The " + what + " is still in use: close its " + kinds + " first");
-    }
-  }
 }

@@ -17,8 +17,9 @@ final class QueueMemory {
   private static final long ALIGNMENT = 64;
   private static final long[] NO_WORDS = {};
 
-  private final SoftDomain domain;
-  private final SendQueue sends;
+  private final DeviceCore core;
+  private final @Nullable QueueAllocator allocator;
+  private final SoftWorkQueue sends;
   private final SendSlots slots;
   private final ReceiveQueue receives;
   private final long bytes;
@@ -28,12 +29,14 @@ final class QueueMemory {
   private @Nullable MemorySegment own;
 
   QueueMemory(
-      SoftDomain domain,
+      DeviceCore core,
+      @Nullable QueueAllocator allocator,
       QueuePairConfig config,
-      SendQueue sends,
+      SoftWorkQueue sends,
       SendSlots slots,
       ReceiveQueue receives) {
-    this.domain = domain;
+    this.core = core;
+    this.allocator = allocator;
     this.sends = sends;
     this.slots = slots;
     this.receives = receives;
@@ -41,13 +44,11 @@ final class QueueMemory {
     boolean reliable =
         config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.XRC_SEND;
     pool =
-        reliable && config.features().contains(QueuePairConfig.Feature.POOLED)
-            ? domain.device().pool
-            : null;
+        reliable && config.features().contains(QueuePairConfig.Feature.POOLED) ? core.pool : null;
     if (pool == null) {
       slots.moveTo(allocate());
       receives.moveTo(new long[receives.words()], 0);
-      domain.device().queueBytes += bytes;
+      core.queueBytes += bytes;
     } else {
       Checks.argument(
           pool.canEverLend(bytes), "The queues need " + bytes + " bytes: raise the pool's maximum");
@@ -84,17 +85,16 @@ final class QueueMemory {
 
   /** Gives everything back, once the queues are empty. */
   void free() {
-    domain.device().queueBytes -= pool == null ? bytes : 0;
-    if (supplied != null && domain.allocator != null) {
-      domain.allocator.free(supplied, SEND_QUEUE);
+    core.queueBytes -= pool == null ? bytes : 0;
+    if (supplied != null && allocator != null) {
+      allocator.free(supplied, SEND_QUEUE);
     } else if (own != null) {
-      domain.device().spareQueues.give(own);
+      core.spareQueues.give(own);
       own = null;
     }
   }
 
   private MemorySegment allocate() {
-    QueueAllocator allocator = domain.allocator;
     if (allocator == null) {
       return allocateByDefault();
     }
@@ -102,7 +102,7 @@ final class QueueMemory {
       case QueueAllocator.Memory(MemorySegment segment) -> {
         if (segment.byteSize() < slots.bytes()
             || segment.isReadOnly()
-            || !domain.canReach(segment)) {
+            || !core.scheduler.canReach(segment)) {
           allocator.free(segment, SEND_QUEUE);
           throw new RdmaException(
               Reason.INVALID_ARGUMENT,
@@ -121,7 +121,7 @@ final class QueueMemory {
   }
 
   private MemorySegment allocateByDefault() {
-    own = domain.device().spareQueues.take(slots.bytes());
+    own = core.spareQueues.take(slots.bytes());
     return own;
   }
 }

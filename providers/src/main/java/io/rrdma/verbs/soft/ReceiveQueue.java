@@ -7,9 +7,8 @@ import io.rrdma.verbs.ReceiveRequest;
 import org.jspecify.annotations.Nullable;
 
 /** Posted receives. A slot is the id, the number of segments, and two words for each segment. */
-final class ReceiveQueue extends WorkQueue {
-
-  final SoftDomain domain;
+final class ReceiveQueue extends SoftWorkQueue {
+  final DomainScope scope;
   final int maxSegments;
 
   private final int stride;
@@ -21,15 +20,13 @@ final class ReceiveQueue extends WorkQueue {
   private int head;
   private int tail;
 
-  ReceiveQueue(SoftDomain domain, int depth, int maxSegments) {
-    super(domain.device(), depth);
-    this.domain = domain;
-
+  ReceiveQueue(DeviceCore core, DomainScope scope, int depth, int maxSegments) {
+    super(core, depth);
+    this.scope = scope;
     this.maxSegments = maxSegments;
     stride = 2 + 2 * maxSegments;
     mask = ringSize(depth) - 1;
-
-    head = tail = device.firstIndex;
+    head = tail = core.firstIndex;
   }
 
   /** How many words of memory the queue needs. */
@@ -89,7 +86,7 @@ final class ReceiveQueue extends WorkQueue {
   long take() {
     if (tail - head <= limit) {
       limit = 0;
-      device.events.raise(new DeviceEvent(DeviceEvent.Type.SRQ_LIMIT_REACHED, 0, 0, limitOwner));
+      core.raise(new DeviceEvent(DeviceEvent.Type.SRQ_LIMIT_REACHED, 0, 0, limitOwner));
     }
     return slots[base + stride * (head++ & mask)];
   }

@@ -4,14 +4,14 @@ import java.lang.foreign.MemorySegment;
 
 /** A scatter-gather list. Check it before each copy, since a region may be closed at any time. */
 final class Segments {
-  private final Regions regions;
+  private final SoftRegions regions;
   private final long[] addresses;
   private final int[] lengths;
   private final int[] keys;
   private int count;
   private long total;
 
-  Segments(Regions regions, int capacity) {
+  Segments(SoftRegions regions, int capacity) {
     this.regions = regions;
     addresses = new long[capacity];
     lengths = new int[capacity];
@@ -44,9 +44,9 @@ final class Segments {
     return count == 0 ? 0 : addresses[0];
   }
 
-  boolean allowed(SoftDomain domain, int rights) {
+  boolean allowed(DomainScope scope, int rights) {
     for (int i = 0; i < count; i++) {
-      if (regions.find(domain, keys[i], addresses[i], lengths[i], rights) == null) {
+      if (regions.find(scope, keys[i], addresses[i], lengths[i], rights) == null) {
         return false;
       }
     }

@@ -7,10 +7,10 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 
-/** The memory of a send queue: the requests that could not go straight to the link. */
-@SuppressWarnings("EnumOrdinal") // Operation, Completion.Kind and Outbound share one order.
+/** The memory of a send queue: one slot for each request. */
+@SuppressWarnings("EnumOrdinal") // Operation, Completion.Kind and SoftMessage share one order.
 final class SendSlots {
-  // Flags above those of Outbound.
+  // Flags above those of SoftMessage.
   static final int SIGNALLED = 1 << 4;
   static final int INLINE = 1 << 5;
   static final int FENCED = 1 << 6;
@@ -37,7 +37,7 @@ final class SendSlots {
   private MemorySegment memory = MemorySegment.NULL;
 
   SendSlots(QueuePairConfig config) {
-    mask = WorkQueue.ringSize(config.sendDepth()) - 1;
+    mask = SoftWorkQueue.ringSize(config.sendDepth()) - 1;
     long body = Math.max(SEGMENT_BYTES * config.maxSegments(), config.maxInlineBytes());
     stride = (BODY + body + 7) & ~7;
   }
@@ -50,11 +50,12 @@ final class SendSlots {
     memory = segment;
   }
 
-  /** Copies a request. The bytes of an inline one come from {@code inlineSource}. */
-  void store(int index, SendRequest request, int length, Segments inlineSource) {
+  /** Copies a request, and if it is inline the bytes of its segments. */
+  void store(int index, SendRequest request, Segments segments) {
+    int length = (int) segments.total();
     long at = at(index);
     int operation = request.operation().ordinal();
-    boolean inline = request.isInline() && operation <= Outbound.WRITE;
+    boolean inline = request.isInline() && operation <= SoftMessage.WRITE;
     putLong(at + ID, request.id());
     putLong(at + ADDRESS, request.remoteAddress());
     putLong(at + OPERAND, request.operand());
@@ -62,8 +63,8 @@ final class SendSlots {
     putInt(at + OPERATION, operation);
     putInt(
         at + FLAGS,
-        (request.isSolicited() ? Outbound.SOLICITED : 0)
-            | (request.hasImmediate() ? Outbound.IMMEDIATE : 0)
+        (request.isSolicited() ? SoftMessage.SOLICITED : 0)
+            | (request.hasImmediate() ? SoftMessage.IMMEDIATE : 0)
             | (request.isSignalled() ? SIGNALLED : 0)
             | (inline ? INLINE : 0)
             | (request.isFenced() ? FENCED : 0));
@@ -71,7 +72,8 @@ final class SendSlots {
     putInt(at + IMMEDIATE, request.immediate());
     putInt(at + LENGTH, length);
     putInt(at + REMOTE_QUEUE, request.remoteQueue());
-    if (request.destination() instanceof SoftAddressHandle handle && operation == Outbound.SEND) {
+    if (request.destination() instanceof SoftAddressHandle handle
+        && operation == SoftMessage.SEND) {
       putLong(at + OPERAND, handle.gid.high());
       putLong(at + SWAP, handle.gid.low());
       putInt(at + KEY, request.queueKey());
@@ -79,7 +81,7 @@ final class SendSlots {
     int count = inline ? 0 : request.segments();
     putInt(at + COUNT, count);
     if (inline) {
-      inlineSource.gather(0, memory, at + BODY, length);
+      segments.gather(0, memory, at + BODY, length);
     }
     for (int i = 0; i < count; i++) {
       long segment = at + BODY + (long) SEGMENT_BYTES * i;
@@ -89,11 +91,11 @@ final class SendSlots {
     }
   }
 
-  void load(int index, Outbound message) {
+  void load(int index, SoftMessage message) {
     long at = at(index);
     int flags = flags(index);
     message.operation = operation(index);
-    message.flags = flags & (Outbound.SOLICITED | Outbound.IMMEDIATE);
+    message.flags = flags & (SoftMessage.SOLICITED | SoftMessage.IMMEDIATE);
     message.immediate = getInt(at + IMMEDIATE);
     message.length = length(index);
     message.remoteQueue = getInt(at + REMOTE_QUEUE);
@@ -107,7 +109,7 @@ final class SendSlots {
       message.inlineAt = at + BODY;
     }
     describe(index, message.segments);
-    message.tag = message.operation == Outbound.READ ? message.segments.firstKey() : index;
+    message.tag = message.operation == SoftMessage.READ ? message.segments.firstKey() : index;
     message.sinkAddress = message.segments.firstAddress();
   }
 

@@ -10,10 +10,12 @@ import org.jspecify.annotations.Nullable;
 /** A queue pair's open batch, whose requests lie in their slots beyond the posted ones. */
 final class SoftBatch implements SendBatch {
   boolean isOpen;
+  private final DeviceScheduler scheduler;
   private final SoftQueuePair owner;
   private @Nullable RdmaException refusal;
 
-  SoftBatch(SoftQueuePair owner) {
+  SoftBatch(DeviceScheduler scheduler, SoftQueuePair owner) {
+    this.scheduler = scheduler;
     this.owner = owner;
   }
 
@@ -28,12 +30,12 @@ final class SoftBatch implements SendBatch {
     lock();
     try {
       if (refusal == null) {
-        owner.sends.stage(request, 0);
+        owner.stage(request, 0);
       }
     } catch (RdmaException e) {
       refusal = e;
     } finally {
-      owner.device.unlock();
+      scheduler.unlock();
     }
     return this;
   }
@@ -53,7 +55,7 @@ final class SoftBatch implements SendBatch {
 
   @Override
   public void abort() {
-    owner.device.lock();
+    scheduler.lock();
     end();
   }
 
@@ -61,12 +63,12 @@ final class SoftBatch implements SendBatch {
     if (!isOpen) {
       throw new PostException(Reason.INVALID_STATE, "The batch has ended: start another", 0);
     }
-    owner.device.lock();
+    scheduler.lock();
   }
 
   private void end() {
     isOpen = false;
-    owner.sends.rollBack();
-    owner.device.unlock();
+    owner.rollBack();
+    scheduler.unlock();
   }
 }

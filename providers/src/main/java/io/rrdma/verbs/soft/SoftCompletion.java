@@ -1,6 +1,7 @@
 package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.Completion.Status;
 import org.jspecify.annotations.Nullable;
 
 /** One place of a completion queue, which is also the flyweight that its poller is shown. */
@@ -26,7 +27,7 @@ final class SoftCompletion implements Completion {
   int sender;
 
   /** Polling the completion frees {@link #slots} of this queue. */
-  @Nullable WorkQueue queue;
+  @Nullable SoftWorkQueue queue;
 
   int slots;
 
@@ -38,16 +39,6 @@ final class SoftCompletion implements Completion {
     if (queue != null) {
       queue.release(slots);
     }
-  }
-
-  /** Takes over what a poller can see of another. */
-  void show(SoftCompletion other) {
-    id = other.id;
-    outcome = other.outcome;
-    length = other.length;
-    queuePair = other.queuePair;
-    immediate = other.immediate;
-    sender = other.sender;
   }
 
   @Override

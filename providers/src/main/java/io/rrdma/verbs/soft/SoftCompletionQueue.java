@@ -6,84 +6,97 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
 import java.lang.invoke.VarHandle;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A ring of completions. Entries from {@code head} to {@code visible} can be polled. */
-final class SoftCompletionQueue implements CompletionQueue {
+public final class SoftCompletionQueue extends SoftResource implements CompletionQueue {
   private static final int DISARMED = 0;
   private static final int ARMED_FOR_SOLICITED = 1;
   private static final int ARMED = 2;
 
-  int users;
-  private final SoftDevice device;
+  private final Device device;
+  private final DeviceCore core;
   private final int capacity;
-  private final Carriers carriers;
-  private final boolean oneThread;
   private final @Nullable AdapterLiberties liberties;
-  private final SoftCompletion view = new SoftCompletion();
+  private final Consumer<SoftCompletionQueue> onOverrun;
   private final Runnable reveal = this::reveal;
   private volatile Runnable onNotification;
 
-  /**
-   * Grows with the most that have waited at once, and so stays in the cache whatever the capacity.
-   */
+  /** Grows with the most that have waited at once, so a large capacity costs no memory. */
   private SoftCompletion[] entries = {new SoftCompletion()};
 
-  /**
-   * How many may wait before the ring grows. One place is spare, for the handler that is running.
-   */
+  /** How many may wait before the ring grows. The entry that a handler is shown is not counted. */
   private int room;
 
   private int head;
   private int visible;
   private int tail;
-
   private int armed;
   private boolean overrun;
-  private boolean closed;
 
-  SoftCompletionQueue(SoftDevice device, int capacity, Runnable onNotification) {
+  SoftCompletionQueue(
+      Device device,
+      DeviceCore core,
+      int capacity,
+      Runnable onNotification,
+      Consumer<SoftCompletionQueue> onOverrun) {
+    super(core.scheduler, "completion queue", "queue pairs");
     this.device = device;
+    this.core = core;
     this.capacity = capacity;
     this.onNotification = onNotification;
-    carriers = device.carriers;
-    oneThread = device.isForOneThread();
-    liberties = device.liberties;
-    head = visible = tail = device.firstIndex;
+    this.onOverrun = onOverrun;
+    liberties = core.liberties;
+    head = visible = tail = core.firstIndex;
   }
 
   /** Checks that an application's queue can serve a queue of {@code device}. */
-  static SoftCompletionQueue of(SoftDevice device, CompletionQueue queue) {
+  static SoftCompletionQueue of(Device device, CompletionQueue queue) {
     Checks.argument(device.equals(queue.device()), "The completion queue is of another device");
     SoftCompletionQueue own = (SoftCompletionQueue) queue;
-    Checks.open("completion queue", own.closed);
+    own.checkOpen();
     return own;
   }
 
-  /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
-  void add(long id, int outcome, int length, int queuePair, @Nullable WorkQueue queue, int slots) {
-    if (tail - head != room || grow()) {
-      write(id, outcome, length, queuePair, queue, slots);
-      publish(outcome);
-    }
+  /**
+   * Completes a send that lies in a shared ring. {@code flags} are its record's. Needs the lock.
+   */
+  public void addArrival(long id, int queuePair, int offset, int length, int flags) {
+    int outcome = SoftCompletion.RECEIVED | SoftCompletion.WITH_IMMEDIATE;
+    outcome |= (flags & SoftMessage.SOLICITED) == 0 ? 0 : SoftCompletion.SOLICITED;
+    add(id, outcome, length, queuePair, null, 0, offset, 0);
   }
 
-  /** Adds the completion of a receive that has immediate data or a sender. */
+  /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
   void add(
       long id,
       int outcome,
       int length,
       int queuePair,
-      @Nullable WorkQueue queue,
+      @Nullable SoftWorkQueue queue,
+      int slots,
       int immediate,
       int sender) {
-    if (tail - head != room || grow()) {
-      SoftCompletion entry = write(id, outcome, length, queuePair, queue, 1);
-      entry.immediate = immediate;
-      entry.sender = sender;
-      publish(outcome);
+    if (tail - head == room && !grow()) {
+      return;
+    }
+    SoftCompletion entry = entry(tail++);
+    entry.id = id;
+    entry.outcome = outcome;
+    entry.length = length;
+    entry.queuePair = queuePair;
+    entry.queue = queue;
+    entry.slots = slots;
+    entry.immediate = immediate;
+    entry.sender = sender;
+    if (liberties == null) {
+      visible = tail;
+      notifyOf(outcome);
+    } else if (visible == tail - 1) {
+      liberties.defer(reveal);
     }
   }
 
@@ -116,27 +129,32 @@ final class SoftCompletionQueue implements CompletionQueue {
 
   @Override
   public int poll(Consumer<? super Completion> handler, int limit) {
-    if (!oneThread) {
-      return pollShared(handler, limit);
+    scheduler.progress();
+    if (closed || overrun || scheduler.isClosed()) {
+      checkOpen();
+      throw new RdmaException(
+          Reason.DEVICE_FAILED,
+          "The completion queue overran its " + capacity + " entries: size it for every request");
     }
-    Checks.open("completion queue", closed || device.isClosed());
-    carriers.poll();
-    requireNoOverrun();
-    return head == visible || limit <= 0 ? 0 : deliver(handler, limit);
+    int count = 0;
+    for (SoftCompletion entry; count < limit && (entry = take()) != null; count++) {
+      handler.accept(entry);
+    }
+    return count;
   }
 
   @Override
   public void arm(boolean solicitedOnly) {
-    device.lock();
+    scheduler.lock();
     try {
-      Checks.open("completion queue", closed || device.isClosed());
+      checkOpen();
       if (solicitedOnly) {
         device.require(Capability.SOLICITED_EVENTS);
       }
       armed = Math.max(armed, solicitedOnly ? ARMED_FOR_SOLICITED : ARMED);
-      device.carriers.noteArmed();
+      scheduler.noteArmed();
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
@@ -156,47 +174,12 @@ final class SoftCompletionQueue implements CompletionQueue {
   }
 
   @Override
-  public void close() {
-    device.locked(
-        () -> {
-          if (!closed) {
-            Checks.unused("completion queue", users, "queue pairs");
-            closed = true;
-            armed = DISARMED;
-            device.users--;
-          }
-        });
+  void free() {
+    armed = DISARMED;
   }
 
   private SoftCompletion entry(int index) {
-    SoftCompletion[] ring = entries;
-    return ring[index & (ring.length - 1)];
-  }
-
-  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
-  private SoftCompletion write(
-      long id, int outcome, int length, int queuePair, @Nullable WorkQueue queue, int slots) {
-    SoftCompletion entry = entry(tail);
-    entry.id = id;
-    entry.outcome = outcome;
-    entry.length = length;
-    entry.queuePair = queuePair;
-    entry.slots = slots;
-    if (entry.queue != queue) {
-      entry.queue = queue;
-    }
-    return entry;
-  }
-
-  private void publish(int outcome) {
-    if (liberties == null) {
-      visible = ++tail;
-      if (armed != DISARMED) {
-        notifyOf(outcome);
-      }
-    } else if (visible == tail++) {
-      liberties.defer(reveal);
-    }
+    return entries[index & (entries.length - 1)];
   }
 
   private boolean grow() {
@@ -213,45 +196,23 @@ final class SoftCompletionQueue implements CompletionQueue {
     return true;
   }
 
-  private int deliver(Consumer<? super Completion> handler, int limit) {
-    int count = 0;
-    do {
-      SoftCompletion entry = entry(head++);
-      entry.releaseSlots();
-      handler.accept(entry);
-    } while (++count != limit && head != visible);
-    return count;
-  }
-
-  /** Other threads may add while the handler runs, so it is shown a copy. */
-  private int pollShared(Consumer<? super Completion> handler, int limit) {
-    device.progress();
-    Checks.open("completion queue", closed || device.isClosed());
-    requireNoOverrun();
-    int count = 0;
-    for (; count < limit && take(); count++) {
-      handler.accept(view);
-    }
-    return count;
-  }
-
-  private boolean take() {
+  /** The oldest entry, which stays as it is until the next is taken, whoever adds meanwhile. */
+  private @Nullable SoftCompletion take() {
     // An empty queue is seen without the lock. Arming takes it, so no earlier entry is missed.
     VarHandle.acquireFence();
     if (head == visible) {
-      return false;
+      return null;
     }
-    device.lock();
+    scheduler.lock();
     try {
       if (head == visible) {
-        return false;
+        return null;
       }
       SoftCompletion entry = entry(head++);
       entry.releaseSlots();
-      view.show(entry);
-      return true;
+      return entry;
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
@@ -266,18 +227,10 @@ final class SoftCompletionQueue implements CompletionQueue {
   private void overrun() {
     if (!overrun) {
       overrun = true;
-      device.events.raise(DeviceEvent.Type.CQ_ERROR, 0);
+      core.raise(DeviceEvent.Type.CQ_ERROR, 0);
       notifyOf(SoftCompletion.STATUS_BITS);
       // Later, because one of these queue pairs is in the middle of an operation.
-      device.later(0, () -> device.queuePairs.values().forEach(pair -> pair.onOverrun(this)));
-    }
-  }
-
-  private void requireNoOverrun() {
-    if (overrun) {
-      throw new RdmaException(
-          RdmaException.Reason.DEVICE_FAILED,
-          "The completion queue overran its " + capacity + " entries: size it for every request");
+      scheduler.later(0, () -> onOverrun.accept(this));
     }
   }
 }

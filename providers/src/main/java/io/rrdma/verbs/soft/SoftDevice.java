@@ -17,68 +17,32 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
-import io.rrdma.verbs.driver.Driver;
-import io.rrdma.verbs.driver.SpareMemory;
-import io.rrdma.verbs.engine.EngineOptions;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.BitSet;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** A device with no thread of its own: polls of its queues and its driver move the traffic. */
-public final class SoftDevice implements Device, Driver.Source {
-  /** The most reads and atomics that a queue pair issues or serves at once. */
-  public static final int MAX_READS = 128;
-
-  /** The longest datagram. */
-  public static final int MTU = 4096;
-
-  static final int MAX_QUEUE_PAIRS = 1 << 20;
-  static final int MAX_DEPTH = 1 << 15;
-  static final int MAX_SEGMENTS = 16;
-  static final int MAX_INLINE_BYTES = 1024;
-  static final int MAX_MESSAGE_BYTES = 1 << 30;
-  private static final int MAX_COMPLETIONS = 1 << 22;
-
+/** A device with no thread of its own. It makes the verbs objects, and knows them by number. */
+public final class SoftDevice extends SoftResource implements Device {
   final Fabric fabric;
-  final Carriers carriers;
-  final DeviceEvents events;
-  final @Nullable AdapterLiberties liberties;
-  final Regions regions = new Regions();
-  final SpareMemory spareQueues = new SpareMemory();
-  final NumberTable<SoftQueuePair> queuePairs = NumberTable.counting();
+  final DeviceCore core;
   final NumberTable<SoftSharedQueue> sharedQueues = NumberTable.counting();
-  final Outbound outbound = new Outbound(new Segments(regions, MAX_SEGMENTS));
-  final Segments sink = new Segments(regions, MAX_SEGMENTS);
-
-  /** Indices start just short of a wrap, so that a mistake there shows in every short run. */
-  final int firstIndex;
-
-  int users;
-  long directPosts;
-  long doorbells;
-  long queueBytes;
-  @Nullable QueuePool pool;
+  private final NumberTable<SoftQueuePair> queuePairs = NumberTable.counting();
+  private final NumberTable<SoftRegion> regions;
   private final BitSet shortNumbers = new BitSet();
-  private final Driver driver;
-  private final @Nullable DeviceLock lock;
   private @Nullable Runnable closer;
-  private int domains;
-  private volatile boolean closed;
+  private int scopes;
 
-  /** Opens a device, on the driver's thread. Its owner ends it with {@link #destroy}. */
-  public SoftDevice(Driver driver, EngineOptions options, Fabric fabric) {
-    this.driver = driver;
+  /** Opens a device, on the driver's thread. Its owner ends it with {@link #shutDown}. */
+  public SoftDevice(DeviceScheduler scheduler, Fabric fabric, boolean adapterTestMode) {
+    super(scheduler, "device", "protection domains and completion queues");
     this.fabric = fabric;
-    lock = options.oneThread() ? null : new DeviceLock();
-    carriers = new Carriers(driver);
-    events = new DeviceEvents(driver);
-    liberties = options.adapterTestMode() ? new AdapterLiberties(carriers) : null;
-    firstIndex = options.adapterTestMode() ? Integer.MAX_VALUE - 2 : -3;
-    driver.add(this);
+    core = new DeviceCore(scheduler, adapterTestMode);
+    regions = core.regions.table;
+    scheduler.driver.add(scheduler);
   }
 
   /** Lets the application close the device, which then runs {@code action} without the lock. */
@@ -88,65 +52,13 @@ public final class SoftDevice implements Device, Driver.Source {
 
   /** Gives the device a pool, before it has queue pairs. */
   public void usePool(ContextPool settings) {
-    locked(() -> pool = settings.unitBytes() == 0 ? null : new QueuePool(settings));
-  }
-
-  /** Takes the device's lock, if it has one. The lock is reentrant. */
-  public void lock() {
-    if (lock != null) {
-      lock.lock();
-    }
-  }
-
-  public void unlock() {
-    if (lock != null) {
-      lock.unlock();
-    }
-  }
-
-  /** Runs an action under the lock. Not for the message path. */
-  public void locked(Runnable action) {
-    lock();
-    try {
-      action.run();
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Computes a value under the lock. Not for the message path. */
-  public <T> T lockedGet(Supplier<T> action) {
-    lock();
-    try {
-      return action.get();
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Runs an action under the lock on the driver's thread, later. Any thread may call. */
-  public void later(long delayNs, Runnable action) {
-    driver.execute(() -> driver.timer(() -> locked(action)).set(delayNs));
-  }
-
-  /** Has a carrier polled until it has been quiet for a while. Needs the lock. */
-  public void activate(Carrier carrier) {
-    carriers.activate(carrier);
-  }
-
-  /** Stops polling a carrier that was closed. Needs the lock. */
-  public void deactivate(Carrier carrier) {
-    carriers.deactivate(carrier);
-  }
-
-  /** Whether the engine too should take an adapter's liberties, such as a late ESTABLISHED. */
-  public boolean inAdapterTestMode() {
-    return liberties != null;
+    scheduler.locked(() -> core.pool = settings.unitBytes() == 0 ? null : new QueuePool(settings));
   }
 
   /** The queue pair of that number. Needs the lock. */
-  public @Nullable SoftQueuePair queuePair(int number) {
-    return queuePairs.get(number);
+  public @Nullable QueuePairContext queuePair(int number) {
+    SoftQueuePair found = queuePairs.get(number);
+    return found == null ? null : found.context;
   }
 
   /** Creates a connection manager's queue pair: in {@code INIT}, with every remote access. */
@@ -156,66 +68,46 @@ public final class SoftDevice implements Device, Driver.Source {
     Checks.argument(
         config.type() == QueuePair.Type.RC, "A connection manager's queue pair is of type RC");
     SoftQueuePair created = ((SoftDomain) domain).createQueuePair(config);
+    created.managed = true;
     created.modify(new Transition.ToInit(1, EnumSet.allOf(MemoryAccess.class)));
     return created;
   }
 
   /** Closes the device with whatever is open on it, on the driver's thread. */
-  public void destroy() {
-    if (!closed) {
-      locked(
+  public void shutDown() {
+    if (isOpen()) {
+      scheduler.locked(
           () -> {
-            queuePairs.values().forEach(SoftQueuePair::destroy);
-            regions.table.values().forEach(SoftRegion::close);
-            closed = true;
+            queuePairs.values().forEach(SoftResource::destroy);
+            regions.values().forEach(SoftResource::destroy);
+            scheduler.close();
           });
-      driver.remove(this);
-      events.listeners.close();
-    }
-  }
-
-  @Override
-  public int tend(long nowNs) {
-    lock();
-    try {
-      return carriers.tend(nowNs);
-    } finally {
-      unlock();
-    }
-  }
-
-  @Override
-  public boolean prepareToSleep() {
-    lock();
-    try {
-      return carriers.prepareToSleep();
-    } finally {
-      unlock();
+      core.listeners.close();
     }
   }
 
   @Override
   public String name() {
-    return fabric.deviceName();
+    return fabric.deviceName;
   }
 
   @Override
   public DeviceAttributes attributes() {
     return new DeviceAttributes(
-        fabric.guid(),
-        fabric.iwarp(),
+        fabric.guid,
+        fabric.linkLayer == PortAttributes.LinkLayer.ETHERNET,
         "software",
         0,
         0,
         1,
         Long.MAX_VALUE,
-        MAX_MESSAGE_BYTES,
-        MAX_QUEUE_PAIRS,
-        MAX_DEPTH,
-        MAX_SEGMENTS,
-        MAX_COMPLETIONS,
-        MAX_READS,
-        MAX_READS);
+        SoftLimits.MAX_MESSAGE_BYTES,
+        SoftLimits.MAX_QUEUE_PAIRS,
+        SoftLimits.MAX_DEPTH,
+        SoftLimits.MAX_SEGMENTS,
+        SoftLimits.MAX_COMPLETIONS,
+        SoftLimits.MAX_READS,
+        SoftLimits.MAX_READS);
   }
 
   @Override
@@ -230,133 +122,128 @@ public final class SoftDevice implements Device, Driver.Source {
           PRIVATE_READ_SINKS ->
           true;
       case FASTER_INLINE -> false;
-      default -> fabric.supports(capability);
+      default -> fabric.capabilities.contains(capability);
     };
   }
 
   @Override
   public PortAttributes port(int number) {
     checkPort(number);
-    return fabric.port();
+    return new PortAttributes(1, PortAttributes.State.ACTIVE, fabric.linkLayer, SoftLimits.MTU, 0);
   }
 
   @Override
   public List<GidEntry> gids(int port) {
     checkPort(port);
-    return fabric.gids();
+    return fabric.gids;
   }
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    return lockedGet(
-        () -> {
-          Checks.open("device", closed);
-          users++;
-          return new SoftDomain(this, nextScope(), -1);
-        });
+    return create(() -> new SoftDomain(this, newScope(new Object()), null, -1, () -> {}));
   }
 
   @Override
   public ProtectionDomain allocateShortProtectionDomain() {
-    require(Capability.SHORT_DOMAIN_NUMBERS);
-    return lockedGet(
+    return create(
         () -> {
-          Checks.open("device", closed);
           int number = shortNumbers.nextClearBit(0);
           if (number > 0xffff) {
             throw new RdmaException(
                 Reason.LIMIT_REACHED, "Every short number is taken: close a protection domain");
           }
           shortNumbers.set(number);
-          users++;
-          return new SoftDomain(this, nextScope(), number);
+          return new SoftDomain(
+              this, newScope(new Object()), null, number, () -> shortNumbers.clear(number));
         });
   }
 
   @Override
   public XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
-    Checks.open("device", closed);
+    checkOpen();
     return fabric.openXrcDomain(file, mode);
   }
 
   @Override
   public QueueStatistics queueStatistics() {
-    require(Capability.QUEUE_STATISTICS);
-    return lockedGet(
-        () -> {
-          long pooled = pool == null ? 0 : pool.bytes();
-          return new QueueStatistics(directPosts, doorbells, queueBytes + pooled, pooled);
-        });
+    return scheduler.lockedGet(core::statistics);
   }
 
   @Override
   public CompletionQueue createCompletionQueue(int entries, Runnable onNotification) {
-    Checks.range("The number of entries", entries, 1, MAX_COMPLETIONS);
-    return lockedGet(
-        () -> {
-          Checks.open("device", closed);
-          users++;
-          return new SoftCompletionQueue(this, entries, onNotification);
-        });
+    Checks.range("The number of entries", entries, 1, SoftLimits.MAX_COMPLETIONS);
+    return create(
+        () -> new SoftCompletionQueue(this, core, entries, onNotification, this::onOverrun));
   }
 
   @Override
   public Registration onEvent(Consumer<DeviceEvent> listener) {
-    return events.listeners.add(listener);
+    return core.listeners.add(listener);
   }
 
   @Override
   public void close() {
     Runnable action;
-    lock();
+    scheduler.lock();
     try {
       action = closer;
       if (action == null) {
         return;
       }
-      Checks.unused("device", users, "protection domains and completion queues");
+      checkUnused();
       closer = null;
     } finally {
-      unlock();
+      scheduler.unlock();
     }
     action.run();
   }
 
-  /** Moves the traffic for one of several threads that poll, unless another is at it. */
-  void progress() {
-    if (lock != null && lock.lockIfIdle()) {
-      try {
-        if (!driver.inThread()) {
-          carriers.notePollElsewhere();
-        }
-        carriers.poll();
-      } finally {
-        lock.unlock();
-      }
+  boolean inAdapterTestMode() {
+    return core.liberties != null;
+  }
+
+  DomainScope newScope(Object local) {
+    return new DomainScope(local, ++scopes);
+  }
+
+  SoftRegion register(DomainScope scope, MemorySegment memory, int rights) {
+    int key = regions.freeNumber();
+    boolean readable = (rights & SoftRegion.REMOTE_READ) != 0;
+    Runnable revoke =
+        () -> {
+          regions.remove(key);
+          if (readable) {
+            fabric.onRevoked(key);
+          }
+        };
+    SoftRegion region = new SoftRegion(scheduler, scope, memory, rights, key, revoke);
+    regions.put(key, region);
+    if (readable) {
+      fabric.onReadable(key, scope.remote(), memory);
     }
+    return region;
   }
 
-  int nextScope() {
-    return ++domains;
-  }
-
-  void onDomainClosed(int shortNumber) {
-    users--;
-    if (shortNumber >= 0) {
-      shortNumbers.clear(shortNumber);
+  SoftQueuePair addQueuePair(SoftDomain domain, QueuePairConfig config) {
+    if (queuePairs.size() == SoftLimits.MAX_QUEUE_PAIRS) {
+      throw new RdmaException(
+          Reason.LIMIT_REACHED, "The device has its most queue pairs: close some");
     }
+    SoftQueuePair created = new SoftQueuePair(this, domain, config, queuePairs.freeNumber());
+    queuePairs.put(created.number(), created);
+    return created;
   }
 
-  boolean isForOneThread() {
-    return lock == null;
+  void onFreed(SoftQueuePair queuePair) {
+    queuePairs.remove(queuePair.number());
   }
 
-  boolean isClosed() {
-    return closed;
+  private void onOverrun(SoftCompletionQueue queue) {
+    queuePairs.values().forEach(pair -> pair.context.onOverrun(queue));
   }
 
   private void checkPort(int number) {
-    Checks.open("device", closed);
+    checkOpen();
     Checks.range("The port", number, 1, 1);
   }
 }

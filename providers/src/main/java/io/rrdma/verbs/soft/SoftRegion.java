@@ -7,7 +7,7 @@ import java.util.Set;
 
 /** Registered memory. It is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
-public final class SoftRegion implements MemoryRegion {
+final class SoftRegion extends SoftResource implements MemoryRegion {
   static final int LOCAL_WRITE = 1 << MemoryAccess.LOCAL_WRITE.ordinal();
   static final int REMOTE_READ = 1 << MemoryAccess.REMOTE_READ.ordinal();
   static final int REMOTE_WRITE = 1 << MemoryAccess.REMOTE_WRITE.ordinal();
@@ -15,23 +15,27 @@ public final class SoftRegion implements MemoryRegion {
 
   final MemorySegment memory;
   final long address;
-  private final int scope;
   final int rights;
-  private final SoftDomain domain;
+  private final DomainScope scope;
   private final MemorySegment.Scope lifetime;
   private final long length;
   private final int key;
+  private final Runnable revoke;
 
-  private boolean closed;
-
-  SoftRegion(SoftDomain domain, MemorySegment memory, int rights, int key) {
-    this.domain = domain;
+  SoftRegion(
+      DeviceScheduler scheduler,
+      DomainScope scope,
+      MemorySegment memory,
+      int rights,
+      int key,
+      Runnable revoke) {
+    super(scheduler, "region", "users");
+    this.scope = scope;
     this.memory = memory;
     this.rights = rights;
     this.key = key;
-    scope = domain.scope;
+    this.revoke = revoke;
     lifetime = memory.scope();
-
     address = memory.address();
     length = memory.byteSize();
   }
@@ -41,10 +45,10 @@ public final class SoftRegion implements MemoryRegion {
   }
 
   /** Whether a queue pair of {@code user} may use it: itself, or with remote rights its peer. */
-  boolean belongsTo(SoftDomain user, int wanted) {
+  boolean belongsTo(DomainScope user, int wanted) {
     return (wanted & ~LOCAL_WRITE) == 0
-        ? scope == user.scope
-        : domain.remoteScope == user.remoteScope;
+        ? scope.local().equals(user.local())
+        : scope.remote() == user.remote();
   }
 
   boolean covers(long start, long bytes) {
@@ -77,18 +81,7 @@ public final class SoftRegion implements MemoryRegion {
   }
 
   @Override
-  public void close() {
-    SoftDevice device = domain.device();
-    device.locked(
-        () -> {
-          if (!closed) {
-            closed = true;
-            device.regions.table.remove(key);
-            if ((rights & REMOTE_READ) != 0) {
-              device.fabric.onRevoked(key);
-            }
-            domain.users--;
-          }
-        });
+  void free() {
+    revoke.run();
   }
 }

@@ -15,7 +15,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, of the basic kind or of an XRC domain. */
-public final class SoftSharedQueue implements SharedReceiveQueue {
+public final class SoftSharedQueue extends SoftResource implements SharedReceiveQueue {
   /**
    * What an XRC queue has besides.
    *
@@ -24,34 +24,36 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
   public record Xrc(int number, CompletionQueue completions, Runnable onClose) {}
 
   final ReceiveQueue queue;
-  int users;
   private final SoftDevice device;
+  private final DeviceCore core;
+  private final SoftDomain domain;
   private final int number;
   private final @Nullable Xrc xrc;
-  private boolean closed;
 
   SoftSharedQueue(SoftDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
-    domain.checkOpen();
-    Checks.range("The depth", depth, 1, SoftDevice.MAX_DEPTH);
-    Checks.range("maxSegments", maxSegments, 1, SoftDevice.MAX_SEGMENTS);
+    super(domain.scheduler, "shared receive queue", "queue pairs");
+    Checks.range("The depth", depth, 1, SoftLimits.MAX_DEPTH);
+    Checks.range("maxSegments", maxSegments, 1, SoftLimits.MAX_SEGMENTS);
+    this.domain = domain;
     this.xrc = xrc;
     device = domain.device();
+    core = device.core;
     if (xrc != null) {
-      SoftCompletionQueue.of(device, xrc.completions).users++;
+      use(SoftCompletionQueue.of(device, xrc.completions));
     }
-    queue = new ReceiveQueue(domain, depth, maxSegments);
+    queue = new ReceiveQueue(core, domain.scope, depth, maxSegments);
     queue.moveTo(new long[queue.words()], 0);
+    core.queueBytes += (long) Long.BYTES * queue.words();
     number = device.sharedQueues.freeNumber();
     device.sharedQueues.put(number, this);
-    device.queueBytes += (long) Long.BYTES * queue.words();
-    domain.users++;
   }
 
-  /** Creates a queue of an XRC domain. Needs the lock. */
+  /** Creates a queue of an XRC domain. */
   public static SoftSharedQueue forXrc(
       SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, Xrc xrc) {
     Checks.argument(device.equals(domain.device()), "The protection domain is of another device");
-    return new SoftSharedQueue((SoftDomain) domain, depth, maxSegments, xrc);
+    SoftDomain own = (SoftDomain) domain;
+    return own.create(() -> new SoftSharedQueue(own, depth, maxSegments, xrc));
   }
 
   /** The shared queue that a new queue pair asks for, if it may have it. */
@@ -66,7 +68,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
         config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.UD,
         "Only RC and UD queue pairs can share a receive queue");
     SoftSharedQueue shared = (SoftSharedQueue) config.sharedReceives();
-    Checks.open("shared receive queue", shared.closed);
+    shared.checkOpen();
     return shared;
   }
 
@@ -77,9 +79,8 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
   public SoftQueuePair createTarget(int receiver, Set<MemoryAccess> access) {
     CompletionQueue completions = Objects.requireNonNull(xrc).completions;
     SoftQueuePair target =
-        queue.domain.createQueuePair(
-            QueuePairConfig.of(completions, 0, 0).withSharedReceives(this));
-    target.reportAs(receiver);
+        domain.createQueuePair(QueuePairConfig.of(completions, 0, 0).withSharedReceives(this));
+    target.context.reportAs(receiver);
     target.modify(new Transition.ToInit(1, access));
     return target;
   }
@@ -96,45 +97,41 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
 
   @Override
   public void post(ReceiveRequest first) {
-    device.lock();
+    scheduler.lock();
     try {
-      if (closed || device.isClosed()) {
+      if (!isOpen()) {
         throw new PostException(Reason.CLOSED, "The shared receive queue is closed", 0);
       }
       queue.post(first);
     } finally {
-      device.unlock();
+      scheduler.unlock();
     }
   }
 
   @Override
   public void armLimit(int limit) {
     Checks.range("The limit", limit, 0, queue.depth);
-    device.locked(
+    scheduler.locked(
         () -> {
-          Checks.open("shared receive queue", closed);
+          checkOpen();
           queue.armLimit(limit, number());
         });
   }
 
   @Override
   public void close() {
-    device.locked(
+    scheduler.locked(
         () -> {
-          if (closed) {
-            return;
-          }
-          if (xrc != null) {
+          if (xrc != null && !closed) {
             xrc.onClose.run();
           }
-          Checks.unused("shared receive queue", users, "queue pairs");
-          if (xrc != null) {
-            SoftCompletionQueue.of(device, xrc.completions).users--;
-          }
-          closed = true;
-          device.sharedQueues.remove(number);
-          queue.domain.users--;
-          device.queueBytes -= (long) Long.BYTES * queue.words();
+          super.close();
         });
+  }
+
+  @Override
+  void free() {
+    device.sharedQueues.remove(number);
+    core.queueBytes -= (long) Long.BYTES * queue.words();
   }
 }

@@ -1,57 +1,70 @@
 package io.rrdma.verbs.soft;
 
-import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.Completion.Status;
 import org.jspecify.annotations.Nullable;
 
 /** Feeds a queue pair's requests and responses to its link, in turns and never interleaved. */
 final class Transmitter {
-  /** What came of offering one message. */
-  enum Step {
-    SENT,
-    BLOCKED,
-    NOTHING
-  }
+  /** Null unless the queue pair is connected. */
+  @Nullable SoftLink link;
 
-  private final SoftQueuePair owner;
-  private final SendQueue requests;
+  private final DeviceCore core;
+  private final DomainScope scope;
+  private final SoftSendQueue requests;
   private final Responses responses;
+  private final SoftFault.Handler faults;
+  private final SoftMessage message;
+  private int sentBytes;
   private boolean blocked;
   private boolean responsesTurn;
   private boolean deferred;
 
-  Transmitter(SoftQueuePair owner, SendQueue requests, Responses responses) {
-    this.owner = owner;
+  Transmitter(
+      DeviceCore core,
+      DomainScope scope,
+      SoftSendQueue requests,
+      Responses responses,
+      SoftFault.Handler faults) {
+    this.core = core;
+    this.scope = scope;
     this.requests = requests;
     this.responses = responses;
+    this.faults = faults;
+    message = core.outgoing;
   }
 
-  /** Posts a chain, with one flush of the link. */
-  void post(SendRequest first) {
-    try {
-      int position = 0;
-      for (@Nullable SendRequest request = first; request != null; request = request.next()) {
-        requests.enqueue(request, position++);
-      }
-    } finally {
-      ring(first.next() == null);
+  void connect(SoftLink to) {
+    link = to;
+    sentBytes = 0;
+    blocked = false;
+  }
+
+  void disconnect(@Nullable SoftFault fault) {
+    SoftLink last = link;
+    if (last != null) {
+      link = null;
+      last.stop(fault);
     }
+  }
+
+  boolean isConnected() {
+    return link != null;
   }
 
   /** Ends a post. A single request counts as direct if the link takes it at once. */
   void ring(boolean single) {
-    AdapterLiberties liberties = owner.device.liberties;
     boolean queued = requests.hasUnsent();
-    if (liberties == null) {
+    if (core.liberties == null) {
       transmit();
       flush();
     } else if (!deferred) {
       deferred = true;
-      liberties.defer(this::sendDeferred);
+      core.liberties.defer(this::sendDeferred);
     }
     if (single && queued && !requests.hasUnsent()) {
-      owner.device.directPosts++;
+      core.directPosts++;
     } else {
-      owner.device.doorbells++;
+      core.doorbells++;
     }
   }
 
@@ -68,44 +81,72 @@ final class Transmitter {
     pump();
   }
 
-  void reset() {
-    blocked = false;
-  }
-
   private void sendDeferred() {
     deferred = false;
     pump();
   }
 
   private void flush() {
-    Link link = owner.link;
     if (link != null) {
       link.flush();
     }
   }
 
-  /** Returns whether the link was offered anything. */
+  /** This and the two methods below return whether the link was offered anything. */
   private boolean transmit() {
-    boolean offered = false;
-    for (int idleTurns = 0; idleTurns < 2 && !blocked; ) {
-      Link link = owner.link;
-      if (link == null) {
-        break;
-      }
-      Step step;
-      if (responsesTurn) {
-        step = responses.isEmpty() ? Step.NOTHING : responses.sendNext(link);
-      } else {
-        step = requests.hasUnsent() ? requests.sendNext(link) : Step.NOTHING;
-      }
-      offered |= step != Step.NOTHING;
-      idleTurns = step == Step.NOTHING ? idleTurns + 1 : 0;
-      if (step == Step.BLOCKED) {
-        blocked = true;
-      } else {
+    boolean any = false;
+    for (int idleTurns = 0; idleTurns < 2 && !blocked && link != null; ) {
+      boolean offered = responsesTurn ? offerResponse(link) : offerRequest(link);
+      any |= offered;
+      idleTurns = offered ? 0 : idleTurns + 1;
+      if (!blocked) {
         responsesTurn = !responsesTurn;
       }
     }
-    return offered;
+    return any;
+  }
+
+  private boolean offerResponse(SoftLink to) {
+    if (responses.isEmpty()) {
+      return false;
+    }
+    responses.load(message);
+    if (!message.segments.allowed(scope, SoftRegion.REMOTE_READ)) {
+      faults.abort(SoftFault.BAD_KEY, true);
+    } else if (send(to)) {
+      responses.onSent();
+    }
+    return true;
+  }
+
+  private boolean offerRequest(SoftLink to) {
+    if (!requests.load(message)) {
+      return false;
+    }
+    boolean needsResponse = message.operation >= SoftMessage.READ;
+    if (!message.segments.allowed(scope, needsResponse ? SoftRegion.LOCAL_WRITE : 0)) {
+      if (!requests.awaitsResponse() || sentBytes > 0) {
+        requests.failLoaded(Status.LOCAL_PROTECTION_ERROR);
+        faults.abort(SoftFault.LOCAL_BUFFER, false);
+      }
+      return false;
+    }
+    boolean direct = message.operation == SoftMessage.READ && to.canReadDirectly(message);
+    if (direct && requests.awaitsResponse()) {
+      return false;
+    } else if (direct && to.readDirectly(message)) {
+      requests.onSent(false);
+    } else if (send(to)) {
+      requests.onSent(needsResponse);
+    }
+    return true;
+  }
+
+  /** Whether the link took the rest of the message, and the queue pair has outlived that. */
+  private boolean send(SoftLink to) {
+    message.offset = sentBytes;
+    blocked = !to.send(message);
+    sentBytes = blocked ? message.offset : 0;
+    return !blocked && link != null;
   }
 }

@@ -2,9 +2,9 @@ package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.iwarp.wire.Frames;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import io.rrdma.verbs.iwarp.wire.Transcript;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
@@ -53,7 +53,7 @@ public final class IwarpFuzzer {
     MpaFrame frame;
     try {
       frame = MpaFrame.decode(kind, ByteBuffer.wrap(input));
-    } catch (Violation _) {
+    } catch (IwarpViolation _) {
       return;
     }
     if (frame != null) {

@@ -33,7 +33,7 @@ class ListeningTest {
     List<String> logged = new CopyOnWriteArrayList<>();
     Logger logger = Logger.getLogger(IwarpEngine.class.getName());
     logger.setFilter(record -> !logged.add(record.getMessage()));
-    try (Node node = new Node(new Acceptor.Limits(8, NEVER, NEVER))) {
+    try (Node node = new Node(new MpaAcceptor.Limits(8, NEVER, NEVER))) {
       InetSocketAddress address = Node.addressOf(node.listen());
       for (int i = 0; i < 9; i++) {
         try (RawPeer browser = new RawPeer(address)) {
@@ -52,7 +52,7 @@ class ListeningTest {
 
   @Test
   void aHealthCheckIsNoError() throws IOException {
-    try (Node node = new Node(new Acceptor.Limits(1, NEVER, NEVER))) {
+    try (Node node = new Node(new MpaAcceptor.Limits(1, NEVER, NEVER))) {
       InetSocketAddress address = Node.addressOf(node.listen());
       new RawPeer(address).close();
       node.connect(address).established.join();
@@ -62,7 +62,7 @@ class ListeningTest {
 
   @Test
   void aSilentPeerIsDroppedInTime() throws IOException {
-    try (Node node = new Node(new Acceptor.Limits(8, SHORT, SHORT));
+    try (Node node = new Node(new MpaAcceptor.Limits(8, SHORT, SHORT));
         RawPeer silent = new RawPeer(Node.addressOf(node.listen()))) {
       silent.assertDropped();
       assertEquals(1, node.errorsCounted());
@@ -73,7 +73,7 @@ class ListeningTest {
   void tricklingDoesNotExtendTheDeadline() throws IOException {
     MpaFrame longest = new MpaFrame(0, 1, 0, 0, 0, new byte[512]);
     byte[] request = longest.encode(MpaFrame.Kind.REQUEST).array();
-    try (Node node = new Node(new Acceptor.Limits(8, SHORT, SHORT));
+    try (Node node = new Node(new MpaAcceptor.Limits(8, SHORT, SHORT));
         RawPeer slow = new RawPeer(Node.addressOf(node.listen()))) {
       assertThrows(
           IOException.class,
@@ -100,7 +100,7 @@ class ListeningTest {
   @Test
   void silentPeersBeyondTheLimitMakeWayForARealOne() throws IOException {
     List<RawPeer> silent = new ArrayList<>();
-    try (Node node = new Node(new Acceptor.Limits(4, NEVER, SHORT))) {
+    try (Node node = new Node(new MpaAcceptor.Limits(4, NEVER, SHORT))) {
       InetSocketAddress address = Node.addressOf(node.listen());
       for (int i = 0; i < 10; i++) {
         silent.add(new RawPeer(address));

@@ -34,10 +34,10 @@ final class Node implements AutoCloseable {
   private final Queue<End> accepted = new ConcurrentLinkedQueue<>();
 
   Node() {
-    this(Acceptor.Limits.DEFAULTS);
+    this(MpaAcceptor.Limits.DEFAULTS);
   }
 
-  Node(Acceptor.Limits limits) {
+  Node(MpaAcceptor.Limits limits) {
     connector = call(() -> new IwarpConnector(thread.driver(), EngineOptions.DEFAULTS, limits));
     memory = new Memory(connector.host.device);
   }

@@ -7,9 +7,9 @@ import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
-import io.rrdma.verbs.iwarp.wire.Violation;
-import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.SoftFault;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
@@ -28,7 +28,7 @@ final class Rig implements AutoCloseable {
   static final int RECEIVE_BYTES = Memory.PART / RECEIVES;
 
   private final Driver driver = new Driver();
-  private final Host host = new Host(driver, new EngineOptions(true, false, null));
+  private final Host host = new Host(driver, new EngineOptions(true, false, null), driver.errors());
   private final CompletionQueue completions = host.device.createCompletionQueue(16, () -> {});
   final Memory memory = new Memory(host.device);
 
@@ -64,11 +64,11 @@ final class Rig implements AutoCloseable {
     driver.close();
   }
 
-  private final class Run implements Sender.Owner, ReadableByteChannel {
+  private final class Run implements Segmenter.Owner, ReadableByteChannel {
     final List<String> seen = new ArrayList<>();
     final ByteArrayOutputStream answers = new ByteArrayOutputStream();
-    final Output output = new Output(host, Channels.newChannel(answers));
-    final Sender sender = new Sender(this, output);
+    final Output output = new Output(host.outbound, Channels.newChannel(answers));
+    final Segmenter sender = new Segmenter(this, output);
     final Input input = new Input(host.inbound, this);
     final SoftQueuePair queuePair =
         host.device.createQueuePair(memory.domain, QueuePairConfig.of(completions, 2, RECEIVES));
@@ -77,15 +77,16 @@ final class Rig implements AutoCloseable {
     boolean ended;
 
     Run() {
-      Opening opening = new Opening(InetAddress.getLoopbackAddress(), output, sender, this::resume);
-      placer = new Placer(opening, sender, queuePair.inbound(), cause -> end("told " + cause));
+      ReadyExchange opening =
+          new ReadyExchange(InetAddress.getLoopbackAddress(), output, sender, this::resume);
+      placer = new Placer(opening, sender, queuePair.context.inlet, cause -> end("told " + cause));
       for (int i = 0; i < RECEIVES; i++) {
         queuePair.post(
             new ReceiveRequest()
                 .receive(i)
                 .segment(memory.receives, (long) i * RECEIVE_BYTES, RECEIVE_BYTES));
       }
-      queuePair.establish(sender, 2, 2, 0);
+      queuePair.context.establish(sender, 2, 2, 0);
       queuePair.post(new SendRequest().read(9, 0, 2).segment(memory.granted, 0, 8));
       Handshake terms = new Handshake(new byte[0], 2, 2, 0, 0);
       MpaFrame request = Terms.request(terms);
@@ -99,7 +100,7 @@ final class Rig implements AutoCloseable {
           host.inbound.memory().asSlice(0, 256).fill((byte) -1); // As another stream's read would.
           input.read(placer);
         }
-      } catch (Violation e) {
+      } catch (IwarpViolation e) {
         end("found " + e.terminate());
       } catch (IOException e) {
         throw new UncheckedIOException(e);
@@ -120,7 +121,7 @@ final class Rig implements AutoCloseable {
     }
 
     @Override
-    public void onQueuePairEnded(Fault fault) {
+    public void onQueuePairEnded(SoftFault fault) {
       if (fault != null) {
         end("found " + Faults.toTerminate(fault, placer.isPlacingWrite()));
       }
@@ -137,13 +138,13 @@ final class Rig implements AutoCloseable {
     }
 
     private void resume() {
-      queuePair.resume();
+      queuePair.context.resume();
     }
 
     private void end(String why) {
       ended = true;
       seen.add(why + " " + HexFormat.of().formatHex(input.stop()));
-      queuePair.fail(null);
+      queuePair.context.fail(null);
     }
   }
 }

@@ -21,7 +21,7 @@ final class Streams {
   /** A stream that fills every receive, with other messages to the granted region between. */
   static byte[] valid(long seed, int key, long address) {
     Streams streams = new Streams(seed, key, address);
-    streams.add(streams.frames.read(Opening.MARK_KEY, Opening.MARK_ADDRESS, 0));
+    streams.add(streams.frames.read(ReadyExchange.MARK_KEY, ReadyExchange.MARK_ADDRESS, 0));
     streams.add(streams.frames.readResponse(key, address, streams.bytes(8), true));
     for (int i = 0; i < Rig.RECEIVES; i++) {
       streams.addOneSided();
@@ -45,7 +45,7 @@ final class Streams {
   private void addReceived() {
     int kind = random.nextInt(4);
     if (kind < 2) {
-      long data = (kind == 0 ? 0 : Sender.FOR_NEXT_SEND) | random.nextInt(1000);
+      long data = (kind == 0 ? 0 : Segmenter.FOR_NEXT_SEND) | random.nextInt(1000);
       add(frames.of((out, msn) -> out.immediate(msn, data, false)));
     }
     for (int offset = 0, parts = kind; parts > 0; parts--) {

@@ -26,13 +26,13 @@ class DirectoryTest {
     int user = (int) Files.getAttribute(root, "unix:uid");
     Path own = Files.createDirectory(root.resolve("own"));
     Files.setPosixFilePermissions(own, PosixFilePermissions.fromString("rwx------"));
-    new Access(user, null).check(own);
+    new DirectoryAccess(user, null).check(own);
 
-    assertThrows(RdmaException.class, () -> new Access(user + 1, null).check(own));
+    assertThrows(RdmaException.class, () -> new DirectoryAccess(user + 1, null).check(own));
     Path link = Files.createSymbolicLink(root.resolve("link"), own);
-    assertThrows(RdmaException.class, () -> new Access(user, null).check(link));
+    assertThrows(RdmaException.class, () -> new DirectoryAccess(user, null).check(link));
     Files.setPosixFilePermissions(own, PosixFilePermissions.fromString("rwxrwxrwx"));
-    assertThrows(RdmaException.class, () -> new Access(user, null).check(own));
+    assertThrows(RdmaException.class, () -> new DirectoryAccess(user, null).check(own));
   }
 
   @Test

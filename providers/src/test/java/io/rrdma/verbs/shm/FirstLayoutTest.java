@@ -3,7 +3,7 @@ package io.rrdma.verbs.shm;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 
-import io.rrdma.verbs.soft.Fault;
+import io.rrdma.verbs.soft.SoftFault;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -41,7 +41,7 @@ class FirstLayoutTest {
     assertEquals(
         "[BAD_KEY, WRONG_DOMAIN, OUT_OF_BOUNDS, NO_RIGHTS, NO_RECEIVE, TOO_LONG, TOO_MANY_READS,"
             + " MISALIGNED, BAD_REQUEST, BAD_RESPONSE, LOCAL_BUFFER, COMPLETIONS_OVERRUN, NO_ANSWER]",
-        List.of(Fault.values()).subList(0, 13).toString());
+        List.of(SoftFault.values()).subList(0, 13).toString());
     assertEquals(
         List.of(8, 9, 10, 12, 13),
         List.of(Layout.FAULT, Layout.PAUSE, Layout.RESUME, Layout.DATAGRAM, Layout.XRC_OPEN));

@@ -35,7 +35,7 @@ class OneThreadTest {
 
   private final Driver driver = new Driver();
   private final List<Long> polled = new ArrayList<>();
-  private Port port;
+  private ShmFabric fabric;
   private ProtectionDomain domain;
   private MemoryRegion region;
   private CompletionQueue completions;
@@ -44,15 +44,15 @@ class OneThreadTest {
   @BeforeEach
   void open(@TempDir Path directory) {
     driver.lendTo(Thread.currentThread());
-    port = new Port(driver, new EngineOptions(true, false, directory));
-    domain = port.device.allocateProtectionDomain();
+    fabric = new ShmFabric(driver, new EngineOptions(true, false, directory));
+    domain = fabric.device.allocateProtectionDomain();
     region = domain.register(RawMemory.allocate(8), Set.of(MemoryAccess.LOCAL_WRITE));
-    completions = port.device.createCompletionQueue(CAPACITY, () -> {});
+    completions = fabric.device.createCompletionQueue(CAPACITY, () -> {});
   }
 
   @AfterEach
   void close() {
-    port.close();
+    fabric.close();
     driver.close();
   }
 

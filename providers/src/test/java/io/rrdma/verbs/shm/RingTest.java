@@ -12,8 +12,8 @@ import org.junit.jupiter.api.Test;
 
 class RingTest {
   private final MemorySegment lane = Arena.ofAuto().allocate(Layout.LANE_BYTES, 4096);
-  private final RingWriter writer = new RingWriter(lane);
-  private final RingReader reader = new RingReader(lane, 0);
+  private final ShmRing.Writer writer = new ShmRing.Writer(lane);
+  private final ShmRing.Reader reader = new ShmRing.Reader(lane);
 
   @Test
   void payloadOfAnEarlierLapNeverPassesForAStamp() {
@@ -27,7 +27,7 @@ class RingTest {
             writer.next() + line,
             Layout.stamp(writer.position + line + Layout.RING_BYTES));
       }
-      writer.publish(word, 0, 0);
+      writer.publish(word, Layout.ends(0, 0));
 
       assertTrue(reader.hasRecord());
       reader.skip(Layout.recordBytes(word));
@@ -40,7 +40,7 @@ class RingTest {
   void aWriterThatWaitsIsWokenBeforeTheRingIsEmpty() {
     int word = Layout.word(Layout.PLAIN_SEND, 0, 100);
     while (writer.hasRoom(Layout.recordBytes(word))) {
-      writer.publish(word, 0, 0);
+      writer.publish(word, Layout.ends(0, 0));
     }
     writer.setFlag(Layout.WRITER_WAITING, true);
     do {
@@ -54,17 +54,17 @@ class RingTest {
   void theEndsOfALaneTouchNothingOfItOnceDetached() {
     writer.detach();
     reader.detach();
-    writer.publish(Layout.word(Layout.PLAIN_SEND, 0, 100), 1, 2);
+    writer.publish(Layout.word(Layout.PLAIN_SEND, 0, 100), Layout.ends(1, 2));
     reader.skip(Layout.LINE);
     reader.release();
-    reader.setAsleep(true);
+    reader.setFlag(Layout.READER_ASLEEP, true);
     assertEquals(-1, lane.mismatch(Arena.ofAuto().allocate(Layout.LANE_BYTES)));
   }
 
   @Test
   void aSleepingReaderIsWokenOnce() {
     assertFalse(writer.mustWakeReader());
-    reader.setAsleep(true);
+    reader.setFlag(Layout.READER_ASLEEP, true);
     assertTrue(writer.mustWakeReader());
     assertFalse(writer.mustWakeReader());
   }

@@ -11,6 +11,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -31,33 +32,36 @@ class UpkeepTest {
   private final List<String> logged = new ArrayList<>();
   private final List<RdmaException> failures = new ArrayList<>();
   private Path root;
+  private ShmFabric fabric;
   private Port port;
-  private Listener listener;
+  private ShmListener listener;
 
   @BeforeEach
   void open(@TempDir Path directory) {
     logger.setFilter(record -> !logged.add(record.getMessage()));
     driver.lendTo(Thread.currentThread());
     root = directory.resolve("shm");
-    port = newPort();
-    listener = listen(port, "service");
+    fabric = newFabric();
+    port = fabric.port;
+    listener = listen(fabric, "service");
   }
 
   @AfterEach
   void close() {
     logger.setFilter(null);
-    port.close();
+    fabric.close();
     driver.close();
   }
 
   @Test
   void whicheverFileIsDeletedIsPutBackAndLogged() throws IOException {
     QueuePair member =
-        port.device
+        fabric
+            .device
             .allocateProtectionDomain()
             .createQueuePair(
-                QueuePairConfig.of(port.device.createCompletionQueue(2, () -> {}), 1, 1));
-    port.setMember(new Gid(0xff0eL << 48, 1), (SoftQueuePair) member, true);
+                QueuePairConfig.of(fabric.device.createCompletionQueue(2, () -> {}), 1, 1));
+    fabric.setMember(new Gid(0xff0eL << 48, 1), ((SoftQueuePair) member).context, true);
     List<Path> files = files();
     for (Path file : files) {
       logged.clear();
@@ -81,16 +85,16 @@ class UpkeepTest {
 
   @Test
   void aListenerWhoseNameWasTakenFailsAlone() {
-    listen(port, "other");
+    listen(fabric, "other");
     Sweeper.removeTree(root);
-    Port second = newPort();
+    ShmFabric second = newFabric();
     try {
       listen(second, "service");
       port.upkeep.check();
       port.upkeep.check();
       assertEquals(List.of(Reason.ADDRESS_IN_USE), reasons());
       assertFalse(listener.isOpen());
-      assertEquals(second.address, Names.find(port.directory, "service"));
+      assertEquals(second.port.address, Names.find(port.directory, "service"));
       assertEquals(port.address, Names.find(port.directory, "other"));
     } finally {
       second.close();
@@ -110,12 +114,12 @@ class UpkeepTest {
     assertEquals(List.of(root), files());
   }
 
-  private Port newPort() {
-    return new Port(driver, new EngineOptions(true, false, root));
+  private ShmFabric newFabric() {
+    return new ShmFabric(driver, new EngineOptions(true, false, root));
   }
 
-  private Listener listen(Port on, String name) {
-    Listener made = on.endpoints.listen(name, _ -> {}, null);
+  private ShmListener listen(ShmFabric on, String name) {
+    ShmListener made = on.connector.listen(new Location.Named(name), _ -> {});
     made.onFailure(failures::add);
     return made;
   }

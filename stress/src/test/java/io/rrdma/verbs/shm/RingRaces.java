@@ -26,8 +26,8 @@ public final class RingRaces {
     private static int taken;
 
     final MemorySegment memory = take();
-    final RingWriter writer = new RingWriter(memory);
-    final RingReader reader = new RingReader(memory, 0);
+    final ShmRing.Writer writer = new ShmRing.Writer(memory);
+    final ShmRing.Reader reader = new ShmRing.Reader(memory);
 
     private static synchronized MemorySegment take() {
       int index = taken++ & (POOL.length - 1);
@@ -52,7 +52,7 @@ public final class RingRaces {
     @Actor
     public void writer() {
       lane.memory.set(JAVA_INT, lane.writer.next() + Layout.HEADER, 40);
-      lane.writer.publish(WORD, 2, 0);
+      lane.writer.publish(WORD, Layout.ends(2, 0));
     }
 
     @Actor
@@ -77,13 +77,13 @@ public final class RingRaces {
 
     @Actor
     public void writer(ZZ_Result result) {
-      lane.writer.publish(WORD, 0, 0);
+      lane.writer.publish(WORD, Layout.ends(0, 0));
       result.r1 = lane.writer.mustWakeReader();
     }
 
     @Actor
     public void reader(ZZ_Result result) {
-      lane.reader.setAsleep(true);
+      lane.reader.setFlag(Layout.READER_ASLEEP, true);
       VarHandle.fullFence(); // As a peer does before its last look.
       result.r2 = lane.reader.hasRecord();
     }

@@ -17,7 +17,7 @@ public final class FpduParser {
    * Passes on the FPDU at {@code start} if all of it lies before {@code end}.
    *
    * @return its size, or 0 if more bytes are needed
-   * @throws Violation if the stream must end
+   * @throws IwarpViolation if the stream must end
    */
   public int parse(Staging staging, int start, int end, SegmentHandler to) {
     if (end - start < Fpdu.LENGTH_BYTES || terminated) {
@@ -132,7 +132,7 @@ public final class FpduParser {
         to.onAtomicResponse(in.getInt(at), in.getLong(at + 4));
       }
       default ->
-          throw new Violation(Terminate.CANNOT_INVALIDATE); // No key here can be invalidated.
+          throw new IwarpViolation(Terminate.CANNOT_INVALIDATE); // No key here can be invalidated.
     }
   }
 
@@ -167,7 +167,7 @@ public final class FpduParser {
           Fpdu.SEND_QUEUE;
       case Fpdu.READ_REQUEST, Fpdu.ATOMIC_REQUEST -> Fpdu.REQUEST_QUEUE;
       case Fpdu.ATOMIC_RESPONSE -> Fpdu.ATOMIC_RESPONSE_QUEUE;
-      default -> throw new Violation(Terminate.UNEXPECTED_OPCODE);
+      default -> throw new IwarpViolation(Terminate.UNEXPECTED_OPCODE);
     };
   }
 
@@ -177,7 +177,7 @@ public final class FpduParser {
 
   private static void require(boolean condition, Terminate otherwise) {
     if (!condition) {
-      throw new Violation(otherwise);
+      throw new IwarpViolation(otherwise);
     }
   }
 }

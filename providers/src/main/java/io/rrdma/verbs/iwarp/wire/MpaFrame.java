@@ -82,7 +82,7 @@ public record MpaFrame(
    * Takes a frame from a big-endian buffer's position.
    *
    * @return null, with the position unchanged, if the frame is not whole yet
-   * @throws Violation at the first byte that cannot belong to a frame
+   * @throws IwarpViolation at the first byte that cannot belong to a frame
    */
   public static @Nullable MpaFrame decode(Kind kind, ByteBuffer in) {
     int start = in.position();
@@ -121,7 +121,7 @@ public record MpaFrame(
         privateData);
   }
 
-  private static Violation bad(String cause) {
-    return new Violation(Terminate.BAD_HANDSHAKE, cause);
+  private static IwarpViolation bad(String cause) {
+    return new IwarpViolation(Terminate.BAD_HANDSHAKE, cause);
   }
 }

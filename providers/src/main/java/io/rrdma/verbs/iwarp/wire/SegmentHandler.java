@@ -4,7 +4,7 @@ import java.lang.foreign.MemorySegment;
 
 /**
  * Takes the segments of a stream once their CRC, header and order have been checked. A payload is
- * valid until the call returns. A method refuses its segment by throwing a {@link Violation}.
+ * valid until the call returns. A method refuses its segment by throwing a {@link IwarpViolation}.
  */
 public interface SegmentHandler {
   /** Part of a Send, which follows the parts before it without a gap. */

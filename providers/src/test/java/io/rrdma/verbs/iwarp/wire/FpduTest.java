@@ -131,6 +131,6 @@ class FpduTest {
   }
 
   private static Terminate faultOf(byte[] stream) {
-    return assertThrows(Violation.class, () -> Transcript.of(stream)).terminate();
+    return assertThrows(IwarpViolation.class, () -> Transcript.of(stream)).terminate();
   }
 }

@@ -50,11 +50,11 @@ class MpaFrameTest {
   @ValueSource(
       strings = {"47", KEY + "4000 0000", KEY + "4003 0000", KEY + "4002 0201", KEY + "5002 0003"})
   void refusesABadStartWithoutWaitingForTheRest(String start) {
-    assertThrows(Violation.class, () -> MpaFrame.decode(REQUEST, ByteBuffer.wrap(hex(start))));
+    assertThrows(IwarpViolation.class, () -> MpaFrame.decode(REQUEST, ByteBuffer.wrap(hex(start))));
   }
 
   @Test
   void aRequestIsNoReply() {
-    assertThrows(Violation.class, () -> MpaFrame.decode(REPLY, ByteBuffer.wrap(ENHANCED)));
+    assertThrows(IwarpViolation.class, () -> MpaFrame.decode(REPLY, ByteBuffer.wrap(ENHANCED)));
   }
 }

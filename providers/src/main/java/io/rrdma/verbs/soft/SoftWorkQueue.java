@@ -1,19 +1,19 @@
 package io.rrdma.verbs.soft;
 
+import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /** A queue whose requests hold their slots until their completions are polled. */
-abstract class WorkQueue {
-  final SoftDevice device;
+abstract class SoftWorkQueue {
+  final DeviceCore core;
   final int depth;
-
   int held;
 
   /** The pooled memory that goes back when the slots are free. */
   @Nullable QueueMemory loan;
 
-  WorkQueue(SoftDevice device, int depth) {
-    this.device = device;
+  SoftWorkQueue(DeviceCore core, int depth) {
+    this.core = core;
     this.depth = depth;
   }
 
@@ -26,6 +26,6 @@ abstract class WorkQueue {
 
   /** The power of two that holds {@code entries}, so that an index may wrap. */
   static int ringSize(int entries) {
-    return entries <= 1 ? 1 : Integer.highestOneBit(entries - 1) << 1;
+    return BitUtil.findNextPositivePowerOfTwo(Math.max(1, entries));
   }
 }

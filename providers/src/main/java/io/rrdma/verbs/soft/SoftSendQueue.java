@@ -12,38 +12,38 @@ import org.jspecify.annotations.Nullable;
  * A queue pair's requests, which complete in order. Those from {@code completed} to {@code sent}
  * wait for a response, or behind one that does; those from there to {@code posted} wait to be sent.
  */
-final class SendQueue extends WorkQueue {
+final class SoftSendQueue extends SoftWorkQueue {
   final SoftCompletionQueue completions;
   int initiatorDepth;
-  private final SoftQueuePair owner;
+  private final int queuePair;
+  private final DomainScope scope;
   private final SendSlots slots;
   private int completed;
   private int sent;
   private int posted;
-  private int sentBytes;
   private int answeredBytes;
   private int awaited;
   private int unsignalled;
   private int staged;
   private int lastRemoteQueue;
 
-  SendQueue(SoftQueuePair owner, SoftCompletionQueue completions, SendSlots slots) {
-    super(owner.device, owner.config().sendDepth());
-    this.owner = owner;
+  SoftSendQueue(
+      DeviceCore core,
+      DomainScope scope,
+      int queuePair,
+      int depth,
+      SoftCompletionQueue completions,
+      SendSlots slots) {
+    super(core, depth);
+    this.scope = scope;
+    this.queuePair = queuePair;
     this.completions = completions;
     this.slots = slots;
-    completed = sent = posted = device.firstIndex;
+    completed = sent = posted = core.firstIndex;
   }
 
-  /** Queues a request, of which {@code position} came before it in its chain. */
-  void enqueue(SendRequest request, int position) {
-    stage(request, position);
-    commit();
-  }
-
-  /** Writes a request into its slot, where nothing looks at it before {@link #commit}. */
-  void stage(SendRequest request, int position) {
-    int length = SendRules.check(owner, request, device.sink, position);
+  /** Writes a checked request into its slot, where nothing looks at it before {@link #commit}. */
+  void stage(SendRequest request, Segments segments, int position) {
     if (held == depth) {
       throw new PostException(
           Reason.QUEUE_FULL,
@@ -53,7 +53,7 @@ final class SendQueue extends WorkQueue {
     if (loan != null) {
       loan.borrow(position);
     }
-    slots.store(posted + staged++, request, length, device.sink);
+    slots.store(posted + staged++, request, segments);
     held++;
   }
 
@@ -75,67 +75,54 @@ final class SendQueue extends WorkQueue {
     return completed == posted;
   }
 
-  /** Offers the next request to the link. */
-  Transmitter.Step sendNext(Link link) {
-    int flags = slots.flags(sent);
-    boolean answered = slots.operation(sent) >= Outbound.READ;
-    if ((awaited > 0 && (flags & SendSlots.FENCED) != 0)
-        || (answered && awaited >= initiatorDepth)) {
-      return Transmitter.Step.NOTHING;
+  /** Describes the next request, if there is one that need not wait for a response. */
+  boolean load(SoftMessage message) {
+    if (sent == posted
+        || (awaited > 0 && (slots.flags(sent) & SendSlots.FENCED) != 0)
+        || (slots.operation(sent) >= SoftMessage.READ && awaited >= initiatorDepth)) {
+      return false;
     }
-    Outbound message = device.outbound;
     slots.load(sent, message);
-    message.offset = sentBytes;
     if (awaited > 0 && message.remoteQueue != lastRemoteQueue) {
-      return Transmitter.Step.NOTHING; // Two XRC queues would answer in no fixed order.
+      return false; // Two XRC queues would answer in no fixed order.
     }
     lastRemoteQueue = message.remoteQueue;
-    if (!message.segments.allowed(owner.domain, answered ? SoftRegion.LOCAL_WRITE : 0)) {
-      if (completed == sent || sentBytes > 0) {
-        failAt(sent, Status.LOCAL_PROTECTION_ERROR);
-        owner.abort(Fault.LOCAL_BUFFER, false);
-      }
-      return Transmitter.Step.NOTHING;
-    }
-    if (message.operation == Outbound.READ && link.canReadDirectly(message)) {
-      if (awaited > 0) {
-        return Transmitter.Step.NOTHING;
-      } else if (link.readDirectly(message)) {
-        sent++;
-        completeInOrder();
-        return Transmitter.Step.SENT;
-      }
-    }
-    boolean whole = link.send(message);
-    if (!owner.isConnected()) {
-      return Transmitter.Step.NOTHING;
-    } else if (!whole) {
-      sentBytes = message.offset;
-      return Transmitter.Step.BLOCKED;
-    }
-    sentBytes = 0;
-    if (answered) {
+    return true;
+  }
+
+  /** Whether a read or an atomic has been sent and not yet answered. */
+  boolean awaitsResponse() {
+    return awaited > 0;
+  }
+
+  /** The request that was loaded has gone, and is done unless the peer must answer it. */
+  void onSent(boolean needsResponse) {
+    if (needsResponse) {
       slots.toggle(sent, SendSlots.AWAITED);
       awaited++;
     }
     sent++;
     completeInOrder();
-    return Transmitter.Step.SENT;
+  }
+
+  /** Fails the request that was loaded, and flushes those before it. */
+  void failLoaded(Status status) {
+    failAt(sent, status);
   }
 
   /** Places part of the response to the oldest read. */
-  @Nullable Fault onReadResponse(
+  @Nullable SoftFault onReadResponse(
       int key, long address, MemorySegment source, long offset, int length, boolean last) {
-    if (awaited == 0 || slots.operation(completed) != Outbound.READ) {
+    if (awaited == 0 || slots.operation(completed) != SoftMessage.READ) {
       return badResponse();
     }
-    Segments sink = device.sink;
+    Segments sink = core.sink;
     slots.describe(completed, sink);
     long rest = sink.total() - answeredBytes - length;
     boolean misdirected = key != sink.firstKey() || address != sink.firstAddress() + answeredBytes;
     if (rest < 0 || (last && rest != 0) || (length > 0 && misdirected)) {
       return badResponse();
-    } else if (!sink.allowed(owner.domain, SoftRegion.LOCAL_WRITE)) {
+    } else if (!sink.allowed(scope, SoftRegion.LOCAL_WRITE)) {
       return badSink();
     }
     sink.scatter(answeredBytes, source, offset, length);
@@ -147,16 +134,16 @@ final class SendQueue extends WorkQueue {
   }
 
   /** Places the value that the oldest atomic found. */
-  @Nullable Fault onAtomicResponse(int tag, long value) {
-    if (awaited == 0 || slots.operation(completed) == Outbound.READ || tag != completed) {
+  @Nullable SoftFault onAtomicResponse(int tag, long value) {
+    if (awaited == 0 || slots.operation(completed) == SoftMessage.READ || tag != completed) {
       return badResponse();
     }
-    Segments sink = device.sink;
+    Segments sink = core.sink;
     slots.describe(completed, sink);
-    if (!sink.allowed(owner.domain, SoftRegion.LOCAL_WRITE)) {
+    if (!sink.allowed(scope, SoftRegion.LOCAL_WRITE)) {
       return badSink();
     }
-    SoftRegion region = device.regions.checked(sink.firstKey());
+    SoftRegion region = core.regions.checked(sink.firstKey());
     region.memory.set(ValueLayout.JAVA_LONG_UNALIGNED, sink.firstAddress() - region.address, value);
     onAnswered();
     return null;
@@ -180,7 +167,7 @@ final class SendQueue extends WorkQueue {
   /** Forgets every request. */
   void clear() {
     completed = sent = posted;
-    sentBytes = answeredBytes = awaited = unsignalled = staged = 0;
+    answeredBytes = awaited = unsignalled = staged = 0;
     release(held);
   }
 
@@ -193,16 +180,16 @@ final class SendQueue extends WorkQueue {
     awaited = 0;
   }
 
-  private Fault badResponse() {
+  private SoftFault badResponse() {
     if (awaited > 0) {
       failAt(completed, Status.BAD_RESPONSE);
     }
-    return Fault.BAD_RESPONSE;
+    return SoftFault.BAD_RESPONSE;
   }
 
-  private Fault badSink() {
+  private SoftFault badSink() {
     failAt(completed, Status.LOCAL_PROTECTION_ERROR);
-    return Fault.LOCAL_BUFFER;
+    return SoftFault.LOCAL_BUFFER;
   }
 
   private void onAnswered() {
@@ -225,7 +212,7 @@ final class SendQueue extends WorkQueue {
 
   private void finish(long id, int outcome, int length, boolean signalled) {
     if (signalled) {
-      completions.add(id, outcome, length, owner.number(), this, unsignalled + 1);
+      completions.add(id, outcome, length, queuePair, this, unsignalled + 1, 0, 0);
       unsignalled = 0;
     } else {
       unsignalled++;

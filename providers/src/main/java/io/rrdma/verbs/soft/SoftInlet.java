@@ -11,30 +11,43 @@ import org.jspecify.annotations.Nullable;
  * keys, addresses and lengths are checked before a byte is placed.
  *
  * <p>Each method returns whether the queue pair took the segment. If not, it is no longer
- * connected, and {@link Link#stop} has been called with the fault; or it is unreliable, and the
- * rest of that message is to be dropped. {@code flags} are {@link Outbound#LAST}, and on a last
- * segment {@link Outbound#SOLICITED} and {@link Outbound#IMMEDIATE}.
+ * connected, and {@link SoftLink#stop} has been called with the fault; or it is unreliable, and the
+ * rest of that message is to be dropped. {@code flags} are {@link SoftMessage#LAST}, and on a last
+ * segment {@link SoftMessage#SOLICITED} and {@link SoftMessage#IMMEDIATE}.
  */
-public final class Inbound {
+public final class SoftInlet {
   private static final VarHandle WORD = ValueLayout.JAVA_LONG.varHandle();
 
   int rights;
   int queueKey;
-  private final boolean unreliable;
-  private final SoftQueuePair owner;
-  private final Regions regions;
-  private final Receiver receiver;
+  private final QueuePair.Type type;
+  private final SoftRegions regions;
+  private final DomainScope scope;
+  private final ReceiveFiller receiver;
+  private final SoftSendQueue requests;
   private final Responses responses;
+  private final Transmitter transmitter;
+  private final SoftFault.Handler faults;
   private int writing;
   private int written;
 
-  Inbound(SoftQueuePair owner, Receiver receiver, Responses responses) {
-    this.owner = owner;
+  SoftInlet(
+      QueuePair.Type type,
+      SoftRegions regions,
+      DomainScope scope,
+      ReceiveFiller receiver,
+      SoftSendQueue requests,
+      Responses responses,
+      Transmitter transmitter,
+      SoftFault.Handler faults) {
+    this.type = type;
+    this.regions = regions;
+    this.scope = scope;
     this.receiver = receiver;
+    this.requests = requests;
     this.responses = responses;
-    regions = owner.device.regions;
-    QueuePair.Type type = owner.config().type();
-    unreliable = type == QueuePair.Type.UC || type == QueuePair.Type.UD;
+    this.transmitter = transmitter;
+    this.faults = faults;
   }
 
   /** Whether a send would find a receive. */
@@ -44,7 +57,8 @@ public final class Inbound {
 
   /** The next segment of a send. */
   public boolean send(MemorySegment source, long offset, int length, int flags, int immediate) {
-    return owner.isConnected() && passed(receiver.place(source, offset, length, flags, immediate));
+    return transmitter.isConnected()
+        && passed(receiver.place(source, offset, length, flags, immediate));
   }
 
   /** A whole datagram, with its routing header in front. */
@@ -56,8 +70,8 @@ public final class Inbound {
       int length,
       int flags,
       int immediate) {
-    return owner.isConnected()
-        && owner.config().type() == QueuePair.Type.UD
+    return transmitter.isConnected()
+        && type == QueuePair.Type.UD
         && key == queueKey
         && passed(receiver.placeDatagram(sender, source, offset, length, flags, immediate));
   }
@@ -78,7 +92,7 @@ public final class Inbound {
       int length,
       int flags,
       int immediate) {
-    if (!owner.isConnected()) {
+    if (!transmitter.isConnected()) {
       return false;
     }
     if (length > 0) {
@@ -89,12 +103,12 @@ public final class Inbound {
       MemorySegment.copy(source, offset, region.memory, address - region.address, length);
     }
     writing += length;
-    if ((flags & Outbound.LAST) == 0) {
+    if ((flags & SoftMessage.LAST) == 0) {
       return true;
     }
     written = writing;
     writing = 0;
-    return (flags & Outbound.IMMEDIATE) == 0
+    return (flags & SoftMessage.IMMEDIATE) == 0
         || passed(receiver.announceWrite(written, flags, immediate));
   }
 
@@ -102,8 +116,8 @@ public final class Inbound {
   public boolean immediate(int flags, int immediate) {
     int length = written;
     written = 0;
-    return owner.isConnected()
-        && passed(receiver.announceWrite(length, flags | Outbound.IMMEDIATE, immediate));
+    return transmitter.isConnected()
+        && passed(receiver.announceWrite(length, flags | SoftMessage.IMMEDIATE, immediate));
   }
 
   /** A request to read. The response will be addressed to the sink. */
@@ -112,18 +126,18 @@ public final class Inbound {
         || (length != 0 && reach(key, address, length, SoftRegion.REMOTE_READ) == null)) {
       return false;
     }
-    responses.add(Outbound.READ_RESPONSE, key, address, length, sinkKey, sinkAddress);
+    responses.add(SoftMessage.READ_RESPONSE, key, address, length, sinkKey, sinkAddress);
     return pump();
   }
 
   /**
    * An atomic, which is exact against every thread and process that shares the word.
    *
-   * @param operation {@link Outbound#COMPARE_AND_SWAP} or {@link Outbound#FETCH_AND_ADD}
-   * @param tag comes back as the response's {@link Outbound#tag}
+   * @param operation {@link SoftMessage#COMPARE_AND_SWAP} or {@link SoftMessage#FETCH_AND_ADD}
+   * @param tag comes back as the response's {@link SoftMessage#tag}
    */
   public boolean atomic(int operation, int key, long address, long operand, long swap, int tag) {
-    if (!admitsRequest() || !passed(address % Long.BYTES == 0 ? null : Fault.MISALIGNED)) {
+    if (!admitsRequest() || !passed(address % Long.BYTES == 0 ? null : SoftFault.MISALIGNED)) {
       return false;
     }
     SoftRegion region = reach(key, address, Long.BYTES, SoftRegion.REMOTE_ATOMIC);
@@ -132,25 +146,35 @@ public final class Inbound {
     }
     long at = address - region.address;
     long found =
-        operation == Outbound.FETCH_AND_ADD
+        operation == SoftMessage.FETCH_AND_ADD
             ? (long) WORD.getAndAdd(region.memory, at, operand)
             : (long) WORD.compareAndExchange(region.memory, at, operand, swap);
-    responses.add(Outbound.ATOMIC_RESPONSE, key, found, 0, tag, 0);
+    responses.add(SoftMessage.ATOMIC_RESPONSE, key, found, 0, tag, 0);
     return pump();
   }
 
   /** A segment of the response to the oldest read, addressed to its sink plus the offset. */
   public boolean readResponse(
       int key, long address, MemorySegment source, long offset, int length, int flags) {
-    boolean last = (flags & Outbound.LAST) != 0;
-    return owner.isConnected()
-        && passed(owner.sends.onReadResponse(key, address, source, offset, length, last))
+    boolean last = (flags & SoftMessage.LAST) != 0;
+    return transmitter.isConnected()
+        && passed(requests.onReadResponse(key, address, source, offset, length, last))
         && (!last || pump());
   }
 
   /** The response to the oldest atomic. */
   public boolean atomicResponse(int tag, long value) {
-    return owner.isConnected() && passed(owner.sends.onAtomicResponse(tag, value)) && pump();
+    return transmitter.isConnected() && passed(requests.onAtomicResponse(tag, value)) && pump();
+  }
+
+  /** Refuses a segment, for a fault that the link may have found itself. */
+  public void refuse(SoftFault fault) {
+    writing = 0;
+    // An unreliable queue pair fails only with one of its receives.
+    boolean unreliable = type == QueuePair.Type.UC || type == QueuePair.Type.UD;
+    if (!unreliable || fault == SoftFault.TOO_LONG || fault == SoftFault.LOCAL_BUFFER) {
+      faults.abort(fault, true);
+    }
   }
 
   void reset() {
@@ -158,38 +182,31 @@ public final class Inbound {
   }
 
   private boolean admitsRequest() {
-    return owner.isConnected() && passed(responses.isFull() ? Fault.TOO_MANY_READS : null);
+    return transmitter.isConnected()
+        && passed(responses.isFull() ? SoftFault.TOO_MANY_READS : null);
   }
 
   private @Nullable SoftRegion reach(int key, long address, int length, int right) {
     if ((rights & right) == 0) {
-      refuse(Fault.NO_RIGHTS);
+      refuse(SoftFault.NO_RIGHTS);
       return null;
     }
-    SoftRegion region = regions.find(owner.domain, key, address, length, right);
+    SoftRegion region = regions.find(scope, key, address, length, right);
     if (region == null) {
-      refuse(regions.refusal(owner.domain, key, right));
+      refuse(regions.refusal(scope, key, right));
     }
     return region;
   }
 
   private boolean pump() {
-    owner.transmitter.pump();
-    return owner.isConnected();
+    transmitter.pump();
+    return transmitter.isConnected();
   }
 
-  private boolean passed(@Nullable Fault fault) {
+  private boolean passed(@Nullable SoftFault fault) {
     if (fault != null) {
       refuse(fault);
     }
     return fault == null;
-  }
-
-  private void refuse(Fault fault) {
-    writing = 0;
-    // An unreliable queue pair fails only with one of its receives.
-    if (!unreliable || fault == Fault.TOO_LONG || fault == Fault.LOCAL_BUFFER) {
-      owner.abort(fault, true);
-    }
   }
 }

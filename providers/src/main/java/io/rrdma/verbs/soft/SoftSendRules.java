@@ -2,18 +2,34 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.SendRequest.Operation;
 import io.rrdma.verbs.UnsupportedCapabilityException;
+import java.util.function.Predicate;
 
 /** What a post refuses. Keys and bounds are not among it: they fail the request later. */
-final class SendRules {
-  private SendRules() {}
+final class SoftSendRules {
+  private final String deviceName;
+  private final QueuePairConfig config;
+  private final DomainScope scope;
+  private final Predicate<Capability> supported;
 
-  /** Checks a request, lists its segments, and returns its length. */
-  static int check(SoftQueuePair owner, SendRequest request, Segments segments, int position) {
-    int most = owner.config().maxSegments();
+  SoftSendRules(
+      String deviceName,
+      QueuePairConfig config,
+      DomainScope scope,
+      Predicate<Capability> supported) {
+    this.deviceName = deviceName;
+    this.config = config;
+    this.scope = scope;
+    this.supported = supported;
+  }
+
+  /** Checks a request, of which {@code position} came before it, and lists its segments. */
+  void check(SendRequest request, Segments segments, boolean mayRead, int position) {
+    int most = config.maxSegments();
     if (request.segments() > most) {
       throw invalid(
           "A request has " + request.segments() + " segments: raise maxSegments from " + most,
@@ -24,43 +40,43 @@ final class SendRules {
       segments.add(request.address(i), request.length(i), request.localKey(i));
     }
     long length = segments.total();
-    if (length > SoftDevice.MAX_MESSAGE_BYTES) {
+    if (length > SoftLimits.MAX_MESSAGE_BYTES) {
       throw invalid(
           "A request of " + length + " bytes exceeds maxMessageBytes: split it", position);
     }
     Operation operation = request.operation();
-    checkType(owner, request, length, position);
+    checkType(request, length, position);
     if (operation == Operation.SEND || operation == Operation.WRITE) {
       if (request.hasImmediate()) {
-        require(owner, Capability.IMMEDIATE_DATA, position);
+        require(Capability.IMMEDIATE_DATA, position);
       }
-      if (request.isInline() && length > owner.maxInlineBytes) {
+      if (request.isInline() && length > config.maxInlineBytes()) {
         throw invalid(
-            length + " bytes do not fit inline: raise maxInlineBytes from " + owner.maxInlineBytes,
+            length
+                + " bytes do not fit inline: raise maxInlineBytes from "
+                + config.maxInlineBytes(),
             position);
-      } else if (request.isInline() && !segments.allowed(owner.domain, 0)) {
+      } else if (request.isInline() && !segments.allowed(scope, 0)) {
         throw invalid("An inline segment is not registered under its key", position);
       }
-      return (int) length;
+      return;
     }
     if (operation != Operation.READ) {
-      require(owner, Capability.ATOMICS, position);
+      require(Capability.ATOMICS, position);
       if (request.segments() != 1 || length != Long.BYTES) {
         throw invalid("An atomic needs one segment of 8 bytes", position);
       }
     }
     if (request.isInline() || request.hasImmediate()) {
       throw invalid("Only sends and writes can be inline or carry immediate data", position);
-    } else if (owner.isConnected() && owner.sends.initiatorDepth == 0) {
+    } else if (!mayRead) {
       throw invalid("Reads and atomics need an initiator depth of at least 1", position);
     }
-    return (int) length;
   }
 
-  private static void checkType(
-      SoftQueuePair owner, SendRequest request, long length, int position) {
+  private void checkType(SendRequest request, long length, int position) {
     Operation operation = request.operation();
-    switch (owner.config().type()) {
+    switch (config.type()) {
       case RC -> {}
       case UC -> {
         if (operation != Operation.SEND && operation != Operation.WRITE) {
@@ -68,11 +84,11 @@ final class SendRules {
         }
       }
       case UD -> {
-        if (operation != Operation.SEND || length > SoftDevice.MTU) {
+        if (operation != Operation.SEND || length > SoftLimits.MTU) {
           throw invalid(
-              "A UD queue pair has only sends of up to " + SoftDevice.MTU + " bytes", position);
+              "A UD queue pair has only sends of up to " + SoftLimits.MTU + " bytes", position);
         } else if (!(request.destination() instanceof SoftAddressHandle handle
-            && handle.serves(owner.domain))) {
+            && handle.serves(scope))) {
           throw invalid(
               "A datagram needs an open address handle of its protection domain", position);
         }
@@ -86,9 +102,9 @@ final class SendRules {
     }
   }
 
-  private static void require(SoftQueuePair owner, Capability capability, int position) {
-    if (!owner.supports(capability)) {
-      var refusal = new UnsupportedCapabilityException(owner.device.name(), capability);
+  private void require(Capability capability, int position) {
+    if (!supported.test(capability)) {
+      var refusal = new UnsupportedCapabilityException(deviceName, capability);
       if (position == 0) {
         throw refusal;
       }

@@ -1,9 +1,9 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import io.rrdma.verbs.iwarp.wire.Terminate;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import java.net.InetAddress;
 
 /**
@@ -21,7 +21,7 @@ import java.net.InetAddress;
  * Each {@code takes} method says whether a segment was part of this, and so is not the
  * application's.
  */
-final class Opening {
+final class ReadyExchange {
   /** "rrdm" and "a-kin/01" in ASCII. */
   static final int MARK_KEY = 0x7272646d;
 
@@ -38,13 +38,13 @@ final class Opening {
 
   private final InetAddress local;
   private final Output output;
-  private final Sender sender;
+  private final Segmenter sender;
   private final Runnable onOpened;
   private Step step = Step.AWAITING_FIRST;
   private int accepted;
   private boolean kin;
 
-  Opening(InetAddress local, Output output, Sender sender, Runnable onOpened) {
+  ReadyExchange(InetAddress local, Output output, Segmenter sender, Runnable onOpened) {
     this.local = local;
     this.output = output;
     this.sender = sender;
@@ -64,7 +64,7 @@ final class Opening {
     if (reply.offers(MpaFrame.READY_BY_WRITE)) {
       output.writer().write(ANY_KEY, 0, 0, true);
     } else if (reply.offers(MpaFrame.PEER_TO_PEER)) {
-      throw new Violation(Terminate.NO_COMMON_READY_MESSAGE);
+      throw new IwarpViolation(Terminate.NO_COMMON_READY_MESSAGE);
     }
     finish();
   }

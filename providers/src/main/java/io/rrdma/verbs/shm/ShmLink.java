@@ -4,25 +4,27 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.engine.SharedRing;
-import io.rrdma.verbs.soft.Fault;
-import io.rrdma.verbs.soft.Inbound;
-import io.rrdma.verbs.soft.Link;
-import io.rrdma.verbs.soft.Outbound;
-import io.rrdma.verbs.soft.SoftQueuePair;
+import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.QueuePairContext;
+import io.rrdma.verbs.soft.SoftCompletionQueue;
+import io.rrdma.verbs.soft.SoftFault;
+import io.rrdma.verbs.soft.SoftInlet;
+import io.rrdma.verbs.soft.SoftLink;
+import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** One connected queue pair's share of a {@link Peer}. */
-final class Channel implements Link {
+/** One connected queue pair's share of a {@link PeerPort}. */
+final class ShmLink implements SoftLink {
   /** The scope of a queue pair that was connected by hand, which is never exchanged. */
   static final int UNKNOWN_SCOPE = 0;
 
-  /** Whoever ends a channel that was not connected by hand. */
+  /** Whoever ends a link that was not connected by hand. */
   interface Owner {
     /** Called when the queue pair stops, in place of telling the peer. */
-    void onStopped(@Nullable Fault fault);
+    void onStopped(@Nullable SoftFault fault);
 
-    default void onPeerGone(Channel channel) {}
+    default void onPeerGone(ShmLink link) {}
   }
 
   /**
@@ -32,59 +34,59 @@ final class Channel implements Link {
    */
   record Ends(int local, int remote, int remoteScope, int rnrTimer) {}
 
-  final Peer peer;
-  final SoftQueuePair queuePair;
-  final @Nullable RingLease lease;
-  private final RingWriter writer;
-  private final Inbound inbound;
-
-  private final int local;
-  private final int remote;
-
+  final PeerPort peer;
+  @Nullable RingLease lease;
+  private final DeviceScheduler scheduler;
+  private final QueuePairContext queuePair;
+  private final ShmRing.Writer writer;
+  private final PeerMemory memory;
+  private final SoftInlet inlet;
+  private final long ends;
   private final int remoteScope;
   private final int rnrTimer;
   private final @Nullable Owner owner;
-  private @Nullable Backlog backlog;
-  private long writtenTo;
-
   private final boolean unreliable;
   private final Runnable onRoom = this::onRoom;
+  private @Nullable RnrBacklog backlog;
+  private long writtenTo;
   private boolean dropping = true;
   private boolean paused;
   private boolean waiting;
   private boolean stopped;
 
-  Channel(Peer peer, SoftQueuePair queuePair, Ends ends, @Nullable Owner owner) {
+  /** The link takes its peer's records until it is stopped. */
+  ShmLink(PeerPort peer, QueuePairContext queuePair, Ends numbers, @Nullable Owner owner) {
     this.peer = peer;
     this.queuePair = queuePair;
-    remote = ends.remote;
-    remoteScope = ends.remoteScope;
-    rnrTimer = ends.rnrTimer;
     this.owner = owner;
+    scheduler = peer.scheduler;
     writer = peer.writer;
-    inbound = queuePair.inbound();
-
-    local = ends.local;
-
-    unreliable = queuePair.config().type() == QueuePair.Type.UC;
-    SharedRing.Terms terms = queuePair.ringTerms();
-    lease = terms == null ? null : new RingLease(peer, queuePair, terms, local, remote);
-    if (lease != null) {
-      queuePair.lend(lease);
-    }
+    memory = peer.memory;
+    inlet = queuePair.inlet;
+    ends = Layout.ends(numbers.remote, numbers.local);
+    remoteScope = numbers.remoteScope;
+    rnrTimer = numbers.rnrTimer;
+    unreliable = queuePair.type == QueuePair.Type.UC;
+    peer.attach(Layout.reverse(ends), this);
   }
 
   @Override
-  public boolean send(Outbound message) {
+  public LentRing lend(SharedRing.Terms terms, SoftCompletionQueue arrivals) {
+    lease = new RingLease(scheduler, peer, arrivals, terms, ends, retries());
+    return lease;
+  }
+
+  @Override
+  public boolean send(SoftMessage message) {
     if (peer.isClosed()) {
       if (!unreliable) {
-        queuePair.fail(Fault.NO_ANSWER);
+        queuePair.fail(SoftFault.NO_ANSWER);
       }
       return unreliable;
     } else if (paused) {
       return false;
-    } else if (!peer.congested && Records.write(writer, message, retries(), remote, local)) {
-      if (message.operation() == Outbound.WRITE) {
+    } else if (!peer.congested && Records.write(writer, message, retries(), ends)) {
+      if (message.operation == SoftMessage.WRITE) {
         writtenTo = writer.position;
       }
       return true;
@@ -97,32 +99,30 @@ final class Channel implements Link {
   }
 
   @Override
-  public boolean canReadDirectly(Outbound read) {
-    return remoteScope != UNKNOWN_SCOPE
-        && !peer.isClosed()
-        && peer.reader.flag(Layout.WRITER_HAS_KEYS)
-        && peer.memory.lists(read, remoteScope);
+  public boolean canReadDirectly(SoftMessage read) {
+    return remoteScope != UNKNOWN_SCOPE && peer.hasKeys() && memory.lists(read, remoteScope);
   }
 
   @Override
-  public boolean readDirectly(Outbound read) {
+  public boolean readDirectly(SoftMessage read) {
     if (writtenTo != 0 && !writer.isPlaced(writtenTo)) {
       return false;
     }
     writtenTo = 0;
-    return peer.memory.read(read, remoteScope);
+    return memory.read(read, remoteScope);
   }
 
   @Override
   public void flush() {
+    updateLease();
     peer.flush();
   }
 
   @Override
-  public void stop(@Nullable Fault fault) {
+  public void stop(@Nullable SoftFault fault) {
     stopped = true;
     updateLease();
-    peer.channels.remove(this);
+    peer.detach(Layout.reverse(ends), this);
     if (backlog != null) {
       backlog.discard();
     }
@@ -133,22 +133,18 @@ final class Channel implements Link {
     }
   }
 
-  /** Two ports that called each other at the same moment have two pairs of rings. */
-  @SuppressWarnings("ReferenceEquality")
-  boolean comesFrom(Peer carrier, int source) {
-    return source == remote && (carrier == peer || carrier.address.equals(peer.address));
-  }
-
-  void receive(Peer carrier, MemorySegment lane, long at, int word) {
+  void receive(PeerPort carrier, MemorySegment lane, long at, int word) {
     if (unreliable) {
       receiveUnreliably(lane, at, word);
     } else if (Layout.type(word) >= Layout.FAULT) {
       onNotice(lane, at, word);
+    } else if (lease != null && Layout.type(word) == Layout.PLAIN_SEND) {
+      // The lease has refused it. It cannot wait, since a send that is set aside leaves the ring.
+      inlet.refuse(lease.isFull() ? SoftFault.NO_RECEIVE : SoftFault.TOO_LONG);
     } else if (backlog != null) {
       backlog.add(lane, at, word);
-    } else if (Backlog.retries(word) != 0 && mustWait(word)) {
-      backlog = new Backlog(this, carrier, rnrTimer);
-      updateLease();
+    } else if (lease == null && RnrBacklog.retries(word) != 0 && mustWait(word)) {
+      backlog = new RnrBacklog(scheduler, this, carrier, rnrTimer);
       backlog.add(lane, at, word);
     } else {
       deliver(lane, at, word);
@@ -156,13 +152,11 @@ final class Channel implements Link {
   }
 
   boolean mustWait(int word) {
-    return !inbound.hasReceive() && Records.needsReceive(word);
+    return !inlet.hasReceive() && Records.needsReceive(word);
   }
 
   boolean deliver(MemorySegment lane, long at, int word) {
-    return Layout.type(word) == Layout.PLAIN_SEND
-        ? inbound.send(lane, at + Layout.HEADER, Layout.length(word), Layout.flags(word), 0)
-        : Records.deliver(inbound, lane, at, word);
+    return Records.deliver(inlet, lane, at, word);
   }
 
   void deliverBacklog() {
@@ -173,7 +167,6 @@ final class Channel implements Link {
 
   void onBacklogEmpty() {
     backlog = null;
-    updateLease();
   }
 
   private void onRoom() {
@@ -188,12 +181,12 @@ final class Channel implements Link {
     if (owner != null) {
       owner.onPeerGone(this);
     } else if (!stopped && !unreliable && queuePair.hasUnfinishedRequests()) {
-      queuePair.fail(Fault.NO_ANSWER);
+      queuePair.fail(SoftFault.NO_ANSWER);
     }
   }
 
   void tell(int type, byte... payload) {
-    peer.notify(type, remote, local, payload);
+    peer.notify(type, ends, payload);
   }
 
   /** Drops the rest of a message of which a part was lost or refused, and tells nobody. */
@@ -216,7 +209,8 @@ final class Channel implements Link {
 
   private void updateLease() {
     if (lease != null) {
-      lease.suspended = stopped || paused || backlog != null;
+      lease.connected = !stopped;
+      lease.mustQueue = paused || queuePair.hasUnsentRequests();
     }
   }
 

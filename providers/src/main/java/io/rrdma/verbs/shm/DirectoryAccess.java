@@ -18,14 +18,15 @@ import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Who may use a directory: this process's user alone, or a group. Any thread may call. */
-record Access(int user, @Nullable GroupPrincipal group) {
+record DirectoryAccess(int user, @Nullable GroupPrincipal group) {
   private static final int GROUP_WRITES_OR_ENTERS = 0030;
   private static final int OTHERS_WRITE_OR_ENTER = 0003;
 
-  static Access of(@Nullable String group) throws IOException {
+  static DirectoryAccess of(@Nullable String group) throws IOException {
     try {
       var names = FileSystems.getDefault().getUserPrincipalLookupService();
-      return new Access(userId(), group == null ? null : names.lookupPrincipalByGroupName(group));
+      return new DirectoryAccess(
+          userId(), group == null ? null : names.lookupPrincipalByGroupName(group));
     } catch (UserPrincipalNotFoundException e) {
       throw new RdmaException(
           Reason.ENVIRONMENT,

@@ -6,41 +6,54 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.Shares;
 import io.rrdma.verbs.report.ErrorLog;
+import io.rrdma.verbs.soft.DeviceScheduler;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** A bound name, or a share of one. */
-final class Listener implements Connector.Binding {
-  private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
+final class ShmListener implements Connector.Binding {
+  private static final ErrorLog ERRORS = new ErrorLog(ShmListener.class);
 
-  final Port port;
+  final Directory directory;
+  final PortAddress address;
   final String name;
   final Consumer<Connector.Request> requests;
-  private final @Nullable Listener primary;
-  private final Shares<Listener> shares = new Shares<>();
+  private final DeviceScheduler scheduler;
+  private final Workspace workspace;
+  private final Upkeep upkeep;
+  private final @Nullable ShmListener primary;
+  private final Consumer<ShmListener> onClosed;
+  private final Shares<ShmListener> shares;
   private Consumer<RdmaException> observer = _ -> {};
-
   private volatile boolean closed;
 
-  Listener(
-      Port port, String name, Consumer<Connector.Request> requests, @Nullable Listener primary) {
-    this.port = port;
+  /** Claims the name, or joins the {@code primary} that has it. */
+  ShmListener(
+      Port port,
+      String name,
+      Consumer<Connector.Request> requests,
+      @Nullable ShmListener primary,
+      Consumer<ShmListener> onClosed) {
     this.name = name;
     this.requests = requests;
     this.primary = primary;
-  }
-
-  void open() {
+    this.onClosed = onClosed;
+    directory = port.directory;
+    address = port.address;
+    scheduler = port.scheduler;
+    workspace = port.workspace;
+    upkeep = port.upkeep;
+    shares = primary == null ? new Shares<>() : primary.shares;
     if (primary == null) {
-      Names.claim(port.workspace, name, port.address);
-      port.upkeep.keep(port.directory.claim(name, port.address), this::claimAgain);
+      Names.claim(workspace, name, address);
+      upkeep.keep(directory.claim(name, address), this::claimAgain);
     }
-    (primary == null ? this : primary).shares.add(this);
+    shares.add(this);
   }
 
   /** Whose turn it is to take a request. */
-  Listener nextShare() {
+  ShmListener nextShare() {
     return shares.next();
   }
 
@@ -76,24 +89,24 @@ final class Listener implements Connector.Binding {
   public void close() {
     if (!closed) {
       closed = true;
-      port.device.locked(
+      scheduler.locked(
           () -> {
-            port.endpoints.remove(this);
+            onClosed.accept(this);
             if (primary == null) {
-              port.upkeep.forget(port.directory.claim(name, port.address));
+              upkeep.forget(directory.claim(name, address));
             }
           });
       if (primary == null) {
-        Names.release(port.directory, name, port.address);
+        Names.release(directory, name, address);
       } else {
-        primary.shares.remove(this);
+        shares.remove(this);
       }
     }
   }
 
   private void claimAgain() {
     try {
-      Names.claim(port.workspace, name, port.address);
+      Names.claim(workspace, name, address);
     } catch (RdmaException e) {
       if (e.reason() != Reason.ADDRESS_IN_USE) {
         throw e;

@@ -7,7 +7,7 @@ import org.jspecify.annotations.Nullable;
 
 /** Places a queue pair's inbound sends in receives, and completes those. */
 @SuppressWarnings("EnumOrdinal") // Packed and unpacked within one process.
-final class Receiver {
+final class ReceiveFiller {
   private static final int CONNECTED = -1;
 
   final ReceiveQueue queue;
@@ -25,12 +25,17 @@ final class Receiver {
   private long id;
   private int filled;
 
-  Receiver(int queuePair, ReceiveQueue queue, SoftCompletionQueue completions, boolean shared) {
+  ReceiveFiller(
+      SoftRegions regions,
+      int queuePair,
+      ReceiveQueue queue,
+      SoftCompletionQueue completions,
+      boolean shared) {
     this.shared = shared;
     this.queuePair = queuePair;
     this.queue = queue;
     this.completions = completions;
-    segments = new Segments(queue.device.regions, queue.maxSegments);
+    segments = new Segments(regions, queue.maxSegments);
   }
 
   boolean hasReceive() {
@@ -38,18 +43,18 @@ final class Receiver {
   }
 
   /** Places a datagram, whose first bytes are its routing header. */
-  @Nullable Fault placeDatagram(
+  @Nullable SoftFault placeDatagram(
       int sender, MemorySegment source, long offset, int length, int flags, int immediate) {
     this.sender = sender;
     return place(source, offset, length, flags, immediate);
   }
 
   /** Spends a receive on the immediate data of a write. */
-  @Nullable Fault announceWrite(int length, int flags, int immediate) {
+  @Nullable SoftFault announceWrite(int length, int flags, int immediate) {
     if (filling) {
-      return Fault.BAD_REQUEST;
+      return SoftFault.BAD_REQUEST;
     } else if (queue.isEmpty()) {
-      return Fault.NO_RECEIVE;
+      return SoftFault.NO_RECEIVE;
     }
     int kind = Completion.Kind.RECEIVE_WRITE_IMMEDIATE.ordinal();
     complete(queue.take(), kind, length, flags, immediate);
@@ -76,26 +81,27 @@ final class Receiver {
     sender = CONNECTED;
   }
 
-  @Nullable Fault place(MemorySegment source, long offset, int length, int flags, int immediate) {
+  @Nullable SoftFault place(
+      MemorySegment source, long offset, int length, int flags, int immediate) {
     if (!filling) {
       if (queue.isEmpty()) {
-        return Fault.NO_RECEIVE;
+        return SoftFault.NO_RECEIVE;
       }
       queue.describe(segments);
       id = queue.take();
       filled = 0;
       filling = true;
     }
-    if ((long) filled + length > Math.min(segments.total(), SoftDevice.MAX_MESSAGE_BYTES)) {
+    if ((long) filled + length > Math.min(segments.total(), SoftLimits.MAX_MESSAGE_BYTES)) {
       fail(Status.LOCAL_LENGTH_ERROR);
-      return Fault.TOO_LONG;
-    } else if (length > 0 && !segments.allowed(queue.domain, SoftRegion.LOCAL_WRITE)) {
+      return SoftFault.TOO_LONG;
+    } else if (length > 0 && !segments.allowed(queue.scope, SoftRegion.LOCAL_WRITE)) {
       fail(Status.LOCAL_PROTECTION_ERROR);
-      return Fault.LOCAL_BUFFER;
+      return SoftFault.LOCAL_BUFFER;
     }
     segments.scatter(filled, source, offset, length);
     filled += length;
-    if ((flags & Outbound.LAST) != 0) {
+    if ((flags & SoftMessage.LAST) != 0) {
       filling = false;
       complete(id, SoftCompletion.RECEIVED, filled, flags, immediate);
     }
@@ -108,9 +114,9 @@ final class Receiver {
   }
 
   private void complete(long id, int outcome, int length, int flags, int immediate) {
-    outcome |= (flags & Outbound.SOLICITED) == 0 ? 0 : SoftCompletion.SOLICITED;
-    outcome |= (flags & Outbound.IMMEDIATE) == 0 ? 0 : SoftCompletion.WITH_IMMEDIATE;
+    outcome |= (flags & SoftMessage.SOLICITED) == 0 ? 0 : SoftCompletion.SOLICITED;
+    outcome |= (flags & SoftMessage.IMMEDIATE) == 0 ? 0 : SoftCompletion.WITH_IMMEDIATE;
     outcome |= sender == CONNECTED ? 0 : SoftCompletion.DATAGRAM;
-    completions.add(id, outcome, length, queuePair, queue, immediate, sender);
+    completions.add(id, outcome, length, queuePair, queue, 1, immediate, sender);
   }
 }

@@ -6,7 +6,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 
 /** Why a queue pair failed. */
-public enum Fault {
+public enum SoftFault {
   BAD_KEY(Status.REMOTE_ACCESS_ERROR, "a remote key is unknown or was revoked: get a new one"),
   WRONG_DOMAIN(
       Status.REMOTE_ACCESS_ERROR,
@@ -29,10 +29,15 @@ public enum Fault {
       Status.REMOTE_OPERATION_ERROR, "a completion queue overran: size it for every request"),
   NO_ANSWER(Status.RETRIES_EXCEEDED, "the peer's queue pair is gone or not ready");
 
+  /** Fails a queue pair for a fault that this end found. */
+  interface Handler {
+    void abort(SoftFault fault, boolean raiseEvent);
+  }
+
   private final Status status;
   private final String text;
 
-  Fault(Status status, String text) {
+  SoftFault(Status status, String text) {
     this.status = status;
     this.text = text;
   }

@@ -3,8 +3,10 @@ package io.rrdma.verbs.soft;
 import io.rrdma.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 
-/** A message on its way to a link: a flyweight that is valid during {@link Link#send}. */
-public final class Outbound {
+/**
+ * A message on its way to a link: a flyweight that the link may read during {@link SoftLink#send}.
+ */
+public final class SoftMessage {
   public static final int SEND = 0;
   public static final int WRITE = 1;
   public static final int READ = 2;
@@ -19,88 +21,52 @@ public final class Outbound {
   public static final int SOLICITED = 2;
   public static final int IMMEDIATE = 4;
 
+  /** One of the constants from {@link #SEND} to {@link #ATOMIC_RESPONSE}. */
+  public int operation;
+
+  /** {@link #SOLICITED} and {@link #IMMEDIATE}. */
+  public int flags;
+
+  public int immediate;
+
+  /** The whole length of a send, a write or a read's response; for a read, the length asked for. */
+  public int length;
+
+  /** How many bytes have been taken, in this call and earlier ones. */
+  public int offset;
+
+  /** The key of the peer's memory: a request's target, or the sink of a read's response. */
+  public int key;
+
+  /** The address that goes with {@link #key}, of the message's first byte. */
+  public long address;
+
+  /** What a response must quote: a read's sink key, or an atomic's identifier. */
+  public int tag;
+
+  /** The address that a read's response must start at. */
+  public long sinkAddress;
+
+  /** An atomic's expected value or addend; in its response, the value found. */
+  public long operand;
+
+  public long swap;
+
+  /** A datagram's queue pair, or an XRC request's shared queue. */
+  public int remoteQueue;
+
   final Segments segments;
-  int operation;
-  int flags;
-  int immediate;
-  int length;
-  int offset;
-  int key;
-  long address;
-  int tag;
-  int remoteQueue;
-  long sinkAddress;
-  long operand;
-  long swap;
   boolean inline;
   MemorySegment inlineMemory = MemorySegment.NULL;
   long inlineAt;
 
-  Outbound(Segments segments) {
+  SoftMessage(Segments segments) {
     this.segments = segments;
-  }
-
-  /** One of the constants from {@link #SEND} to {@link #ATOMIC_RESPONSE}. */
-  public int operation() {
-    return operation;
-  }
-
-  /** {@link #SOLICITED} and {@link #IMMEDIATE}. */
-  public int flags() {
-    return flags;
-  }
-
-  public int immediate() {
-    return immediate;
-  }
-
-  /** The whole length of a send, a write or a read's response; for a read, the length asked for. */
-  public int length() {
-    return length;
-  }
-
-  /** How many bytes have been taken, in this call and earlier ones. */
-  public int offset() {
-    return offset;
   }
 
   /** The bytes of a send, a write or a read's response that are still to be taken. */
   public int remaining() {
     return length - offset;
-  }
-
-  /** The key of the peer's memory: a request's target, or the sink of a read's response. */
-  public int key() {
-    return key;
-  }
-
-  /** The address that goes with {@link #key}, of the message's first byte. */
-  public long address() {
-    return address;
-  }
-
-  /** What a response must quote: a read's sink key, or an atomic's identifier. */
-  public int tag() {
-    return tag;
-  }
-
-  /** The address that a read's response must start at. */
-  public long sinkAddress() {
-    return sinkAddress;
-  }
-
-  /** An atomic's expected value or addend; in its response, the value found. */
-  public long operand() {
-    return operand;
-  }
-
-  public long swap() {
-    return swap;
-  }
-
-  /** A datagram's queue pair, or an XRC request's shared queue. */
-  public int remoteQueue() {
-    return remoteQueue;
   }
 
   /** Where a datagram goes. Its Q_Key is {@link #key}. */

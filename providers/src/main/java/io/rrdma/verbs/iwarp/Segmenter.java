@@ -4,18 +4,18 @@ import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.iwarp.wire.Fpdu;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
 import io.rrdma.verbs.iwarp.wire.Sequences;
-import io.rrdma.verbs.soft.Fault;
-import io.rrdma.verbs.soft.Link;
-import io.rrdma.verbs.soft.Outbound;
+import io.rrdma.verbs.soft.SoftFault;
+import io.rrdma.verbs.soft.SoftLink;
+import io.rrdma.verbs.soft.SoftMessage;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a queue pair's messages into FPDUs. */
-final class Sender implements Link {
+final class Segmenter implements SoftLink {
   /** Decides when gathered bytes are written, and ends the connection. */
   interface Owner {
     void flush();
 
-    void onQueuePairEnded(@Nullable Fault fault);
+    void onQueuePairEnded(@Nullable SoftFault fault);
   }
 
   /** Marks immediate data that belongs to the Send behind it, which RFC 7306 cannot express. */
@@ -39,7 +39,7 @@ final class Sender implements Link {
   private boolean refused;
   private volatile boolean kin;
 
-  Sender(Owner owner, Output output) {
+  Segmenter(Owner owner, Output output) {
     this.owner = owner;
     this.output = output;
   }
@@ -71,11 +71,12 @@ final class Sender implements Link {
   }
 
   @Override
-  public boolean send(Outbound message) {
+  public boolean send(SoftMessage message) {
     FpduWriter out = output.writer();
     boolean whole =
-        switch (message.operation()) {
-          case Outbound.SEND, Outbound.WRITE, Outbound.READ_RESPONSE -> sendData(message, out);
+        switch (message.operation) {
+          case SoftMessage.SEND, SoftMessage.WRITE, SoftMessage.READ_RESPONSE ->
+              sendData(message, out);
           default -> sendControl(message, out);
         };
     refused |= !whole;
@@ -93,20 +94,20 @@ final class Sender implements Link {
   }
 
   @Override
-  public void stop(@Nullable Fault fault) {
+  public void stop(@Nullable SoftFault fault) {
     owner.onQueuePairEnded(fault);
   }
 
   /**
    * Stops when the shared buffer is full, so that a long message takes turns with other streams.
    */
-  private boolean sendData(Outbound message, FpduWriter out) {
+  private boolean sendData(SoftMessage message, FpduWriter out) {
     do {
       int length = Math.min(message.remaining(), maxPayload);
       if (!hasRoom(out, length)) {
         return false;
       }
-      if (message.operation() == Outbound.SEND) {
+      if (message.operation == SoftMessage.SEND) {
         sendUntagged(message, length, out);
       } else {
         sendTagged(message, length, out);
@@ -115,53 +116,48 @@ final class Sender implements Link {
     return true;
   }
 
-  private void sendUntagged(Outbound message, int length, FpduWriter out) {
-    int offset = message.offset();
-    if (offset == 0 && has(message, Outbound.IMMEDIATE)) {
-      out.immediate(sent, FOR_NEXT_SEND | Integer.toUnsignedLong(message.immediate()), false);
+  private void sendUntagged(SoftMessage message, int length, FpduWriter out) {
+    int offset = message.offset;
+    if (offset == 0 && has(message, SoftMessage.IMMEDIATE)) {
+      out.immediate(sent, FOR_NEXT_SEND | Integer.toUnsignedLong(message.immediate), false);
     }
     message.take(out.staging().memory(), out.untaggedPayload(), length);
-    out.send(sent, offset, length, message.remaining() == 0, has(message, Outbound.SOLICITED));
+    out.send(sent, offset, length, message.remaining() == 0, has(message, SoftMessage.SOLICITED));
   }
 
-  private void sendTagged(Outbound message, int length, FpduWriter out) {
-    long address = message.address() + message.offset();
+  private void sendTagged(SoftMessage message, int length, FpduWriter out) {
+    long address = message.address + message.offset;
     message.take(out.staging().memory(), out.taggedPayload(), length);
     boolean last = message.remaining() == 0;
-    if (message.operation() == Outbound.READ_RESPONSE) {
-      out.readResponse(message.key(), address, length, last);
+    if (message.operation == SoftMessage.READ_RESPONSE) {
+      out.readResponse(message.key, address, length, last);
       return;
     }
-    out.write(message.key(), address, length, last);
-    if (last && has(message, Outbound.IMMEDIATE)) {
+    out.write(message.key, address, length, last);
+    if (last && has(message, SoftMessage.IMMEDIATE)) {
       out.immediate(
-          sent, Integer.toUnsignedLong(message.immediate()), has(message, Outbound.SOLICITED));
+          sent, Integer.toUnsignedLong(message.immediate), has(message, SoftMessage.SOLICITED));
     }
   }
 
-  private boolean sendControl(Outbound message, FpduWriter out) {
+  private boolean sendControl(SoftMessage message, FpduWriter out) {
     if (!hasRoom(out, 0)) {
       return false;
     }
-    switch (message.operation()) {
-      case Outbound.READ ->
+    switch (message.operation) {
+      case SoftMessage.READ ->
           out.readRequest(
-              sent,
-              message.tag(),
-              message.sinkAddress(),
-              message.length(),
-              message.key(),
-              message.address());
-      case Outbound.ATOMIC_RESPONSE -> out.atomicResponse(sent, message.tag(), message.operand());
+              sent, message.tag, message.sinkAddress, message.length, message.key, message.address);
+      case SoftMessage.ATOMIC_RESPONSE -> out.atomicResponse(sent, message.tag, message.operand);
       default ->
           out.atomicRequest(
               sent,
-              message.operation() == Outbound.COMPARE_AND_SWAP,
-              message.tag(),
-              message.key(),
-              message.address(),
-              message.operand(),
-              message.swap());
+              message.operation == SoftMessage.COMPARE_AND_SWAP,
+              message.tag,
+              message.key,
+              message.address,
+              message.operand,
+              message.swap);
     }
     return true;
   }
@@ -174,7 +170,7 @@ final class Sender implements Link {
     return allowed && output.backlog.isEmpty();
   }
 
-  private static boolean has(Outbound message, int flag) {
-    return (message.flags() & flag) != 0;
+  private static boolean has(SoftMessage message, int flag) {
+    return (message.flags & flag) != 0;
   }
 }

@@ -7,8 +7,8 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 
 /** Which changes of state are allowed, and with which attributes. */
-public final class Transitions {
-  private Transitions() {}
+public final class SoftTransitions {
+  private SoftTransitions() {}
 
   /** Returns the state that a transition leads to, or refuses it. */
   public static State check(QueuePair.Type type, State state, Transition transition) {
@@ -21,16 +21,16 @@ public final class Transitions {
       }
       case Transition.ToReadyToReceive path -> {
         Checks.argument(!datagrams, "A UD queue pair has no peer: use ToDatagrams");
-        Checks.range("responderResources", path.responderResources(), 0, SoftDevice.MAX_READS);
+        Checks.range("responderResources", path.responderResources(), 0, SoftLimits.MAX_READS);
         Checks.range("minRnrTimer", path.minRnrTimer(), 0, 31);
         Checks.range("peerQueuePair", path.peerQueuePair(), 0, 0xff_ffff);
         Checks.argument(
-            Integer.bitCount(path.mtu()) == 1 && path.mtu() >= 256 && path.mtu() <= SoftDevice.MTU,
+            Integer.bitCount(path.mtu()) == 1 && path.mtu() >= 256 && path.mtu() <= SoftLimits.MTU,
             "The MTU must be 256, 512, 1024, 2048 or 4096");
         yield expect(state, State.INIT, State.READY_TO_RECEIVE);
       }
       case Transition.ToReadyToSend start -> {
-        Checks.range("initiatorDepth", start.initiatorDepth(), 0, SoftDevice.MAX_READS);
+        Checks.range("initiatorDepth", start.initiatorDepth(), 0, SoftLimits.MAX_READS);
         Checks.range("timeout", start.timeout(), 0, 31);
         Checks.range("retries", start.retries(), 0, 7);
         Checks.range("rnrRetries", start.rnrRetries(), 0, 7);

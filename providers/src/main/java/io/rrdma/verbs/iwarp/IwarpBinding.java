@@ -8,15 +8,16 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /** One connector's share of the requests that come to an address. */
-final class Share implements Connector.Binding, Host.Resource {
-  final Acceptor acceptor;
+final class IwarpBinding implements Connector.Binding, Host.Resource {
+  final MpaAcceptor acceptor;
 
   private final Host host;
   private final boolean ownsAcceptor;
   private final Consumer<Connector.Request> requests;
   private boolean closed;
 
-  Share(Host host, Acceptor acceptor, boolean ownsAcceptor, Consumer<Connector.Request> requests) {
+  IwarpBinding(
+      Host host, MpaAcceptor acceptor, boolean ownsAcceptor, Consumer<Connector.Request> requests) {
     this.host = host;
     this.acceptor = acceptor;
     this.ownsAcceptor = ownsAcceptor;
@@ -27,20 +28,22 @@ final class Share implements Connector.Binding, Host.Resource {
 
   /** From the acceptor's thread. */
   void offer(Tcp tcp, MpaFrame request) {
-    if (host.driver.inThread()) {
-      tcp.watch(0);
-      host.driver.execute(() -> deliver(tcp, request));
-    } else {
+    boolean moves = !host.driver.inThread();
+    if (moves) {
       tcp.leave();
-      host.driver.execute(
-          () -> {
-            if (closed) {
-              tcp.close();
-            } else {
-              deliver(new Tcp(host.driver, tcp.channel, tcp.remote), request);
-            }
-          });
+    } else {
+      tcp.watch(0);
     }
+    host.driver.execute(
+        () -> {
+          if (closed) {
+            tcp.close();
+            return;
+          }
+          Tcp own = moves ? new Tcp(host.driver, tcp.channel, tcp.remote) : tcp;
+          requests.accept(
+              new Connector.Request(new Responder(host, own, request), Terms.asked(request)));
+        });
   }
 
   @Override
@@ -62,15 +65,6 @@ final class Share implements Connector.Binding, Host.Resource {
       if (ownsAcceptor) {
         acceptor.close();
       }
-    }
-  }
-
-  private void deliver(Tcp tcp, MpaFrame request) {
-    if (closed) {
-      tcp.close();
-    } else {
-      requests.accept(
-          new Connector.Request(new Responder(host, tcp, request), Terms.asked(request)));
     }
   }
 }

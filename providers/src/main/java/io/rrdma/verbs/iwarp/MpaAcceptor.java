@@ -2,8 +2,8 @@ package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.driver.Timer;
 import io.rrdma.verbs.engine.Shares;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetSocketAddress;
@@ -18,7 +18,7 @@ import java.util.SequencedMap;
 import java.util.concurrent.TimeUnit;
 
 /** A listening socket, and the connections on it whose MPA request has not come yet. */
-final class Acceptor {
+final class MpaAcceptor {
   /**
    * What peers that say nothing may cost.
    *
@@ -35,7 +35,7 @@ final class Acceptor {
 
   final InetSocketAddress address;
 
-  final Shares<Share> shares = new Shares<>();
+  final Shares<IwarpBinding> shares = new Shares<>();
 
   private final Host host;
   private final Limits limits;
@@ -44,7 +44,7 @@ final class Acceptor {
   private final Timer review;
   private final SequencedMap<Tcp, Long> waitingSinceNs = new LinkedHashMap<>();
 
-  Acceptor(Host host, InetSocketAddress asked, Limits limits) {
+  MpaAcceptor(Host host, InetSocketAddress asked, Limits limits) {
     this.host = host;
     this.limits = limits;
     channel = Sockets.listen(asked);
@@ -111,7 +111,7 @@ final class Acceptor {
       }
       waitingSinceNs.remove(tcp);
       shares.next().offer(tcp, request);
-    } catch (Violation | IOException e) {
+    } catch (IwarpViolation | IOException e) {
       if (tcp.hasSpoken()) {
         drop(tcp, "Dropped a peer with a bad iWARP handshake", String.valueOf(e.getMessage()));
       } else {

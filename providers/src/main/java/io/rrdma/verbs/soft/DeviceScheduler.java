@@ -1,0 +1,220 @@
+package io.rrdma.verbs.soft;
+
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.driver.Timer;
+import java.lang.foreign.MemorySegment;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Gives a device its time: it has the device's lock, polls its active carriers, and leaves quiet
+ * ones to the selector. A method that does not take the lock needs it.
+ */
+public final class DeviceScheduler implements Driver.Source {
+  private static final long QUIET_NS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final long LEASE_NS = TimeUnit.MILLISECONDS.toNanos(1);
+  private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
+
+  public final Driver driver;
+  private final @Nullable DeviceLock lock;
+  private final Timer lease;
+  private @Nullable Carrier[] listed = new Carrier[4];
+  private int count;
+  private int unreportedWork;
+  private boolean polledElsewhere;
+  private boolean armedSinceSleep;
+  private boolean leased;
+  private volatile boolean closed;
+
+  /** On the driver's thread. With {@code oneThread} no other uses the device, so it has no lock. */
+  public DeviceScheduler(Driver driver, boolean oneThread) {
+    this.driver = driver;
+    lock = oneThread ? null : new DeviceLock();
+    lease = driver.timer(() -> {});
+  }
+
+  /** Takes the device's lock, if it has one. The lock is reentrant. */
+  public void lock() {
+    if (lock != null) {
+      lock.lock();
+    }
+  }
+
+  public void unlock() {
+    if (lock != null) {
+      lock.unlock();
+    }
+  }
+
+  /** Runs an action under the lock. Not for the message path. */
+  public void locked(Runnable action) {
+    lock();
+    try {
+      action.run();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Computes a value under the lock. Not for the message path. */
+  public <T> T lockedGet(Supplier<T> action) {
+    lock();
+    try {
+      return action.get();
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Runs an action under the lock on the driver's thread, later. Any thread may call. */
+  public void later(long delayNs, Runnable action) {
+    driver.execute(() -> driver.timer(() -> locked(action)).set(delayNs));
+  }
+
+  /** Has a carrier polled until it has been quiet for a while. */
+  public void activate(Carrier carrier) {
+    if (carrier.active) {
+      return;
+    }
+    if (count == listed.length) {
+      listed = Arrays.copyOf(listed, 2 * count);
+    }
+    listed[count++] = carrier;
+    carrier.active = true;
+    carrier.busy = true;
+    driver.wakeup();
+  }
+
+  /** Stops polling a carrier, as when it is closed. */
+  public void deactivate(Carrier carrier) {
+    for (int i = count - 1; carrier.active; i--) {
+      if (carrier.equals(listed[i])) {
+        listed[i] = listed[--count];
+        listed[count] = null;
+        carrier.active = false;
+      }
+    }
+  }
+
+  @Override
+  public int tend(long nowNs) {
+    lock();
+    try {
+      poll();
+      dismissQuiet(nowNs);
+      int work = unreportedWork;
+      unreportedWork = 0;
+      return work;
+    } finally {
+      unlock();
+    }
+  }
+
+  @Override
+  public boolean prepareToSleep() {
+    lock();
+    try {
+      // While another thread busy-polls, sleep flags would only cost each sender a system call.
+      leased = polledElsewhere && !armedSinceSleep && count > 0;
+      polledElsewhere = false;
+      armedSinceSleep = false;
+      if (leased) {
+        lease.set(LEASE_NS);
+        return true;
+      }
+      for (int i = count - 1; i >= 0; i = Math.min(i, count) - 1) {
+        dismiss(Objects.requireNonNull(listed[i]));
+      }
+      return count == 0;
+    } finally {
+      unlock();
+    }
+  }
+
+  /** Moves the traffic for a thread that polls, unless another is at it. Takes the lock. */
+  void progress() {
+    if (lock == null) {
+      poll();
+    } else if (lock.lockIfIdle()) {
+      try {
+        polledElsewhere |= !driver.inThread();
+        poll();
+      } finally {
+        lock.unlock();
+      }
+    }
+  }
+
+  /** Notes that a poller may be about to sleep, and so cannot be relied on. */
+  void noteArmed() {
+    armedSinceSleep = true;
+    if (leased) {
+      leased = false;
+      driver.wakeup();
+    }
+  }
+
+  /** Whether every thread that moves the device's traffic may touch the memory. */
+  boolean canReach(MemorySegment memory) {
+    return lock == null || memory.isAccessibleBy(STRANGER);
+  }
+
+  /** Whether the device is closed. Any thread may call. */
+  boolean isClosed() {
+    return closed;
+  }
+
+  void close() {
+    closed = true;
+    driver.remove(this);
+  }
+
+  /** A carrier that leaves during the pass makes another miss this one turn, and no more. */
+  private void poll() {
+    for (int i = 0; i < count; i++) {
+      poll(Objects.requireNonNull(listed[i]));
+    }
+  }
+
+  private void poll(Carrier carrier) {
+    try {
+      if (carrier.thrown != null) {
+        fail(carrier, carrier.thrown);
+      } else if (carrier.poll() != 0) {
+        carrier.busy = true;
+        unreportedWork = 1;
+      }
+    } catch (RuntimeException | Error e) {
+      // Failing it needs heap, of which there may be none now. Each later poll tries that.
+      carrier.thrown = carrier.thrown == null ? e : carrier.thrown;
+    }
+  }
+
+  private void fail(Carrier carrier, Throwable error) {
+    driver.errors().report("A link failed, which ends its connections", error);
+    carrier.onThrown(RdmaException.of(error));
+    carrier.thrown = null;
+  }
+
+  private void dismissQuiet(long nowNs) {
+    for (int i = count - 1; i >= 0; i = Math.min(i, count) - 1) {
+      Carrier carrier = Objects.requireNonNull(listed[i]);
+      if (carrier.busy) {
+        carrier.busy = false;
+        carrier.busyAtNs = nowNs;
+      } else if (nowNs - carrier.busyAtNs > QUIET_NS && (count > 1 || leased)) {
+        dismiss(carrier); // Not the only one: a spinning loop loses nothing by watching that.
+      }
+    }
+  }
+
+  private void dismiss(Carrier carrier) {
+    if (carrier.thrown == null && carrier.leaveToSelector()) {
+      deactivate(carrier);
+    }
+  }
+}
