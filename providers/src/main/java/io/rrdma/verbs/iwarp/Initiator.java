@@ -3,6 +3,7 @@ package io.rrdma.verbs.iwarp;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import java.io.IOException;
@@ -56,8 +57,8 @@ final class Initiator extends IwarpEndpoint {
   private void onConnectable() {
     try {
       if (tcp.channel.finishConnect()) {
-        local = tcp.local();
-        if (local.equals(tcp.remote)) {
+        local = new Location.Socket(tcp.local());
+        if (tcp.local().equals(tcp.remote)) {
           throw new ConnectException("The kernel connected the socket to itself");
         }
         tcp.watch(0);

@@ -5,24 +5,21 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.soft.SoftEndpoint;
-import java.net.InetSocketAddress;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** What the two ends of a connection share: its socket and stream, and their end. */
 abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stream.Owner {
   final Tcp tcp;
-  InetSocketAddress local;
 
   private final Host host;
   private @Nullable Runnable announcement;
   private boolean streaming;
 
   IwarpEndpoint(Host host, Tcp tcp) {
-    super(host.device);
+    super(host.device, new Location.Socket(tcp.local()), new Location.Socket(tcp.remote));
     this.host = host;
     this.tcp = tcp;
-    local = tcp.local();
     host.resources.add(this);
   }
 
@@ -32,8 +29,7 @@ abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stre
    * @param announce reports that the connection is established
    */
   final void startStream(Handshake terms, Consumer<Stream> opening, Runnable announce) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       announcement = announce;
       Stream stream = new Stream(host, tcp, queuePair(), this);
       queuePair().establish(stream.link(), terms.initiatorDepth(), terms.responderResources(), 0);
@@ -41,8 +37,6 @@ abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stre
       opening.accept(stream);
     } catch (RdmaException e) {
       fail(e); // The application closed or failed the queue pair during the handshake.
-    } finally {
-      scheduler.unlock();
     }
   }
 
@@ -78,16 +72,6 @@ abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stre
   @Override
   public final void onEnded(@Nullable RdmaException cause) {
     finishWith(events -> events.onDisconnected(cause));
-  }
-
-  @Override
-  public final Location local() {
-    return new Location.Socket(local);
-  }
-
-  @Override
-  public final Location remote() {
-    return new Location.Socket(tcp.remote);
   }
 
   @Override

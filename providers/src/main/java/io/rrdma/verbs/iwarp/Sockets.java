@@ -81,11 +81,8 @@ final class Sockets {
             e)
         : new RdmaException(
             Reason.UNREACHABLE,
-            "Cannot reach "
-                + name(address)
-                + " ("
-                + e
-                + "): check the route and the source address",
+            "Cannot reach %s (%s): check the route and the source address"
+                .formatted(name(address), e),
             e);
   }
 

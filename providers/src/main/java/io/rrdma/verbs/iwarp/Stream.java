@@ -166,14 +166,11 @@ final class Stream extends Carrier implements Segmenter.Owner {
   }
 
   private void onSelected() {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (!ended) {
         hasRoom |= tcp.hasRoom();
         activate();
       }
-    } finally {
-      scheduler.unlock();
     }
   }
 

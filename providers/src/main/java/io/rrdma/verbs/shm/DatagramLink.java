@@ -7,11 +7,10 @@ import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.RoutingHeader;
-import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.QueuePairContext;
 import io.rrdma.verbs.soft.SoftFault;
-import io.rrdma.verbs.soft.SoftLimits;
+import io.rrdma.verbs.soft.SoftInlet;
 import io.rrdma.verbs.soft.SoftLink;
 import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
@@ -33,7 +32,6 @@ final class DatagramLink implements SoftLink {
   private final Doorway doorway;
   private final Groups groups;
   private final QueuePairContext queuePair;
-  private final MemorySegment packet = RawMemory.allocate(RoutingHeader.BYTES + SoftLimits.MTU);
   private final Runnable onRoom;
 
   DatagramLink(Gid source, Doorway doorway, Groups groups, QueuePairContext queuePair) {
@@ -51,11 +49,10 @@ final class DatagramLink implements SoftLink {
     int flags = message.flags | SoftMessage.LAST;
     int word = Layout.word(Layout.DATAGRAM, flags, RoutingHeader.BYTES + message.length);
     if (destination.isMulticast()) {
-      pack(message, destination);
       for (PortAddress member : groups.ports(destination)) {
         PeerPort peer = reach(member);
         if (peer != null && peer.hasRoom(word)) {
-          write(peer, word, message);
+          write(peer, word, message, destination);
         }
       }
       return true;
@@ -66,8 +63,7 @@ final class DatagramLink implements SoftLink {
       peer.flush();
       return false;
     } else if (peer != null) {
-      pack(message, destination);
-      write(peer, word, message);
+      write(peer, word, message, destination);
     }
     return true;
   }
@@ -84,14 +80,10 @@ final class DatagramLink implements SoftLink {
     if (receiver != null) {
       int key = lane.get(JAVA_INT_UNALIGNED, at + Layout.KEY);
       int immediate = lane.get(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE);
-      receiver.inlet.datagram(
-          key,
-          source,
-          lane,
-          at + Layout.EXTENDED_HEADER,
-          Layout.length(word),
-          Layout.flags(word),
-          immediate);
+      long payload = at + Layout.EXTENDED_HEADER;
+      SoftInlet inlet = receiver.inlet;
+      inlet.datagram(
+          key, source, lane, payload, Layout.length(word), Layout.flags(word), immediate);
     }
   }
 
@@ -106,23 +98,22 @@ final class DatagramLink implements SoftLink {
     }
   }
 
-  private void pack(SoftMessage message, Gid destination) {
-    packet.set(BIG_ENDIAN, 0, HEADER_START | ((long) message.length << 16));
-    packet.set(BIG_ENDIAN, 8, source.high());
-    packet.set(BIG_ENDIAN, 16, source.low());
-    packet.set(BIG_ENDIAN, 24, destination.high());
-    packet.set(BIG_ENDIAN, 32, destination.low());
-    message.take(packet, RoutingHeader.BYTES, message.length);
-  }
-
-  private void write(PeerPort peer, int word, SoftMessage message) {
+  private void write(PeerPort peer, int word, SoftMessage message, Gid destination) {
     ShmRing.Writer writer = peer.writer;
+    MemorySegment lane = writer.lane;
     long at = writer.next();
+    long header = at + Layout.EXTENDED_HEADER;
     // A Q_Key with its top bit set stands for the sender's own.
-    writer.lane.set(
+    lane.set(
         JAVA_INT_UNALIGNED, at + Layout.KEY, message.key < 0 ? queuePair.queueKey() : message.key);
-    writer.lane.set(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE, message.immediate);
-    MemorySegment.copy(packet, 0, writer.lane, at + Layout.EXTENDED_HEADER, Layout.length(word));
+    lane.set(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE, message.immediate);
+    lane.set(BIG_ENDIAN, header, HEADER_START | ((long) message.length << 16));
+    lane.set(BIG_ENDIAN, header + 8, source.high());
+    lane.set(BIG_ENDIAN, header + 16, source.low());
+    lane.set(BIG_ENDIAN, header + 24, destination.high());
+    lane.set(BIG_ENDIAN, header + 32, destination.low());
+    message.offset = 0; // Each member of a group takes all of it.
+    message.take(lane, header + RoutingHeader.BYTES, message.length);
     writer.publish(word, Layout.ends(message.remoteQueue, queuePair.number));
     peer.flush();
   }

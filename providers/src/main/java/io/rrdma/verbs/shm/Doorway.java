@@ -61,7 +61,7 @@ final class Doorway {
     workspace = port.workspace;
     scheduler = port.scheduler;
     key = bind();
-    port.upkeep.keep(directory.socket(port.address), this::bindAgain);
+    port.keep(directory.socket(port.address), this::bindAgain);
   }
 
   /** The rings to another port, which are made at the first call. */

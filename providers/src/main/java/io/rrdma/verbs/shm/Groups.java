@@ -15,33 +15,27 @@ import java.util.Objects;
 
 /** Multicast. A group is a directory with an empty file for each port that has a member. */
 final class Groups {
-  private final Workspace workspace;
+  private final Port port;
   private final Directory directory;
-  private final Upkeep upkeep;
-  private final String ownName;
   private final Map<Gid, List<QueuePairContext>> members = new HashMap<>();
 
   Groups(Port port) {
-    workspace = port.workspace;
+    this.port = port;
     directory = port.directory;
-    upkeep = port.upkeep;
-    ownName = port.address.toString();
   }
 
   void setMember(Gid group, QueuePairContext queuePair, boolean member) {
-    Path entry = directory.group(group).resolve(ownName);
+    Path entry = directory.group(group).resolve(port.address.toString());
     if (member) {
       if (!members.containsKey(group)) {
-        workspace.restore();
+        port.workspace.restore();
         enter(entry);
-        upkeep.keep(entry, () -> enter(entry));
+        port.keep(entry, () -> enter(entry));
       }
       members.computeIfAbsent(group, _ -> new ArrayList<>()).add(queuePair);
     } else if (members(group).remove(queuePair) && members(group).isEmpty()) {
       members.remove(group);
-      upkeep.forget(entry);
-      Directory.remove(entry);
-      Directory.remove(directory.group(group));
+      port.withdraw(entry);
     }
   }
 

@@ -1,5 +1,9 @@
 package io.rrdma.verbs.shm;
 
+import static java.nio.file.StandardOpenOption.CREATE_NEW;
+import static java.nio.file.StandardOpenOption.READ;
+import static java.nio.file.StandardOpenOption.WRITE;
+
 import io.rrdma.verbs.driver.Uninterrupted;
 import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.RegionMemory;
@@ -10,7 +14,6 @@ import java.nio.ByteBuffer;
 import java.nio.channels.FileChannel;
 import java.nio.file.OpenOption;
 import java.nio.file.Path;
-import java.nio.file.StandardOpenOption;
 
 /** A file in memory. It is written in full first: a hole in a full tmpfs would kill the JVM. */
 final class Mapping implements AutoCloseable {
@@ -29,16 +32,27 @@ final class Mapping implements AutoCloseable {
 
   /** Makes and maps a file of zeros, or leaves none. */
   static Mapping create(Path path, long bytes) throws IOException {
-    return Uninterrupted.call(() -> write(path, bytes));
+    return Uninterrupted.call(
+        () -> {
+          try (FileChannel file = FileChannel.open(path, CREATE_NEW, READ, WRITE)) {
+            ByteBuffer zeros = ZEROS.duplicate();
+            for (long left = bytes; left > 0; ) {
+              left -= file.write(zeros.clear().limit((int) Math.min(left, CHUNK)));
+            }
+            return new Mapping(file, FileChannel.MapMode.READ_WRITE);
+          } catch (IOException e) {
+            Directory.remove(path);
+            throw e;
+          }
+        });
   }
 
   static Mapping open(Path path) throws IOException {
-    return map(
-        path, FileChannel.MapMode.READ_WRITE, StandardOpenOption.READ, StandardOpenOption.WRITE);
+    return map(path, FileChannel.MapMode.READ_WRITE, READ, WRITE);
   }
 
   static Mapping openReadOnly(Path path) throws IOException {
-    return map(path, FileChannel.MapMode.READ_ONLY, StandardOpenOption.READ);
+    return map(path, FileChannel.MapMode.READ_ONLY, READ);
   }
 
   /** Hands the memory over for the application to see. The result takes this mapping's place. */
@@ -61,23 +75,5 @@ final class Mapping implements AutoCloseable {
             return new Mapping(file, mode);
           }
         });
-  }
-
-  private static Mapping write(Path path, long bytes) throws IOException {
-    try (FileChannel file =
-        FileChannel.open(
-            path,
-            StandardOpenOption.CREATE_NEW,
-            StandardOpenOption.READ,
-            StandardOpenOption.WRITE)) {
-      ByteBuffer zeros = ZEROS.duplicate();
-      for (long left = bytes; left > 0; ) {
-        left -= file.write(zeros.clear().limit((int) Math.min(left, CHUNK)));
-      }
-      return new Mapping(file, FileChannel.MapMode.READ_WRITE);
-    } catch (IOException e) {
-      Directory.remove(path);
-      throw e;
-    }
   }
 }

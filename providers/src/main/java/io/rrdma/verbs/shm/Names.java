@@ -30,12 +30,13 @@ final class Names {
         Reason.BAD_ADDRESS, "An shm name is 1 to 64 letters, digits, '.', '_' or '-'");
   }
 
-  static void claim(Workspace workspace, String name, PortAddress port) {
+  static void claim(Port port, String name) {
+    Workspace workspace = port.workspace;
     workspace.restore();
     Directory directory = workspace.directory;
     Path draft = workspace.file("claim-" + workspace.nextNumber());
     try {
-      Files.createFile(directory.ensure(draft).resolve(port.toString()));
+      Files.createFile(directory.ensure(draft).resolve(port.address.toString()));
       try {
         Files.move(draft, directory.name(name), StandardCopyOption.ATOMIC_MOVE);
       } catch (FileSystemException taken) {
@@ -53,11 +54,6 @@ final class Names {
               "Cannot listen on shm://" + name + " (" + e + "): check the directory",
               e);
     }
-  }
-
-  static void release(Directory directory, String name, PortAddress port) {
-    Directory.remove(directory.claim(name, port));
-    Directory.remove(directory.name(name));
   }
 
   static @Nullable PortAddress find(Directory directory, String name) {

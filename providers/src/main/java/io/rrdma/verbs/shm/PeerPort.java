@@ -122,14 +122,6 @@ final class PeerPort extends Carrier {
     writer.setFlag(Layout.WRITER_HAS_KEYS, true);
   }
 
-  void attach(long ends, ShmLink link) {
-    links.put(ends, link);
-  }
-
-  void detach(long ends, ShmLink link) {
-    links.remove(ends, link);
-  }
-
   /** Wakes the peer if it sleeps, and watches for its answer. */
   void flush() {
     if (!closed) {

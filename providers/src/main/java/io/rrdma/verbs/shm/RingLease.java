@@ -63,22 +63,18 @@ final class RingLease implements SoftLink.LentRing {
 
   @Override
   public long claim() {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (!connected || mustQueue || !peer.hasRoom(longest)) {
         return NO_ROOM;
       }
       claimed = writer.claimed = true;
       return writer.address + Layout.HEADER;
-    } finally {
-      scheduler.unlock();
     }
   }
 
   @Override
   public void post(int length) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (length < 0 || length > terms.maxBytes() || (length > 0 && connected && !claimed)) {
         throw new IllegalArgumentException("No room of " + length + " bytes has been claimed");
       } else if (!claimed) {
@@ -91,16 +87,13 @@ final class RingLease implements SoftLink.LentRing {
       } else {
         peer.onUnclaimed();
       }
-    } finally {
-      scheduler.unlock();
     }
   }
 
   /** The reader knows each send's place, so the offset is not needed. */
   @Override
   public void release(int count, int offset) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (count > lent && connected) {
         throw new IllegalArgumentException(count + " sends were released, of " + lent);
       }
@@ -108,8 +101,6 @@ final class RingLease implements SoftLink.LentRing {
         oldest = reader.takeBack(oldest);
       }
       peer.onReturned();
-    } finally {
-      scheduler.unlock();
     }
   }
 

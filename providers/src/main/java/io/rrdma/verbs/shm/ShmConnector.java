@@ -37,13 +37,17 @@ final class ShmConnector implements Connector {
 
   @Override
   public ShmListener listen(Location location, Consumer<Request> requests) {
-    return scheduler.lockedGet(() -> listen(Names.of(location), requests, null));
+    try (var _ = scheduler.lock()) {
+      return listen(Names.of(location), requests, null);
+    }
   }
 
   @Override
   public Binding join(Binding other, Consumer<Request> requests) {
     if (other instanceof ShmListener primary && primary.directory.equals(port.directory)) {
-      return scheduler.lockedGet(() -> listen(primary.name, requests, primary));
+      try (var _ = scheduler.lock()) {
+        return listen(primary.name, requests, primary);
+      }
     }
     throw new RdmaException(
         Reason.INVALID_ARGUMENT, "Only an shm listener of the same directory can be joined");
@@ -52,7 +56,9 @@ final class ShmConnector implements Connector {
   @Override
   public Endpoint resolve(
       Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events) {
-    return scheduler.lockedGet(() -> newEndpoint(Names.of(location)).resolve(events));
+    try (var _ = scheduler.lock()) {
+      return newEndpoint(Names.of(location)).resolve(events);
+    }
   }
 
   @Override
@@ -118,15 +124,18 @@ final class ShmConnector implements Connector {
           Reason.ADDRESS_IN_USE, "shm://" + name + " is in use here: choose another name");
     }
     var listener =
-        new ShmListener(port, name, requests, primary, closed -> listeners.remove(name, closed));
+        new ShmListener(
+            port,
+            name,
+            requests,
+            primary,
+            closed -> scheduler.locked(() -> listeners.remove(name, closed)));
     listeners.put(name, listener);
     return listener;
   }
 
   private ShmEndpoint newEndpoint(String name) {
-    int number = table.freeNumber();
-    var endpoint = new ShmEndpoint(port, doorway, device, name, number, () -> table.remove(number));
-    table.put(number, endpoint);
-    return endpoint;
+    return table.add(
+        number -> new ShmEndpoint(port, doorway, device, name, number, () -> table.remove(number)));
   }
 }

@@ -2,7 +2,6 @@ package io.rrdma.verbs.shm;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
@@ -25,10 +24,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
     ENDED
   }
 
-  private final Driver driver;
-  private final Workspace workspace;
-  private final Directory directory;
-  private final PortAddress address;
+  private final Port port;
   private final Doorway doorway;
   private final String name;
   private final int number;
@@ -36,28 +32,24 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   private Phase phase = Phase.RESOLVED;
   private @Nullable PeerPort peer;
   private @Nullable ShmLink link;
-  private int remote;
+  private int remoteNumber;
   private Handshake own = SetUp.NO_HANDSHAKE;
   private @Nullable SetUp request;
-  private String remoteName;
   private boolean redirected;
 
   ShmEndpoint(
       Port port, Doorway doorway, SoftDevice device, String name, int number, Runnable onClosed) {
-    super(device);
-    driver = port.driver;
-    workspace = port.workspace;
-    directory = port.directory;
-    address = port.address;
+    super(device, new Location.Named(port.address.toString()), new Location.Named(name));
+    this.port = port;
     this.doorway = doorway;
-    this.name = remoteName = name;
+    this.name = name;
     this.number = number;
     this.onClosed = onClosed;
   }
 
   Endpoint resolve(Events events) {
     observe(events);
-    if (reach(Names.find(directory, name))) {
+    if (reach(Names.find(port.directory, name))) {
       report(Events::onResolved);
     }
     return this;
@@ -67,10 +59,11 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   void offer(ShmListener listener, PeerPort caller, int source, SetUp message) {
     phase = Phase.REQUESTED;
     peer = caller;
-    remote = source;
+    remoteNumber = source;
     request = message;
-    remoteName = caller.address.toString();
-    driver.execute(
+    local = new Location.Named(name);
+    remote = new Location.Named(caller.address.toString());
+    port.driver.execute(
         () -> {
           if (listener.isOpen()) {
             listener.requests.accept(new Connector.Request(this, message.handshake()));
@@ -86,7 +79,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   }
 
   boolean answers(PeerPort carrier, int source) {
-    return request != null && uses(carrier) && remote == source;
+    return request != null && uses(carrier) && remoteNumber == source;
   }
 
   void onSetUp(int source, SetUp message) {
@@ -103,7 +96,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
 
   void onPeerClosed(@Nullable RdmaException cause) {
     boolean unanswered = phase == Phase.RESOLVED || phase == Phase.CONNECTING;
-    lose(null, unanswered && cause == null ? Names.nobodyListens(directory, name) : cause);
+    lose(null, unanswered && cause == null ? Names.nobodyListens(port.directory, name) : cause);
   }
 
   @Override
@@ -115,71 +108,58 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   }
 
   @Override
-  public Location local() {
-    return new Location.Named(request != null ? name : address.toString());
-  }
-
-  @Override
-  public Location remote() {
-    return new Location.Named(remoteName);
-  }
-
-  @Override
   public void connect(Handshake handshake) {
-    scheduler.locked(
-        () -> {
-          if (phase == Phase.RESOLVED) {
-            phase = Phase.CONNECTING;
-            own = handshake;
-            introduce(Step.REQUEST);
-          }
-        });
+    try (var _ = scheduler.lock()) {
+      if (phase == Phase.RESOLVED) {
+        phase = Phase.CONNECTING;
+        own = handshake;
+        introduce(Step.REQUEST);
+      }
+    }
   }
 
   @Override
   public void accept(Handshake handshake) {
-    scheduler.locked(
-        () -> {
-          own = handshake;
-          if (phase == Phase.REQUESTED && establish(Objects.requireNonNull(request))) {
-            phase = Phase.ACCEPTED;
-            introduce(Step.ACCEPT);
-          }
-        });
+    try (var _ = scheduler.lock()) {
+      own = handshake;
+      if (phase == Phase.REQUESTED && establish(Objects.requireNonNull(request))) {
+        phase = Phase.ACCEPTED;
+        introduce(Step.ACCEPT);
+      }
+    }
   }
 
   @Override
   public void reject(byte[] privateData) {
     scheduler.locked(
-        () -> end(new SetUp(Step.REJECT, "", 0, 0, new Handshake(privateData, 0, 0, 0, 0))));
+        () ->
+            end(new SetUp(Step.REJECT, "", 0, 0, SetUp.NO_HANDSHAKE.withPrivateData(privateData))));
   }
 
   @Override
   public void disconnect() {
-    scheduler.locked(
-        () -> {
-          if (phase == Phase.ACCEPTED || phase == Phase.ESTABLISHED) {
-            onStopped(null);
-          }
-          failQueuePair(null);
-        });
+    try (var _ = scheduler.lock()) {
+      if (phase == Phase.ACCEPTED || phase == Phase.ESTABLISHED) {
+        onStopped(null);
+      }
+      failQueuePair(null);
+    }
   }
 
   @Override
   public void close() {
     observe(null);
-    scheduler.locked(
-        () -> {
-          end(SetUp.of(phase == Phase.REQUESTED ? Step.REJECT : Step.DISCONNECT));
-          failQueuePair(null);
-          onClosed.run();
-        });
+    try (var _ = scheduler.lock()) {
+      end(SetUp.of(phase == Phase.REQUESTED ? Step.REJECT : Step.DISCONNECT));
+      failQueuePair(null);
+      onClosed.run();
+    }
   }
 
   private void onAnswer(int source, SetUp answer) {
     switch (answer.step()) {
       case ACCEPT -> {
-        remote = source;
+        remoteNumber = source;
         if (establish(answer)) {
           phase = Phase.ESTABLISHED;
           send(SetUp.of(Step.READY));
@@ -198,7 +178,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
       }
       default -> {
         // A share that has just closed sends the caller back to the listener itself.
-        PortAddress again = redirected ? Names.find(directory, name) : null;
+        PortAddress again = redirected ? Names.find(port.directory, name) : null;
         redirected = false;
         if (reach(again)) {
           introduce(Step.REQUEST);
@@ -208,7 +188,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   }
 
   private boolean reach(@Nullable PortAddress listener) {
-    RdmaException cause = Names.nobodyListens(directory, name);
+    RdmaException cause = Names.nobodyListens(port.directory, name);
     try {
       if (listener != null) {
         peer = doorway.peer(listener);
@@ -216,7 +196,7 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
       }
     } catch (RdmaException e) {
       if (e.reason() == Reason.UNREACHABLE) {
-        workspace.sweepSoon();
+        port.workspace.sweepSoon();
       } else {
         cause = e;
       }
@@ -274,6 +254,6 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
 
   private void send(SetUp message) {
     Objects.requireNonNull(peer)
-        .notify(Layout.SET_UP, Layout.ends(remote, number), message.encode());
+        .notify(Layout.SET_UP, Layout.ends(remoteNumber, number), message.encode());
   }
 }

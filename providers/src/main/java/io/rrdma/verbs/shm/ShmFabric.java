@@ -75,14 +75,13 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     scheduler.locked(connector::closeEndpoints);
     xrc.close();
     device.shutDown();
-    scheduler.locked(
-        () -> {
-          doorway.close();
-          if (keys != null) {
-            keys.mapping.close();
-            Directory.remove(directory.keys(port.address));
-          }
-        });
+    try (var _ = scheduler.lock()) {
+      doorway.close();
+      if (keys != null) {
+        keys.mapping.close();
+        Directory.remove(directory.keys(port.address));
+      }
+    }
     port.close();
   }
 

@@ -12,6 +12,7 @@ import io.rrdma.verbs.soft.SoftInlet;
 import io.rrdma.verbs.soft.SoftLink;
 import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /** One connected queue pair's share of a {@link PeerPort}. */
@@ -39,6 +40,7 @@ final class ShmLink implements SoftLink {
   private final DeviceScheduler scheduler;
   private final QueuePairContext queuePair;
   private final ShmRing.Writer writer;
+  private final Long2ObjectHashMap<ShmLink> links;
   private final PeerMemory memory;
   private final SoftInlet inlet;
   private final long ends;
@@ -67,7 +69,8 @@ final class ShmLink implements SoftLink {
     remoteScope = numbers.remoteScope;
     rnrTimer = numbers.rnrTimer;
     unreliable = queuePair.type == QueuePair.Type.UC;
-    peer.attach(Layout.reverse(ends), this);
+    links = peer.links;
+    links.put(Layout.reverse(ends), this);
   }
 
   @Override
@@ -122,7 +125,7 @@ final class ShmLink implements SoftLink {
   public void stop(@Nullable SoftFault fault) {
     stopped = true;
     updateLease();
-    peer.detach(Layout.reverse(ends), this);
+    links.remove(Layout.reverse(ends), this);
     if (backlog != null) {
       backlog.discard();
     }

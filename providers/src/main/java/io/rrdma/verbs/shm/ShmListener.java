@@ -6,7 +6,6 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.Shares;
 import io.rrdma.verbs.report.ErrorLog;
-import io.rrdma.verbs.soft.DeviceScheduler;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -15,13 +14,11 @@ import org.jspecify.annotations.Nullable;
 final class ShmListener implements Connector.Binding {
   private static final ErrorLog ERRORS = new ErrorLog(ShmListener.class);
 
-  final Directory directory;
   final PortAddress address;
+  final Directory directory;
+  private final Port port;
   final String name;
   final Consumer<Connector.Request> requests;
-  private final DeviceScheduler scheduler;
-  private final Workspace workspace;
-  private final Upkeep upkeep;
   private final @Nullable ShmListener primary;
   private final Consumer<ShmListener> onClosed;
   private final Shares<ShmListener> shares;
@@ -39,15 +36,13 @@ final class ShmListener implements Connector.Binding {
     this.requests = requests;
     this.primary = primary;
     this.onClosed = onClosed;
-    directory = port.directory;
+    this.port = port;
     address = port.address;
-    scheduler = port.scheduler;
-    workspace = port.workspace;
-    upkeep = port.upkeep;
+    directory = port.directory;
     shares = primary == null ? new Shares<>() : primary.shares;
     if (primary == null) {
-      Names.claim(workspace, name, address);
-      upkeep.keep(directory.claim(name, address), this::claimAgain);
+      Names.claim(port, name);
+      port.keep(directory.claim(name, address), this::claimAgain);
     }
     shares.add(this);
   }
@@ -89,15 +84,9 @@ final class ShmListener implements Connector.Binding {
   public void close() {
     if (!closed) {
       closed = true;
-      scheduler.locked(
-          () -> {
-            onClosed.accept(this);
-            if (primary == null) {
-              upkeep.forget(directory.claim(name, address));
-            }
-          });
+      onClosed.accept(this);
       if (primary == null) {
-        Names.release(directory, name, address);
+        port.withdraw(directory.claim(name, address));
       } else {
         shares.remove(this);
       }
@@ -106,7 +95,7 @@ final class ShmListener implements Connector.Binding {
 
   private void claimAgain() {
     try {
-      Names.claim(workspace, name, address);
+      Names.claim(port, name);
     } catch (RdmaException e) {
       if (e.reason() != Reason.ADDRESS_IN_USE) {
         throw e;

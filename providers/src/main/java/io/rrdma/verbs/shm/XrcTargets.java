@@ -35,7 +35,7 @@ final class XrcTargets {
   /** Creates a queue. Takes the lock. */
   SoftSharedQueue add(
       ProtectionDomain domain, int depth, int maxSegments, SoftSharedQueue.Xrc xrc) {
-    SoftSharedQueue queue = SoftSharedQueue.forXrc(device, domain, depth, maxSegments, xrc);
+    SoftSharedQueue queue = SoftSharedQueue.create(device, domain, depth, maxSegments, xrc);
     scheduler.locked(() -> queues.put(queue.number(), queue));
     return queue;
   }

@@ -4,15 +4,20 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.QueueStatistics;
 import io.rrdma.verbs.driver.EventListeners;
 import io.rrdma.verbs.driver.SpareMemory;
+import java.security.SecureRandom;
 import org.jspecify.annotations.Nullable;
 
 /** What the queues of one device share. Needs the lock. */
 final class DeviceCore {
+  private static final SecureRandom RANDOM = new SecureRandom();
+
   final DeviceScheduler scheduler;
   final @Nullable AdapterLiberties liberties;
   final EventListeners listeners = new EventListeners();
-  final SoftRegions regions = new SoftRegions();
   final SpareMemory spareQueues = new SpareMemory();
+
+  /** Registered memory by key. Keys are random, so that a peer cannot guess one. */
+  final NumberTable<SoftRegion> regions = new NumberTable<>(RANDOM::nextInt);
 
   // Flyweights, each valid during one call.
   final SoftMessage outgoing = new SoftMessage(new Segments(regions, SoftLimits.MAX_SEGMENTS));

@@ -7,7 +7,6 @@ import java.lang.foreign.MemorySegment;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.concurrent.TimeUnit;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -15,12 +14,23 @@ import org.jspecify.annotations.Nullable;
  * ones to the selector. A method that does not take the lock needs it.
  */
 public final class DeviceScheduler implements Driver.Source {
+  /** Gives the lock up. */
+  public final class Hold implements AutoCloseable {
+    @Override
+    public void close() {
+      if (lock != null) {
+        lock.unlock();
+      }
+    }
+  }
+
   private static final long QUIET_NS = TimeUnit.MILLISECONDS.toNanos(1);
   private static final long LEASE_NS = TimeUnit.MILLISECONDS.toNanos(1);
   private static final Thread STRANGER = Thread.ofVirtual().unstarted(() -> {});
 
   public final Driver driver;
   private final @Nullable DeviceLock lock;
+  private final Hold hold = new Hold();
   private final Timer lease;
   private @Nullable Carrier[] listed = new Carrier[4];
   private int count;
@@ -37,36 +47,18 @@ public final class DeviceScheduler implements Driver.Source {
     lease = driver.timer(() -> {});
   }
 
-  /** Takes the device's lock, if it has one. The lock is reentrant. */
-  public void lock() {
+  /** Takes the device's lock, if it has one, until the result is closed. The lock is reentrant. */
+  public Hold lock() {
     if (lock != null) {
       lock.lock();
     }
-  }
-
-  public void unlock() {
-    if (lock != null) {
-      lock.unlock();
-    }
+    return hold;
   }
 
   /** Runs an action under the lock. Not for the message path. */
   public void locked(Runnable action) {
-    lock();
-    try {
+    try (var _ = lock()) {
       action.run();
-    } finally {
-      unlock();
-    }
-  }
-
-  /** Computes a value under the lock. Not for the message path. */
-  public <T> T lockedGet(Supplier<T> action) {
-    lock();
-    try {
-      return action.get();
-    } finally {
-      unlock();
     }
   }
 
@@ -102,22 +94,18 @@ public final class DeviceScheduler implements Driver.Source {
 
   @Override
   public int tend(long nowNs) {
-    lock();
-    try {
+    try (var _ = lock()) {
       poll();
       dismissQuiet(nowNs);
       int work = unreportedWork;
       unreportedWork = 0;
       return work;
-    } finally {
-      unlock();
     }
   }
 
   @Override
   public boolean prepareToSleep() {
-    lock();
-    try {
+    try (var _ = lock()) {
       // While another thread busy-polls, sleep flags would only cost each sender a system call.
       leased = polledElsewhere && !armedSinceSleep && count > 0;
       polledElsewhere = false;
@@ -130,8 +118,6 @@ public final class DeviceScheduler implements Driver.Source {
         dismiss(Objects.requireNonNull(listed[i]));
       }
       return count == 0;
-    } finally {
-      unlock();
     }
   }
 

@@ -26,7 +26,7 @@ final class ReceiveFiller {
   private int filled;
 
   ReceiveFiller(
-      SoftRegions regions,
+      NumberTable<SoftRegion> regions,
       int queuePair,
       ReceiveQueue queue,
       SoftCompletionQueue completions,

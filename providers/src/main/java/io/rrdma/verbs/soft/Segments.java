@@ -1,17 +1,18 @@
 package io.rrdma.verbs.soft;
 
 import java.lang.foreign.MemorySegment;
+import java.util.Objects;
 
 /** A scatter-gather list. Check it before each copy, since a region may be closed at any time. */
 final class Segments {
-  private final SoftRegions regions;
+  private final NumberTable<SoftRegion> regions;
   private final long[] addresses;
   private final int[] lengths;
   private final int[] keys;
   private int count;
   private long total;
 
-  Segments(SoftRegions regions, int capacity) {
+  Segments(NumberTable<SoftRegion> regions, int capacity) {
     this.regions = regions;
     addresses = new long[capacity];
     lengths = new int[capacity];
@@ -46,7 +47,8 @@ final class Segments {
 
   boolean allowed(DomainScope scope, int rights) {
     for (int i = 0; i < count; i++) {
-      if (regions.find(scope, keys[i], addresses[i], lengths[i], rights) == null) {
+      SoftRegion region = regions.get(keys[i]);
+      if (region == null || region.refusal(scope, addresses[i], lengths[i], rights) != null) {
         return false;
       }
     }
@@ -67,7 +69,7 @@ final class Segments {
         skip -= lengths[i];
         continue;
       }
-      SoftRegion region = regions.checked(keys[i]);
+      SoftRegion region = Objects.requireNonNull(regions.get(keys[i]));
       long offset = addresses[i] - region.address + skip;
       long part = Math.min(bytes, lengths[i] - skip);
       if (inward) {

@@ -145,16 +145,13 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
 
   @Override
   public void arm(boolean solicitedOnly) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       checkOpen();
       if (solicitedOnly) {
         device.require(Capability.SOLICITED_EVENTS);
       }
       armed = Math.max(armed, solicitedOnly ? ARMED_FOR_SOLICITED : ARMED);
       scheduler.noteArmed();
-    } finally {
-      scheduler.unlock();
     }
   }
 
@@ -203,16 +200,13 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
     if (head == visible) {
       return null;
     }
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (head == visible) {
         return null;
       }
       SoftCompletion entry = entry(head++);
       entry.releaseSlots();
       return entry;
-    } finally {
-      scheduler.unlock();
     }
   }
 

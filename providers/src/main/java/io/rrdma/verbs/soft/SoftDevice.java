@@ -41,7 +41,7 @@ public final class SoftDevice extends SoftResource implements Device {
     super(scheduler, "device", "protection domains and completion queues");
     this.fabric = fabric;
     core = new DeviceCore(scheduler, adapterTestMode);
-    regions = core.regions.table;
+    regions = core.regions;
     scheduler.driver.add(scheduler);
   }
 
@@ -76,12 +76,11 @@ public final class SoftDevice extends SoftResource implements Device {
   /** Closes the device with whatever is open on it, on the driver's thread. */
   public void shutDown() {
     if (isOpen()) {
-      scheduler.locked(
-          () -> {
-            queuePairs.values().forEach(SoftResource::destroy);
-            regions.values().forEach(SoftResource::destroy);
-            scheduler.close();
-          });
+      try (var _ = scheduler.lock()) {
+        queuePairs.values().forEach(SoftResource::destroy);
+        regions.values().forEach(SoftResource::destroy);
+        scheduler.close();
+      }
       core.listeners.close();
     }
   }
@@ -166,7 +165,9 @@ public final class SoftDevice extends SoftResource implements Device {
 
   @Override
   public QueueStatistics queueStatistics() {
-    return scheduler.lockedGet(core::statistics);
+    try (var _ = scheduler.lock()) {
+      return core.statistics();
+    }
   }
 
   @Override
@@ -184,16 +185,13 @@ public final class SoftDevice extends SoftResource implements Device {
   @Override
   public void close() {
     Runnable action;
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       action = closer;
       if (action == null) {
         return;
       }
       checkUnused();
       closer = null;
-    } finally {
-      scheduler.unlock();
     }
     action.run();
   }
@@ -207,19 +205,10 @@ public final class SoftDevice extends SoftResource implements Device {
   }
 
   SoftRegion register(DomainScope scope, MemorySegment memory, int rights) {
-    int key = regions.freeNumber();
-    boolean readable = (rights & SoftRegion.REMOTE_READ) != 0;
-    Runnable revoke =
-        () -> {
-          regions.remove(key);
-          if (readable) {
-            fabric.onRevoked(key);
-          }
-        };
-    SoftRegion region = new SoftRegion(scheduler, scope, memory, rights, key, revoke);
-    regions.put(key, region);
-    if (readable) {
-      fabric.onReadable(key, scope.remote(), memory);
+    SoftRegion region =
+        regions.add(key -> new SoftRegion(scheduler, scope, memory, rights, key, this::onFreed));
+    if ((rights & SoftRegion.REMOTE_READ) != 0) {
+      fabric.onReadable(region.key, scope.remote(), memory);
     }
     return region;
   }
@@ -229,13 +218,18 @@ public final class SoftDevice extends SoftResource implements Device {
       throw new RdmaException(
           Reason.LIMIT_REACHED, "The device has its most queue pairs: close some");
     }
-    SoftQueuePair created = new SoftQueuePair(this, domain, config, queuePairs.freeNumber());
-    queuePairs.put(created.number(), created);
-    return created;
+    return queuePairs.add(number -> new SoftQueuePair(this, domain, config, number));
   }
 
   void onFreed(SoftQueuePair queuePair) {
     queuePairs.remove(queuePair.number());
+  }
+
+  private void onFreed(SoftRegion region) {
+    regions.remove(region.key);
+    if ((region.rights & SoftRegion.REMOTE_READ) != 0) {
+      fabric.onRevoked(region.key);
+    }
   }
 
   private void onOverrun(SoftCompletionQueue queue) {

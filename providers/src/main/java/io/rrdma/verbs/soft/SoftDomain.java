@@ -76,7 +76,7 @@ final class SoftDomain extends SoftResource implements ProtectionDomain {
 
   @Override
   public SharedReceiveQueue createSharedReceiveQueue(int depth, int maxSegments) {
-    return create(() -> new SoftSharedQueue(this, depth, maxSegments, null));
+    return SoftSharedQueue.create(device, this, depth, maxSegments, null);
   }
 
   @Override

@@ -7,6 +7,7 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Location;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.concurrent.ConcurrentLinkedQueue;
@@ -23,6 +24,8 @@ public abstract class SoftEndpoint implements Endpoint {
   private static final long ADAPTER_DELAY_NS = TimeUnit.MILLISECONDS.toNanos(2);
 
   protected final DeviceScheduler scheduler;
+  protected Location local;
+  protected Location remote;
   private final SoftDevice device;
   private final Driver driver;
   private final boolean adapterTestMode;
@@ -30,7 +33,9 @@ public abstract class SoftEndpoint implements Endpoint {
   private @Nullable Events events;
   private volatile @Nullable QueuePairContext queuePair;
 
-  protected SoftEndpoint(SoftDevice device) {
+  protected SoftEndpoint(SoftDevice device, Location local, Location remote) {
+    this.local = local;
+    this.remote = remote;
     this.device = device;
     scheduler = device.scheduler;
     driver = scheduler.driver;
@@ -49,6 +54,16 @@ public abstract class SoftEndpoint implements Endpoint {
   @Override
   public final Device device() {
     return device;
+  }
+
+  @Override
+  public final Location local() {
+    return local;
+  }
+
+  @Override
+  public final Location remote() {
+    return remote;
   }
 
   @Override

@@ -21,7 +21,7 @@ public final class SoftInlet {
   int rights;
   int queueKey;
   private final QueuePair.Type type;
-  private final SoftRegions regions;
+  private final NumberTable<SoftRegion> regions;
   private final DomainScope scope;
   private final ReceiveFiller receiver;
   private final SoftSendQueue requests;
@@ -33,7 +33,7 @@ public final class SoftInlet {
 
   SoftInlet(
       QueuePair.Type type,
-      SoftRegions regions,
+      NumberTable<SoftRegion> regions,
       DomainScope scope,
       ReceiveFiller receiver,
       SoftSendQueue requests,
@@ -187,15 +187,10 @@ public final class SoftInlet {
   }
 
   private @Nullable SoftRegion reach(int key, long address, int length, int right) {
-    if ((rights & right) == 0) {
-      refuse(SoftFault.NO_RIGHTS);
-      return null;
-    }
-    SoftRegion region = regions.find(scope, key, address, length, right);
-    if (region == null) {
-      refuse(regions.refusal(scope, key, right));
-    }
-    return region;
+    SoftRegion region = regions.get(key);
+    SoftFault fault =
+        region == null ? SoftFault.BAD_KEY : region.refusal(scope, address, length, right);
+    return passed((rights & right) == 0 ? SoftFault.NO_RIGHTS : fault) ? region : null;
   }
 
   private boolean pump() {

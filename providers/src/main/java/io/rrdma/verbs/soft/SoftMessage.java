@@ -3,9 +3,7 @@ package io.rrdma.verbs.soft;
 import io.rrdma.verbs.Gid;
 import java.lang.foreign.MemorySegment;
 
-/**
- * A message on its way to a link: a flyweight that the link may read during {@link SoftLink#send}.
- */
+/** A message on its way to a link: a flyweight that is valid during {@link SoftLink#send}. */
 public final class SoftMessage {
   public static final int SEND = 0;
   public static final int WRITE = 1;

@@ -5,6 +5,7 @@ import io.rrdma.verbs.Gid;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
@@ -30,7 +31,7 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
   private final ReceiveQueue receives;
   private final QueueMemory memory;
   private final SoftSendRules rules;
-  private final SoftBatch batch;
+  private final Batch batch = new Batch();
   private final List<Gid> groups = new ArrayList<>(0);
 
   SoftQueuePair(SoftDevice device, SoftDomain domain, QueuePairConfig asked, int number) {
@@ -56,7 +57,6 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
         new ReceiveFiller(core.regions, number, filled, receiveCompletions, shared != null);
     context = new QueuePairContext(core, domain.scope, config.type(), sends, filler);
     rules = new SoftSendRules(device.name(), config, domain.scope, this::supports);
-    batch = new SoftBatch(scheduler, this);
     use(sendCompletions);
     use(receiveCompletions);
     if (shared != null) {
@@ -67,14 +67,13 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
   @Override
   public boolean shareRing(SharedRing.Terms asked) {
     boolean offered = managed && core.liberties == null && fabric.sharesRing(asked.maxBytes());
-    return scheduler.lockedGet(
-        () -> {
-          if (context.state != State.INIT) {
-            return false;
-          }
-          context.terms = offered ? asked : null;
-          return offered;
-        });
+    try (var _ = scheduler.lock()) {
+      if (context.state != State.INIT) {
+        return false;
+      }
+      context.terms = offered ? asked : null;
+      return offered;
+    }
   }
 
   @Override
@@ -94,11 +93,10 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
 
   @Override
   public State state() {
-    return scheduler.lockedGet(
-        () -> {
-          checkOpen();
-          return context.state;
-        });
+    try (var _ = scheduler.lock()) {
+      checkOpen();
+      return context.state;
+    }
   }
 
   @Override
@@ -113,8 +111,7 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
 
   @Override
   public void post(SendRequest first) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       checkPost(!batch.isOpen, "end its batch first");
       checkSending();
       try {
@@ -125,24 +122,22 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
       } finally {
         context.commit(first.next() == null); // Those before a refused one are posted.
       }
-    } finally {
-      scheduler.unlock();
     }
   }
 
   @Override
   public void post(ReceiveRequest first) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       checkPost(context.state != State.RESET, "receives need INIT or a later state");
       if (config.receiveDepth() == 0) {
         throw new PostException(
             Reason.INVALID_ARGUMENT, "The queue pair has no receive queue of its own", 0);
       }
-      receives.post(first);
-    } finally {
-      context.flushLatePosts();
-      scheduler.unlock();
+      try {
+        receives.post(first);
+      } finally {
+        context.flushLatePosts();
+      }
     }
   }
 
@@ -151,11 +146,12 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
     Checks.argument(
         config.features().contains(QueuePairConfig.Feature.SEND_BATCHES),
         "Create the queue pair with the feature SEND_BATCHES");
-    return scheduler.lockedGet(
-        () -> {
-          checkPost(!batch.isOpen, "end its batch first");
-          return batch.start();
-        });
+    try (var _ = scheduler.lock()) {
+      checkPost(!batch.isOpen, "end its batch first");
+      batch.isOpen = true;
+      batch.refusal = null;
+      return batch;
+    }
   }
 
   @Override
@@ -177,19 +173,9 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
     memory.free();
   }
 
-  void stage(SendRequest request, int position) {
+  private void stage(SendRequest request, int position) {
     rules.check(request, core.sink, context.mayRead(), position);
     sends.stage(request, core.sink, position);
-  }
-
-  /** Posts the requests that a batch has staged. */
-  void commit() {
-    checkSending();
-    context.commit(false);
-  }
-
-  void rollBack() {
-    sends.rollBack();
   }
 
   private void setMember(Gid group, boolean member) {
@@ -239,6 +225,53 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
           ? new PostException(Reason.CLOSED, "The queue pair is closed", 0)
           : new PostException(
               Reason.INVALID_STATE, "The queue pair is in " + context.state + ": " + rule, 0);
+    }
+  }
+
+  /** The open batch, whose requests lie in their slots beyond the posted ones. */
+  private final class Batch implements SendBatch {
+    private boolean isOpen;
+    private @Nullable RdmaException refusal;
+
+    @Override
+    public SendBatch add(SendRequest request) {
+      checkStarted();
+      try (var _ = scheduler.lock()) {
+        if (refusal == null) {
+          stage(request, 0);
+        }
+      } catch (RdmaException e) {
+        refusal = e;
+      }
+      return this;
+    }
+
+    @Override
+    public void complete() {
+      checkStarted();
+      try (var _ = scheduler.lock()) {
+        if (refusal != null) {
+          throw new PostException(refusal.reason(), String.valueOf(refusal.getMessage()), 0);
+        }
+        checkSending();
+        context.commit(false);
+      } finally {
+        abort(); // Nothing is left to take back after a commit.
+      }
+    }
+
+    @Override
+    public void abort() {
+      try (var _ = scheduler.lock()) {
+        isOpen = false;
+        sends.rollBack();
+      }
+    }
+
+    private void checkStarted() {
+      if (!isOpen) {
+        throw new PostException(Reason.INVALID_STATE, "The batch has ended: start another", 0);
+      }
     }
   }
 }

@@ -4,6 +4,8 @@ import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Registered memory. It is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
@@ -16,11 +18,9 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   final MemorySegment memory;
   final long address;
   final int rights;
+  final int key;
   private final DomainScope scope;
-  private final MemorySegment.Scope lifetime;
-  private final long length;
-  private final int key;
-  private final Runnable revoke;
+  private final Consumer<SoftRegion> revoke;
 
   SoftRegion(
       DeviceScheduler scheduler,
@@ -28,36 +28,36 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
       MemorySegment memory,
       int rights,
       int key,
-      Runnable revoke) {
+      Consumer<SoftRegion> revoke) {
     super(scheduler, "region", "users");
     this.scope = scope;
     this.memory = memory;
     this.rights = rights;
     this.key = key;
     this.revoke = revoke;
-    lifetime = memory.scope();
     address = memory.address();
-    length = memory.byteSize();
   }
 
   static int rights(Set<MemoryAccess> access) {
     return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
   }
 
-  /** Whether a queue pair of {@code user} may use it: itself, or with remote rights its peer. */
-  boolean belongsTo(DomainScope user, int wanted) {
-    return (wanted & ~LOCAL_WRITE) == 0
-        ? scope.local().equals(user.local())
-        : scope.remote() == user.remote();
-  }
-
-  boolean covers(long start, long bytes) {
+  /**
+   * Why a queue pair of {@code user}, or with remote rights its peer, may not reach these bytes.
+   */
+  @Nullable SoftFault refusal(DomainScope user, long start, long bytes, int wanted) {
     long offset = start - address;
-    return (offset | bytes) >= 0 && offset <= length - bytes;
-  }
-
-  boolean isMapped() {
-    return lifetime.isAlive();
+    boolean remote = (wanted & ~LOCAL_WRITE) != 0;
+    if (!memory.scope().isAlive()) {
+      return SoftFault.BAD_KEY;
+    } else if (remote ? scope.remote() != user.remote() : !scope.local().equals(user.local())) {
+      return SoftFault.WRONG_DOMAIN;
+    } else if ((rights & wanted) != wanted) {
+      return SoftFault.NO_RIGHTS;
+    }
+    return (offset | bytes) >= 0 && offset <= memory.byteSize() - bytes
+        ? null
+        : SoftFault.OUT_OF_BOUNDS;
   }
 
   @Override
@@ -82,6 +82,6 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
 
   @Override
   void free() {
-    revoke.run();
+    revoke.accept(this);
   }
 }

@@ -22,13 +22,12 @@ abstract class SoftResource {
   }
 
   public void close() {
-    scheduler.locked(
-        () -> {
-          if (isOpen()) {
-            checkUnused();
-            destroy();
-          }
-        });
+    try (var _ = scheduler.lock()) {
+      if (isOpen()) {
+        checkUnused();
+        destroy();
+      }
+    }
   }
 
   /** Gives back what the object holds. Called once. */
@@ -49,13 +48,12 @@ abstract class SoftResource {
 
   /** Makes an object that keeps this one open. */
   final <T extends SoftResource> T create(Supplier<T> maker) {
-    return scheduler.lockedGet(
-        () -> {
-          checkOpen();
-          T made = maker.get();
-          made.use(this);
-          return made;
-        });
+    try (var _ = scheduler.lock()) {
+      checkOpen();
+      T made = maker.get();
+      made.use(this);
+      return made;
+    }
   }
 
   final boolean isOpen() {

@@ -6,6 +6,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -143,7 +144,7 @@ final class SoftSendQueue extends SoftWorkQueue {
     if (!sink.allowed(scope, SoftRegion.LOCAL_WRITE)) {
       return badSink();
     }
-    SoftRegion region = core.regions.checked(sink.firstKey());
+    SoftRegion region = Objects.requireNonNull(core.regions.get(sink.firstKey()));
     region.memory.set(ValueLayout.JAVA_LONG_UNALIGNED, sink.firstAddress() - region.address, value);
     onAnswered();
     return null;

@@ -30,7 +30,8 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
   private final int number;
   private final @Nullable Xrc xrc;
 
-  SoftSharedQueue(SoftDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
+  private SoftSharedQueue(
+      SoftDomain domain, int number, int depth, int maxSegments, @Nullable Xrc xrc) {
     super(domain.scheduler, "shared receive queue", "queue pairs");
     Checks.range("The depth", depth, 1, SoftLimits.MAX_DEPTH);
     Checks.range("maxSegments", maxSegments, 1, SoftLimits.MAX_SEGMENTS);
@@ -44,16 +45,18 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
     queue = new ReceiveQueue(core, domain.scope, depth, maxSegments);
     queue.moveTo(new long[queue.words()], 0);
     core.queueBytes += (long) Long.BYTES * queue.words();
-    number = device.sharedQueues.freeNumber();
-    device.sharedQueues.put(number, this);
+    this.number = number;
   }
 
-  /** Creates a queue of an XRC domain. */
-  public static SoftSharedQueue forXrc(
-      SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, Xrc xrc) {
+  /** Creates a queue, which is of an XRC domain unless {@code xrc} is null. */
+  public static SoftSharedQueue create(
+      SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
     Checks.argument(device.equals(domain.device()), "The protection domain is of another device");
     SoftDomain own = (SoftDomain) domain;
-    return own.create(() -> new SoftSharedQueue(own, depth, maxSegments, xrc));
+    return own.create(
+        () ->
+            device.sharedQueues.add(
+                number -> new SoftSharedQueue(own, number, depth, maxSegments, xrc)));
   }
 
   /** The shared queue that a new queue pair asks for, if it may have it. */
@@ -97,36 +100,31 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
 
   @Override
   public void post(ReceiveRequest first) {
-    scheduler.lock();
-    try {
+    try (var _ = scheduler.lock()) {
       if (!isOpen()) {
         throw new PostException(Reason.CLOSED, "The shared receive queue is closed", 0);
       }
       queue.post(first);
-    } finally {
-      scheduler.unlock();
     }
   }
 
   @Override
   public void armLimit(int limit) {
     Checks.range("The limit", limit, 0, queue.depth);
-    scheduler.locked(
-        () -> {
-          checkOpen();
-          queue.armLimit(limit, number());
-        });
+    try (var _ = scheduler.lock()) {
+      checkOpen();
+      queue.armLimit(limit, number());
+    }
   }
 
   @Override
   public void close() {
-    scheduler.locked(
-        () -> {
-          if (xrc != null && !closed) {
-            xrc.onClose.run();
-          }
-          super.close();
-        });
+    try (var _ = scheduler.lock()) {
+      if (xrc != null && !closed) {
+        xrc.onClose.run();
+      }
+      super.close();
+    }
   }
 
   @Override

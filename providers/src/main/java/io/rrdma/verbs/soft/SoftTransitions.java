@@ -52,13 +52,7 @@ public final class SoftTransitions {
     if (state != from) {
       throw new RdmaException(
           Reason.INVALID_STATE,
-          "A queue pair cannot go from "
-              + state
-              + " to "
-              + to
-              + ": bring it to "
-              + from
-              + " first");
+          "A queue pair cannot go from %s to %s: bring it to %s first".formatted(state, to, from));
     }
     return to;
   }
