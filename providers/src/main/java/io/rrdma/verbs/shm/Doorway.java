@@ -146,6 +146,18 @@ final class Doorway {
     }
   }
 
+  /** What a signal other than {@link #WAKE_UP} means to the port that called. */
+  static RdmaException refusal(byte signal) {
+    return signal == CANNOT_MAP
+        ? new RdmaException(
+            Reason.ENVIRONMENT,
+            "The peer cannot map this process's shm rings: run both as one user or with one shmGroup, and check its limits")
+        : new RdmaException(
+            Reason.PROTOCOL_VIOLATION,
+            "The peer does not speak shm version %d: use one release at both ends"
+                .formatted(Layout.VERSION));
+  }
+
   static void hangUp(@Nullable SocketChannel socket) {
     try (socket) {
       if (socket != null && socket.isConnected()) {

@@ -98,8 +98,11 @@ final class PeerPort extends Carrier {
     memory = new PeerMemory(scheduler, port.directory, address);
   }
 
-  /** Both lanes. Once they are closed the buffer shows zeros, since it holds their addresses. */
-  @SuppressWarnings({"restricted", "ReachabilityFenceUsage"}) // The action is there to hold it.
+  /**
+   * Both lanes, in a buffer that shows zeros once they are closed. Its clean-up action only keeps
+   * the file's segment reachable, without which the addresses would be used again.
+   */
+  @SuppressWarnings({"restricted", "ReachabilityFenceUsage"})
   ByteBuffer bytes() {
     if (bytes == null) {
       MemorySegment file = rings.memory();
@@ -294,18 +297,8 @@ final class PeerPort extends Carrier {
       onEnd();
     } else if (last == Doorway.WAKE_UP) {
       scheduler.activate(this);
-    } else if (last == Doorway.CANNOT_MAP) {
-      close(
-          new RdmaException(
-              Reason.ENVIRONMENT,
-              "The peer cannot map this process's shm rings: run both as one user or with one shmGroup, and check its limits"));
     } else {
-      close(
-          new RdmaException(
-              Reason.PROTOCOL_VIOLATION,
-              "The peer does not speak shm version "
-                  + Layout.VERSION
-                  + ": use one release at both ends"));
+      close(Doorway.refusal(last));
     }
   }
 

@@ -39,11 +39,12 @@ final class Records {
     }
   }
 
-  static boolean needsReceive(int word) {
+  static boolean findsNoReceive(SoftInlet inlet, int word) {
     int announced = SoftMessage.LAST | SoftMessage.IMMEDIATE;
     return switch (Layout.type(word)) {
-      case Layout.PLAIN_SEND, SoftMessage.SEND -> true;
-      case SoftMessage.WRITE -> (Layout.flags(word) & announced) == announced;
+      case Layout.PLAIN_SEND, SoftMessage.SEND -> !inlet.hasReceive();
+      case SoftMessage.WRITE ->
+          (Layout.flags(word) & announced) == announced && !inlet.hasReceive();
       default -> false;
     };
   }

@@ -20,7 +20,9 @@ final class RingLease implements SoftLink.LentRing {
   private final ShmRing.Writer writer;
   private final ShmRing.Reader reader;
   private final SoftCompletionQueue arrivals;
-  private final Terms terms;
+  private final long id;
+  private final int depth;
+  private final int maxBytes;
   private final ByteBuffer memory;
   private final long memoryAddress;
   private final int queuePair;
@@ -45,15 +47,17 @@ final class RingLease implements SoftLink.LentRing {
     this.scheduler = scheduler;
     this.peer = peer;
     this.arrivals = arrivals;
-    this.terms = terms;
     this.ends = ends;
     this.flags = flags | SoftMessage.LAST;
+    id = terms.id();
+    depth = terms.depth();
+    maxBytes = terms.maxBytes();
     writer = peer.writer;
     reader = peer.reader;
     memory = peer.bytes();
     memoryAddress = MemorySegment.ofBuffer(memory).address();
     queuePair = Layout.source(ends);
-    longest = Layout.word(Layout.PLAIN_SEND, 0, terms.maxBytes());
+    longest = Layout.word(Layout.PLAIN_SEND, 0, maxBytes);
   }
 
   @Override
@@ -75,7 +79,7 @@ final class RingLease implements SoftLink.LentRing {
   @Override
   public void post(int length) {
     try (var _ = scheduler.lock()) {
-      if (length < 0 || length > terms.maxBytes() || (length > 0 && connected && !claimed)) {
+      if (length < 0 || length > maxBytes || (length > 0 && connected && !claimed)) {
         throw new IllegalArgumentException("No room of " + length + " bytes has been claimed");
       } else if (!claimed) {
         return;
@@ -113,17 +117,17 @@ final class RingLease implements SoftLink.LentRing {
   /** Lends the reader's next record, which is for this queue pair, if the terms allow it. */
   boolean take(int word) {
     int length = Layout.length(word);
-    if (!Layout.isWholePlainSend(word) || length > terms.maxBytes() || isFull()) {
+    if (!Layout.isWholePlainSend(word) || length > maxBytes || isFull()) {
       return false;
     }
     int offset = (int) (reader.address - memoryAddress) + Layout.HEADER;
-    arrivals.addArrival(terms.id(), queuePair, offset, length, Layout.flags(word));
+    arrivals.addArrival(id, queuePair, offset, length, Layout.flags(word));
     newest = reader.lend(lent == 0 ? 0 : newest);
     oldest = lent++ == 0 ? newest : oldest;
     return true;
   }
 
   boolean isFull() {
-    return lent >= terms.depth();
+    return lent >= depth;
   }
 }

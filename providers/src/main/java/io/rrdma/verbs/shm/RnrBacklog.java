@@ -4,6 +4,7 @@ import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 import static java.lang.foreign.ValueLayout.JAVA_INT_UNALIGNED;
 
 import io.rrdma.verbs.soft.DeviceScheduler;
+import io.rrdma.verbs.soft.SoftInlet;
 import java.lang.foreign.MemorySegment;
 import java.util.ArrayDeque;
 import java.util.Queue;
@@ -19,15 +20,18 @@ final class RnrBacklog {
 
   private final DeviceScheduler scheduler;
   private final ShmLink link;
+  private final SoftInlet inlet;
   private final PeerPort carrier;
   private final long rnrWaitNs;
   private final Queue<MemorySegment> records = new ArrayDeque<>();
   private long sinceNs = System.nanoTime();
   private boolean ended;
 
-  RnrBacklog(DeviceScheduler scheduler, ShmLink link, PeerPort carrier, int rnrTimer) {
+  RnrBacklog(
+      DeviceScheduler scheduler, ShmLink link, SoftInlet inlet, PeerPort carrier, int rnrTimer) {
     this.scheduler = scheduler;
     this.link = link;
+    this.inlet = inlet;
     this.carrier = carrier;
     // InfiniBand's codes: 0.01, 0.02, 0.03, 0.04, 0.06, 0.08 ms and so on. 0 is the last, 655 ms.
     int code = rnrTimer == 0 ? 32 : rnrTimer;
@@ -52,10 +56,10 @@ final class RnrBacklog {
       int word = records.element().get(JAVA_INT_UNALIGNED, Layout.WORD);
       boolean patient =
           retries(word) == FOR_EVER || System.nanoTime() - sinceNs < retries(word) * rnrWaitNs;
-      if (patient && link.mustWait(word)) {
+      if (patient && Records.findsNoReceive(inlet, word)) {
         return;
       }
-      link.deliver(records.remove(), 0, word);
+      Records.deliver(inlet, records.remove(), 0, word);
       sinceNs = System.nanoTime();
     }
     if (!ended) {

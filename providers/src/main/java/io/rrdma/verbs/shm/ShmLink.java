@@ -146,20 +146,14 @@ final class ShmLink implements SoftLink {
       inlet.refuse(lease.isFull() ? SoftFault.NO_RECEIVE : SoftFault.TOO_LONG);
     } else if (backlog != null) {
       backlog.add(lane, at, word);
-    } else if (lease == null && RnrBacklog.retries(word) != 0 && mustWait(word)) {
-      backlog = new RnrBacklog(scheduler, this, carrier, rnrTimer);
+    } else if (lease == null
+        && RnrBacklog.retries(word) != 0
+        && Records.findsNoReceive(inlet, word)) {
+      backlog = new RnrBacklog(scheduler, this, inlet, carrier, rnrTimer);
       backlog.add(lane, at, word);
     } else {
-      deliver(lane, at, word);
+      Records.deliver(inlet, lane, at, word);
     }
-  }
-
-  boolean mustWait(int word) {
-    return !inlet.hasReceive() && Records.needsReceive(word);
-  }
-
-  boolean deliver(MemorySegment lane, long at, int word) {
-    return Records.deliver(inlet, lane, at, word);
   }
 
   void deliverBacklog() {
@@ -196,7 +190,7 @@ final class ShmLink implements SoftLink {
   private void receiveUnreliably(MemorySegment lane, long at, int word) {
     if (Layout.type(word) < Layout.FAULT
         && (!dropping || (Layout.flags(word) & Layout.CONTINUED) == 0)) {
-      dropping = !deliver(lane, at, word);
+      dropping = !Records.deliver(inlet, lane, at, word);
     }
   }
 

@@ -16,9 +16,9 @@ final class ShmListener implements Connector.Binding {
 
   final PortAddress address;
   final Directory directory;
-  private final Port port;
   final String name;
   final Consumer<Connector.Request> requests;
+  private final Port port;
   private final @Nullable ShmListener primary;
   private final Consumer<ShmListener> onClosed;
   private final Shares<ShmListener> shares;

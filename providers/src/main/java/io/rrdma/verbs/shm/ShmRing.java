@@ -172,9 +172,7 @@ abstract class ShmRing {
       return lent > 0;
     }
 
-    /**
-     * Frees the room before the oldest lent record, and tells whether to wake the writer for it.
-     */
+    /** Frees the room before the oldest lent record. True if the writer must be woken. */
     boolean release() {
       head = lent == 0 ? position : head;
       while (head < position && lentChains[placeOf(head)] == 0) {

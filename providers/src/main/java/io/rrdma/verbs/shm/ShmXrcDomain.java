@@ -16,7 +16,7 @@ import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.nio.file.StandardOpenOption;
 import java.util.List;
-import java.util.Set;
+import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -25,7 +25,9 @@ final class ShmXrcDomain implements XrcDomain {
   /** File locks keep processes apart, but not threads. */
   private static final Object FILE_LOCKS = new Object();
 
-  final Set<AutoCloseable> members = ConcurrentHashMap.newKeySet();
+  /** The open queues and receivers, each with what closes it. */
+  final Map<Object, Runnable> members = new ConcurrentHashMap<>();
+
   private final Workspace workspace;
   private final PortAddress address;
   private final XrcTargets targets;
@@ -95,7 +97,7 @@ final class ShmXrcDomain implements XrcDomain {
     try {
       var xrc = new SoftSharedQueue.Xrc(number, completions, onClose);
       SoftSharedQueue queue = targets.add(domain, depth, maxSegments, xrc);
-      members.add(queue);
+      members.put(queue, queue::close);
       return queue;
     } catch (RuntimeException e) {
       Directory.remove(file);
@@ -148,13 +150,7 @@ final class ShmXrcDomain implements XrcDomain {
 
   /** Closes the domain with what was left open in it. */
   void destroy() {
-    for (AutoCloseable member : members) {
-      if (member instanceof Receiver receiver) {
-        receiver.close();
-      } else {
-        ((SharedReceiveQueue) member).close();
-      }
-    }
+    members.values().forEach(Runnable::run);
     close();
   }
 
@@ -165,11 +161,7 @@ final class ShmXrcDomain implements XrcDomain {
 
   private Path createNumbered(String kind, String suffix) {
     checkOpen();
-    try {
-      return XrcFiles.createNumbered(workspace, kind, id + "_" + suffix);
-    } catch (IOException e) {
-      throw XrcFiles.failure(e);
-    }
+    return XrcFiles.createNumbered(workspace, kind, id + "_" + suffix);
   }
 
   private void checkOpen() {

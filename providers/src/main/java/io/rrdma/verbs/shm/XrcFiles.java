@@ -39,15 +39,19 @@ final class XrcFiles {
   }
 
   /** Makes an empty file with a number that no other of its kind has. */
-  static Path createNumbered(Workspace workspace, String kind, String rest) throws IOException {
+  static Path createNumbered(Workspace workspace, String kind, String rest) {
     Directory directory = workspace.directory;
     while (true) {
       String prefix = kind + RANDOM.nextInt(Layout.FIRST_XRC_NUMBER, 0xff_ffff) + "_";
-      Path file = Files.createFile(workspace.file(prefix + rest));
-      if (directory.findInProcesses(prefix).size() == 1) {
-        return directory.access().share(file);
+      try {
+        Path file = Files.createFile(workspace.file(prefix + rest));
+        if (directory.findInProcesses(prefix).size() == 1) {
+          return directory.access().share(file);
+        }
+        Directory.remove(file);
+      } catch (IOException e) {
+        throw failure(e);
       }
-      Directory.remove(file);
     }
   }
 

@@ -47,7 +47,7 @@ final class XrcReceiver implements XrcDomain.Receiver {
     this.file = file;
     mapping = Mapping.open(file);
     number = Integer.parseInt(XrcFiles.field(file, 1));
-    domain.members.add(this);
+    domain.members.put(this, this::close);
   }
 
   static XrcReceiver create(ShmXrcDomain domain, Path file) {
@@ -81,7 +81,7 @@ final class XrcReceiver implements XrcDomain.Receiver {
 
   @Override
   public synchronized State state() {
-    if (!domain.members.contains(this)) {
+    if (!domain.members.containsKey(this)) {
       throw new RdmaException(Reason.CLOSED, "The XRC receiver is closed");
     }
     return State.values()[(int) INT.getAcquire(mapping.memory, (long) STATE)];
@@ -108,7 +108,7 @@ final class XrcReceiver implements XrcDomain.Receiver {
 
   @Override
   public synchronized void close() {
-    if (domain.members.remove(this)) {
+    if (domain.members.remove(this) != null) {
       Directory.remove(file);
       if (domain.find(XrcFiles.RECEIVER + number + "_").isEmpty()) {
         INT.setRelease(mapping.memory, (long) STATE, State.RESET.ordinal());

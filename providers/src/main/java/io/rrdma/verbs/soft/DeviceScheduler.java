@@ -4,8 +4,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.Timer;
 import java.lang.foreign.MemorySegment;
-import java.util.Arrays;
-import java.util.Objects;
+import java.util.ArrayList;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
@@ -32,8 +31,7 @@ public final class DeviceScheduler implements Driver.Source {
   private final @Nullable DeviceLock lock;
   private final Hold hold = new Hold();
   private final Timer lease;
-  private @Nullable Carrier[] listed = new Carrier[4];
-  private int count;
+  private final ArrayList<Carrier> active = new ArrayList<>();
   private int unreportedWork;
   private boolean polledElsewhere;
   private boolean armedSinceSleep;
@@ -69,27 +67,17 @@ public final class DeviceScheduler implements Driver.Source {
 
   /** Has a carrier polled until it has been quiet for a while. */
   public void activate(Carrier carrier) {
-    if (carrier.active) {
-      return;
+    if (!carrier.active) {
+      active.add(carrier);
+      carrier.active = carrier.busy = true;
+      driver.wakeup();
     }
-    if (count == listed.length) {
-      listed = Arrays.copyOf(listed, 2 * count);
-    }
-    listed[count++] = carrier;
-    carrier.active = true;
-    carrier.busy = true;
-    driver.wakeup();
   }
 
   /** Stops polling a carrier, as when it is closed. */
   public void deactivate(Carrier carrier) {
-    for (int i = count - 1; carrier.active; i--) {
-      if (carrier.equals(listed[i])) {
-        listed[i] = listed[--count];
-        listed[count] = null;
-        carrier.active = false;
-      }
-    }
+    carrier.active = false;
+    active.remove(carrier);
   }
 
   @Override
@@ -107,17 +95,17 @@ public final class DeviceScheduler implements Driver.Source {
   public boolean prepareToSleep() {
     try (var _ = lock()) {
       // While another thread busy-polls, sleep flags would only cost each sender a system call.
-      leased = polledElsewhere && !armedSinceSleep && count > 0;
+      leased = polledElsewhere && !armedSinceSleep && !active.isEmpty();
       polledElsewhere = false;
       armedSinceSleep = false;
       if (leased) {
         lease.set(LEASE_NS);
         return true;
       }
-      for (int i = count - 1; i >= 0; i = Math.min(i, count) - 1) {
-        dismiss(Objects.requireNonNull(listed[i]));
+      for (int i = active.size() - 1; i >= 0; i = Math.min(i, active.size()) - 1) {
+        dismiss(active.get(i));
       }
-      return count == 0;
+      return active.isEmpty();
     }
   }
 
@@ -161,8 +149,8 @@ public final class DeviceScheduler implements Driver.Source {
 
   /** A carrier that leaves during the pass makes another miss this one turn, and no more. */
   private void poll() {
-    for (int i = 0; i < count; i++) {
-      poll(Objects.requireNonNull(listed[i]));
+    for (int i = 0; i < active.size(); i++) {
+      poll(active.get(i));
     }
   }
 
@@ -187,12 +175,12 @@ public final class DeviceScheduler implements Driver.Source {
   }
 
   private void dismissQuiet(long nowNs) {
-    for (int i = count - 1; i >= 0; i = Math.min(i, count) - 1) {
-      Carrier carrier = Objects.requireNonNull(listed[i]);
+    for (int i = active.size() - 1; i >= 0; i = Math.min(i, active.size()) - 1) {
+      Carrier carrier = active.get(i);
       if (carrier.busy) {
         carrier.busy = false;
         carrier.busyAtNs = nowNs;
-      } else if (nowNs - carrier.busyAtNs > QUIET_NS && (count > 1 || leased)) {
+      } else if (nowNs - carrier.busyAtNs > QUIET_NS && (active.size() > 1 || leased)) {
         dismiss(carrier); // Not the only one: a spinning loop loses nothing by watching that.
       }
     }

@@ -18,15 +18,13 @@ final class QueueMemory {
   private static final long[] NO_WORDS = {};
 
   private final DeviceCore core;
-  private final @Nullable QueueAllocator allocator;
   private final SoftWorkQueue sends;
   private final SendSlots slots;
   private final ReceiveQueue receives;
   private final long bytes;
   private final @Nullable QueuePool pool;
   private QueuePool.@Nullable Block borrowed;
-  private @Nullable MemorySegment supplied;
-  private @Nullable MemorySegment own;
+  private Runnable giveBack = () -> {};
 
   QueueMemory(
       DeviceCore core,
@@ -36,7 +34,6 @@ final class QueueMemory {
       SendSlots slots,
       ReceiveQueue receives) {
     this.core = core;
-    this.allocator = allocator;
     this.sends = sends;
     this.slots = slots;
     this.receives = receives;
@@ -46,7 +43,7 @@ final class QueueMemory {
     pool =
         reliable && config.features().contains(QueuePairConfig.Feature.POOLED) ? core.pool : null;
     if (pool == null) {
-      slots.moveTo(allocate());
+      slots.moveTo(allocate(allocator));
       receives.moveTo(new long[receives.words()], 0);
       core.queueBytes += bytes;
     } else {
@@ -86,15 +83,10 @@ final class QueueMemory {
   /** Gives everything back, once the queues are empty. */
   void free() {
     core.queueBytes -= pool == null ? bytes : 0;
-    if (supplied != null && allocator != null) {
-      allocator.free(supplied, SEND_QUEUE);
-    } else if (own != null) {
-      core.spareQueues.give(own);
-      own = null;
-    }
+    giveBack.run();
   }
 
-  private MemorySegment allocate() {
+  private MemorySegment allocate(@Nullable QueueAllocator allocator) {
     if (allocator == null) {
       return allocateByDefault();
     }
@@ -110,7 +102,7 @@ final class QueueMemory {
                   + slots.bytes()
                   + " writable bytes of a shared arena");
         }
-        supplied = segment;
+        giveBack = () -> allocator.free(segment, SEND_QUEUE);
         yield segment;
       }
       case QueueAllocator.UseDefault _ -> allocateByDefault();
@@ -121,7 +113,8 @@ final class QueueMemory {
   }
 
   private MemorySegment allocateByDefault() {
-    own = core.spareQueues.take(slots.bytes());
+    MemorySegment own = core.spareQueues.take(slots.bytes());
+    giveBack = () -> core.spareQueues.give(own);
     return own;
   }
 }

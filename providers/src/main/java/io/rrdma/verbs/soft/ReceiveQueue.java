@@ -21,7 +21,7 @@ final class ReceiveQueue extends SoftWorkQueue {
   private int tail;
 
   ReceiveQueue(DeviceCore core, DomainScope scope, int depth, int maxSegments) {
-    super(core, depth);
+    super(core, "receive queue", depth);
     this.scope = scope;
     this.maxSegments = maxSegments;
     stride = 2 + 2 * maxSegments;
@@ -49,12 +49,12 @@ final class ReceiveQueue extends SoftWorkQueue {
     int posted = 0;
     for (@Nullable ReceiveRequest request = first; request != null; request = request.next()) {
       int segments = request.segments();
-      if (held == depth || segments > maxSegments) {
-        throw refusal(segments, posted);
+      if (segments > maxSegments) {
+        String problem =
+            "A receive has " + segments + " segments: raise maxSegments from " + maxSegments;
+        throw new PostException(Reason.INVALID_ARGUMENT, problem, posted);
       }
-      if (loan != null) {
-        loan.borrow(posted);
-      }
+      hold(posted++);
       int at = base + stride * (tail & mask);
       slots[at] = request.id();
       slots[at + 1] = segments;
@@ -63,8 +63,6 @@ final class ReceiveQueue extends SoftWorkQueue {
         slots[at + 3 + 2 * i] = Words.pair(request.length(i), request.localKey(i));
       }
       tail++;
-      held++;
-      posted++;
     }
   }
 
@@ -94,17 +92,5 @@ final class ReceiveQueue extends SoftWorkQueue {
   void clear() {
     head = tail;
     release(held);
-  }
-
-  private PostException refusal(int segments, int posted) {
-    return segments > maxSegments
-        ? new PostException(
-            Reason.INVALID_ARGUMENT,
-            "A receive has " + segments + " segments: raise maxSegments from " + maxSegments,
-            posted)
-        : new PostException(
-            Reason.QUEUE_FULL,
-            "All " + depth + " slots of the receive queue are held: poll completions first",
-            posted);
   }
 }

@@ -51,6 +51,7 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
     this.onOverrun = onOverrun;
     liberties = core.liberties;
     head = visible = tail = core.firstIndex;
+    atClose(() -> armed = DISARMED);
   }
 
   /** Checks that an application's queue can serve a queue of {@code device}. */
@@ -61,9 +62,7 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
     return own;
   }
 
-  /**
-   * Completes a send that lies in a shared ring. {@code flags} are its record's. Needs the lock.
-   */
+  /** Completes a send that lies in a shared ring, with its record's flags. Needs the lock. */
   public void addArrival(long id, int queuePair, int offset, int length, int flags) {
     int outcome = SoftCompletion.RECEIVED | SoftCompletion.WITH_IMMEDIATE;
     outcome |= (flags & SoftMessage.SOLICITED) == 0 ? 0 : SoftCompletion.SOLICITED;
@@ -71,6 +70,7 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
   }
 
   /** Adds a completion, which frees {@code slots} of {@code queue} when it is polled. */
+  @SuppressWarnings("ReferenceEquality")
   void add(
       long id,
       int outcome,
@@ -88,7 +88,9 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
     entry.outcome = outcome;
     entry.length = length;
     entry.queuePair = queuePair;
-    entry.queue = queue;
+    if (entry.queue != queue) {
+      entry.queue = queue; // Only then, since storing a reference costs a collector barrier.
+    }
     entry.slots = slots;
     entry.immediate = immediate;
     entry.sender = sender;
@@ -168,11 +170,6 @@ public final class SoftCompletionQueue extends SoftResource implements Completio
   @Override
   public int capacity() {
     return capacity;
-  }
-
-  @Override
-  void free() {
-    armed = DISARMED;
   }
 
   private SoftCompletion entry(int index) {

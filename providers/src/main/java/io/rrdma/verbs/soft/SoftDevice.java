@@ -139,7 +139,7 @@ public final class SoftDevice extends SoftResource implements Device {
 
   @Override
   public ProtectionDomain allocateProtectionDomain() {
-    return create(() -> new SoftDomain(this, newScope(new Object()), null, -1, () -> {}));
+    return create(() -> new SoftDomain(this, newScope(new Object()), null, -1));
   }
 
   @Override
@@ -152,8 +152,9 @@ public final class SoftDevice extends SoftResource implements Device {
                 Reason.LIMIT_REACHED, "Every short number is taken: close a protection domain");
           }
           shortNumbers.set(number);
-          return new SoftDomain(
-              this, newScope(new Object()), null, number, () -> shortNumbers.clear(number));
+          SoftDomain domain = new SoftDomain(this, newScope(new Object()), null, number);
+          domain.atClose(() -> shortNumbers.clear(number));
+          return domain;
         });
   }
 
@@ -205,9 +206,10 @@ public final class SoftDevice extends SoftResource implements Device {
   }
 
   SoftRegion register(DomainScope scope, MemorySegment memory, int rights) {
-    SoftRegion region =
-        regions.add(key -> new SoftRegion(scheduler, scope, memory, rights, key, this::onFreed));
+    SoftRegion region = regions.add(key -> new SoftRegion(scheduler, scope, memory, rights, key));
+    region.atClose(() -> regions.remove(region.key));
     if ((rights & SoftRegion.REMOTE_READ) != 0) {
+      region.atClose(() -> fabric.onRevoked(region.key));
       fabric.onReadable(region.key, scope.remote(), memory);
     }
     return region;
@@ -218,18 +220,9 @@ public final class SoftDevice extends SoftResource implements Device {
       throw new RdmaException(
           Reason.LIMIT_REACHED, "The device has its most queue pairs: close some");
     }
-    return queuePairs.add(number -> new SoftQueuePair(this, domain, config, number));
-  }
-
-  void onFreed(SoftQueuePair queuePair) {
-    queuePairs.remove(queuePair.number());
-  }
-
-  private void onFreed(SoftRegion region) {
-    regions.remove(region.key);
-    if ((region.rights & SoftRegion.REMOTE_READ) != 0) {
-      fabric.onRevoked(region.key);
-    }
+    var created = queuePairs.add(number -> new SoftQueuePair(this, domain, config, number));
+    created.atClose(() -> queuePairs.remove(created.number()));
+    return created;
   }
 
   private void onOverrun(SoftCompletionQueue queue) {

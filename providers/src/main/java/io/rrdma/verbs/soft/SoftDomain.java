@@ -21,15 +21,10 @@ final class SoftDomain extends SoftResource implements ProtectionDomain {
   final @Nullable QueueAllocator allocator;
   private final SoftDevice device;
   private final int shortNumber;
-  private final Runnable onFreed;
 
   /** {@code shortNumber} is negative if there is none. */
   SoftDomain(
-      SoftDevice device,
-      DomainScope scope,
-      @Nullable QueueAllocator allocator,
-      int shortNumber,
-      Runnable onFreed) {
+      SoftDevice device, DomainScope scope, @Nullable QueueAllocator allocator, int shortNumber) {
     super(
         device.scheduler,
         "protection domain",
@@ -38,7 +33,6 @@ final class SoftDomain extends SoftResource implements ProtectionDomain {
     this.scope = scope;
     this.allocator = allocator;
     this.shortNumber = shortNumber;
-    this.onFreed = onFreed;
   }
 
   @Override
@@ -87,24 +81,17 @@ final class SoftDomain extends SoftResource implements ProtectionDomain {
 
   @Override
   public ProtectionDomain withAllocator(QueueAllocator allocator) {
-    return create(() -> new SoftDomain(device, scope, allocator, shortNumber, () -> {}));
+    return create(() -> new SoftDomain(device, scope, allocator, shortNumber));
   }
 
   @Override
   public ProtectionDomain nest() {
     return create(
-        () ->
-            new SoftDomain(
-                device, device.newScope(scope.local()), allocator, shortNumber, () -> {}));
+        () -> new SoftDomain(device, device.newScope(scope.local()), allocator, shortNumber));
   }
 
   @Override
   public OptionalInt shortNumber() {
     return shortNumber < 0 ? OptionalInt.empty() : OptionalInt.of(shortNumber);
-  }
-
-  @Override
-  void free() {
-    onFreed.run();
   }
 }

@@ -57,6 +57,7 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
         new ReceiveFiller(core.regions, number, filled, receiveCompletions, shared != null);
     context = new QueuePairContext(core, domain.scope, config.type(), sends, filler);
     rules = new SoftSendRules(device.name(), config, domain.scope, this::supports);
+    atClose(this::free);
     use(sendCompletions);
     use(receiveCompletions);
     if (shared != null) {
@@ -164,12 +165,10 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
     scheduler.locked(() -> setMember(group, false));
   }
 
-  @Override
-  void free() {
+  private void free() {
     List.copyOf(groups).forEach(group -> setMember(group, false));
     reset();
     context.closed = true;
-    device.onFreed(this);
     memory.free();
   }
 

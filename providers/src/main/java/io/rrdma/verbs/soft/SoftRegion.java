@@ -4,7 +4,6 @@ import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
-import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Registered memory. It is only ever reached through its segment. */
@@ -20,21 +19,14 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   final int rights;
   final int key;
   private final DomainScope scope;
-  private final Consumer<SoftRegion> revoke;
 
   SoftRegion(
-      DeviceScheduler scheduler,
-      DomainScope scope,
-      MemorySegment memory,
-      int rights,
-      int key,
-      Consumer<SoftRegion> revoke) {
+      DeviceScheduler scheduler, DomainScope scope, MemorySegment memory, int rights, int key) {
     super(scheduler, "region", "users");
     this.scope = scope;
     this.memory = memory;
     this.rights = rights;
     this.key = key;
-    this.revoke = revoke;
     address = memory.address();
   }
 
@@ -78,10 +70,5 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   @Override
   public int remoteKey() {
     return key;
-  }
-
-  @Override
-  void free() {
-    revoke.accept(this);
   }
 }

@@ -13,7 +13,7 @@ abstract class SoftResource {
   boolean closed;
   private final String kind;
   private final String kindsOfUsers;
-  private final List<SoftResource> used = new ArrayList<>();
+  private final List<Runnable> cleanUps = new ArrayList<>();
 
   SoftResource(DeviceScheduler scheduler, String kind, String kindsOfUsers) {
     this.scheduler = scheduler;
@@ -30,20 +30,23 @@ abstract class SoftResource {
     }
   }
 
-  /** Gives back what the object holds. Called once. */
-  void free() {}
+  /** Adds to what closing does. The latest runs first. */
+  final void atClose(Runnable cleanUp) {
+    cleanUps.add(cleanUp);
+  }
 
   /** Closes the object, whoever uses it. */
   final void destroy() {
-    free();
+    while (!cleanUps.isEmpty()) {
+      cleanUps.removeLast().run();
+    }
     closed = true;
-    used.forEach(other -> other.users--);
   }
 
   /** Keeps another object open for as long as this one is. */
   final void use(SoftResource other) {
-    used.add(other);
     other.users++;
+    atClose(() -> other.users--);
   }
 
   /** Makes an object that keeps this one open. */

@@ -1,8 +1,6 @@
 package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Completion.Status;
-import io.rrdma.verbs.PostException;
-import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.SendRequest;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -35,7 +33,7 @@ final class SoftSendQueue extends SoftWorkQueue {
       int depth,
       SoftCompletionQueue completions,
       SendSlots slots) {
-    super(core, depth);
+    super(core, "send queue", depth);
     this.scope = scope;
     this.queuePair = queuePair;
     this.completions = completions;
@@ -45,17 +43,8 @@ final class SoftSendQueue extends SoftWorkQueue {
 
   /** Writes a checked request into its slot, where nothing looks at it before {@link #commit}. */
   void stage(SendRequest request, Segments segments, int position) {
-    if (held == depth) {
-      throw new PostException(
-          Reason.QUEUE_FULL,
-          "All " + depth + " slots of the send queue are held: poll completions first",
-          position);
-    }
-    if (loan != null) {
-      loan.borrow(position);
-    }
+    hold(position);
     slots.store(posted + staged++, request, segments);
-    held++;
   }
 
   void commit() {

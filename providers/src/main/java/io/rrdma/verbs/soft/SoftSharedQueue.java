@@ -12,6 +12,7 @@ import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.Transition;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, of the basic kind or of an XRC domain. */
@@ -25,7 +26,6 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
 
   final ReceiveQueue queue;
   private final SoftDevice device;
-  private final DeviceCore core;
   private final SoftDomain domain;
   private final int number;
   private final @Nullable Xrc xrc;
@@ -38,14 +38,16 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
     this.domain = domain;
     this.xrc = xrc;
     device = domain.device();
-    core = device.core;
+    DeviceCore core = device.core;
     if (xrc != null) {
       use(SoftCompletionQueue.of(device, xrc.completions));
     }
     queue = new ReceiveQueue(core, domain.scope, depth, maxSegments);
     queue.moveTo(new long[queue.words()], 0);
     core.queueBytes += (long) Long.BYTES * queue.words();
-    this.number = number;
+    atClose(() -> core.queueBytes -= (long) Long.BYTES * queue.words());
+    atClose(() -> device.sharedQueues.remove(number));
+    this.number = xrc != null ? xrc.number : number;
   }
 
   /** Creates a queue, which is of an XRC domain unless {@code xrc} is null. */
@@ -53,10 +55,8 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
       SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
     Checks.argument(device.equals(domain.device()), "The protection domain is of another device");
     SoftDomain own = (SoftDomain) domain;
-    return own.create(
-        () ->
-            device.sharedQueues.add(
-                number -> new SoftSharedQueue(own, number, depth, maxSegments, xrc)));
+    IntFunction<SoftSharedQueue> maker = n -> new SoftSharedQueue(own, n, depth, maxSegments, xrc);
+    return own.create(() -> device.sharedQueues.add(maker));
   }
 
   /** The shared queue that a new queue pair asks for, if it may have it. */
@@ -90,7 +90,7 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
 
   @Override
   public int number() {
-    return xrc != null ? xrc.number : number;
+    return number;
   }
 
   @Override
@@ -125,11 +125,5 @@ public final class SoftSharedQueue extends SoftResource implements SharedReceive
       }
       super.close();
     }
-  }
-
-  @Override
-  void free() {
-    device.sharedQueues.remove(number);
-    core.queueBytes -= (long) Long.BYTES * queue.words();
   }
 }

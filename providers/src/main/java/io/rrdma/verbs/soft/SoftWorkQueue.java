@@ -1,5 +1,7 @@
 package io.rrdma.verbs.soft;
 
+import io.rrdma.verbs.PostException;
+import io.rrdma.verbs.RdmaException.Reason;
 import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -12,9 +14,24 @@ abstract class SoftWorkQueue {
   /** The pooled memory that goes back when the slots are free. */
   @Nullable QueueMemory loan;
 
-  SoftWorkQueue(DeviceCore core, int depth) {
+  private final String name;
+
+  SoftWorkQueue(DeviceCore core, String name, int depth) {
+    this.name = name;
     this.core = core;
     this.depth = depth;
+  }
+
+  /** Takes a slot for a request, of which {@code position} came before it in its chain. */
+  final void hold(int position) {
+    if (held == depth) {
+      String problem =
+          "All " + depth + " slots of the " + name + " are held: poll completions first";
+      throw new PostException(Reason.QUEUE_FULL, problem, position);
+    } else if (loan != null) {
+      loan.borrow(position);
+    }
+    held++;
   }
 
   final void release(int slots) {
