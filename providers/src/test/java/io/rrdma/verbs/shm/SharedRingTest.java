@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import com.sun.management.ThreadMXBean;
 import io.rrdma.testing.Await;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
@@ -24,6 +25,7 @@ import io.rrdma.verbs.engine.SharedRing;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
+import java.lang.management.ManagementFactory;
 import java.nio.ByteBuffer;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -33,6 +35,7 @@ import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
 import java.util.function.BooleanSupplier;
+import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -103,6 +106,29 @@ class SharedRingTest {
     }
     assertNull(client.poll());
     assertNull(server.poll());
+  }
+
+  @Test
+  void aSendAndItsArrivalAllocateNothing() {
+    var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    SharedRing out = client.ring();
+    SharedRing in = server.ring();
+    Consumer<Completion> release = arrival -> in.release(1, arrival.immediate());
+    client.send(1, 8);
+    server.release(expect(server, 1, 8));
+    long least = Long.MAX_VALUE;
+    for (int round = 0; round < 10; round++) {
+      long before = threads.getCurrentThreadAllocatedBytes();
+      for (int i = 0; i < 1000; i++) {
+        out.claim();
+        out.post(64);
+        while (server.completions.poll(release, 1) == 0) {
+          driver.poll(System.nanoTime());
+        }
+      }
+      least = Math.min(least, threads.getCurrentThreadAllocatedBytes() - before);
+    }
+    assertEquals(0, least);
   }
 
   @Test
