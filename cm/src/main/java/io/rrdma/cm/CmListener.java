@@ -6,6 +6,8 @@ import java.time.Duration;
 import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** An address that takes connection requests. Any thread may call. */
 public final class CmListener implements AutoCloseable {
@@ -41,6 +43,17 @@ public final class CmListener implements AutoCloseable {
     var _ = failure.thenAccept(cause -> engines.driver.execute(() -> handler.accept(cause)));
   }
 
+  /**
+   * Asks, on the thread of the events, which of this listener and its joiners takes each request.
+   * If the chooser names none that is open, or throws, they take turns. Not for a joiner.
+   *
+   * @hidden
+   */
+  @SuppressWarnings("InvalidBlockTag")
+  public void dealBy(Supplier<@Nullable CmListener> chooser) {
+    engines.run(() -> binding.dealBy(() -> choose(chooser)));
+  }
+
   /** Frees the address. Ids that were handed out live on. */
   @Override
   public void close() {
@@ -56,6 +69,16 @@ public final class CmListener implements AutoCloseable {
   @Override
   public String toString() {
     return "listener on " + address;
+  }
+
+  private Connector.@Nullable Binding choose(Supplier<@Nullable CmListener> chooser) {
+    try {
+      CmListener chosen = chooser.get();
+      return chosen == null ? null : chosen.binding;
+    } catch (RuntimeException | Error e) {
+      engines.errors.report("Choosing who takes a connection failed", e);
+      return null;
+    }
   }
 
   private void fail(RdmaException cause) {

@@ -3,6 +3,7 @@ package io.rrdma.verbs.engine;
 import io.rrdma.verbs.RdmaException;
 import java.net.InetAddress;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -21,6 +22,12 @@ public interface Connector extends AutoCloseable {
      */
     default void onFailure(Consumer<RdmaException> observer) {}
 
+    /**
+     * Has the binding that listens ask which share takes each request. After an answer that is no
+     * open share, the shares take turns. The chooser must not throw or call a device.
+     */
+    void dealBy(Supplier<@Nullable Binding> chooser);
+
     /** Frees the address. Endpoints that were handed out live on. */
     @Override
     void close();
@@ -37,9 +44,7 @@ public interface Connector extends AutoCloseable {
    * that one address can feed several loops. New peers go to the binding and its joiners in turn.
    * Closing the result ends this share, and closing {@code other} ends them all.
    */
-  default Binding join(Binding other, Consumer<Request> requests) {
-    throw new UnsupportedOperationException("This engine cannot share a listener");
-  }
+  Binding join(Binding other, Consumer<Request> requests);
 
   /**
    * Starts to find the device and the route that lead to a location.

@@ -3,8 +3,9 @@ package io.rrdma.verbs.iwarp;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
-import io.rrdma.verbs.iwarp.wire.Violation;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetAddress;
@@ -56,8 +57,8 @@ final class Initiator extends IwarpEndpoint {
   private void onConnectable() {
     try {
       if (tcp.channel.finishConnect()) {
-        local = tcp.local();
-        if (local.equals(tcp.remote)) {
+        local = new Location.Socket(tcp.local());
+        if (tcp.local().equals(tcp.remote)) {
           throw new ConnectException("The kernel connected the socket to itself");
         }
         tcp.watch(0);
@@ -74,7 +75,7 @@ final class Initiator extends IwarpEndpoint {
       if (reply != null) {
         onReply(own, reply);
       }
-    } catch (Violation e) {
+    } catch (IwarpViolation e) {
       failHandshake(e, Reason.PROTOCOL_VIOLATION, CHECK);
     } catch (IOException e) {
       failHandshake(e, Reason.CONNECTION_LOST, CHECK);
@@ -83,7 +84,7 @@ final class Initiator extends IwarpEndpoint {
 
   private void onReply(Handshake own, MpaFrame reply) {
     if (reply.has(MpaFrame.REJECTED)) {
-      hangUp();
+      disconnect();
       finishWith(events -> events.onRejected(reply.privateData()));
     } else if (reply.has(MpaFrame.MARKERS)) {
       fail(
@@ -92,7 +93,10 @@ final class Initiator extends IwarpEndpoint {
               tcp + " needs MPA markers, which this engine does not send: turn them off there"));
     } else {
       Handshake agreed = Terms.agreed(own, reply);
-      startStream(agreed, stream -> stream.initiate(reply, agreed.responderResources()));
+      startStream(
+          agreed,
+          stream -> stream.initiate(reply, agreed.responderResources()),
+          () -> report(events -> events.onEstablished(agreed)));
     }
   }
 }

@@ -2,13 +2,13 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
-import io.rrdma.verbs.driver.RawMemory;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Registered memory. Unless it {@link #isLasting}, it is only ever reached through its segment. */
+/** Registered memory. It is only ever reached through its segment. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
-public final class SoftRegion implements MemoryRegion {
+final class SoftRegion extends SoftResource implements MemoryRegion {
   static final int LOCAL_WRITE = 1 << MemoryAccess.LOCAL_WRITE.ordinal();
   static final int REMOTE_READ = 1 << MemoryAccess.REMOTE_READ.ordinal();
   static final int REMOTE_WRITE = 1 << MemoryAccess.REMOTE_WRITE.ordinal();
@@ -16,55 +16,40 @@ public final class SoftRegion implements MemoryRegion {
 
   final MemorySegment memory;
   final long address;
-  private final int scope;
   final int rights;
-  private final SoftDomain domain;
-  private final MemorySegment.Scope lifetime;
-  private final long length;
-  private final int key;
-  private final boolean lasting;
-  private boolean closed;
+  final int key;
+  private final DomainScope scope;
 
-  SoftRegion(SoftDomain domain, MemorySegment memory, int rights, int key) {
-    this.domain = domain;
+  SoftRegion(
+      DeviceScheduler scheduler, DomainScope scope, MemorySegment memory, int rights, int key) {
+    super(scheduler, "region", "users");
+    this.scope = scope;
     this.memory = memory;
     this.rights = rights;
     this.key = key;
-    scope = domain.scope;
-    lifetime = memory.scope();
-    lasting = RawMemory.isLasting(memory);
     address = memory.address();
-    length = memory.byteSize();
   }
 
   static int rights(Set<MemoryAccess> access) {
     return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
   }
 
-  /** Whether a queue pair of {@code user} may use it: itself, or with remote rights its peer. */
-  boolean belongsTo(SoftDomain user, int wanted) {
-    return (wanted & ~LOCAL_WRITE) == 0
-        ? scope == user.scope
-        : domain.remoteScope == user.remoteScope;
-  }
-
-  boolean covers(long start, long bytes) {
+  /**
+   * Why a queue pair of {@code user}, or with remote rights its peer, may not reach these bytes.
+   */
+  @Nullable SoftFault refusal(DomainScope user, long start, long bytes, int wanted) {
     long offset = start - address;
-    return (offset | bytes) >= 0 && offset <= length - bytes;
-  }
-
-  boolean isMapped() {
-    return lasting || lifetime.isAlive();
-  }
-
-  /** Whether a key still names this region. */
-  boolean hasKey(int key) {
-    return key == this.key && !closed;
-  }
-
-  /** Whether the memory stays mapped while the region is held, and so may be reached by address. */
-  public boolean isLasting() {
-    return lasting;
+    boolean remote = (wanted & ~LOCAL_WRITE) != 0;
+    if (!memory.scope().isAlive()) {
+      return SoftFault.BAD_KEY;
+    } else if (remote ? scope.remote() != user.remote() : !scope.local().equals(user.local())) {
+      return SoftFault.WRONG_DOMAIN;
+    } else if ((rights & wanted) != wanted) {
+      return SoftFault.NO_RIGHTS;
+    }
+    return (offset | bytes) >= 0 && offset <= memory.byteSize() - bytes
+        ? null
+        : SoftFault.OUT_OF_BOUNDS;
   }
 
   @Override
@@ -85,21 +70,5 @@ public final class SoftRegion implements MemoryRegion {
   @Override
   public int remoteKey() {
     return key;
-  }
-
-  @Override
-  public void close() {
-    SoftDevice device = domain.device();
-    device.locked(
-        () -> {
-          if (!closed) {
-            closed = true;
-            device.regions.remove(key);
-            if ((rights & REMOTE_READ) != 0) {
-              device.fabric.onRevoked(key);
-            }
-            domain.users--;
-          }
-        });
   }
 }

@@ -12,10 +12,11 @@ import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.Transition;
 import java.util.Objects;
 import java.util.Set;
+import java.util.function.IntFunction;
 import org.jspecify.annotations.Nullable;
 
 /** A shared receive queue, of the basic kind or of an XRC domain. */
-public final class SoftSharedQueue implements SharedReceiveQueue {
+public final class SoftSharedQueue extends SoftResource implements SharedReceiveQueue {
   /**
    * What an XRC queue has besides.
    *
@@ -24,34 +25,38 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
   public record Xrc(int number, CompletionQueue completions, Runnable onClose) {}
 
   final ReceiveQueue queue;
-  int users;
   private final SoftDevice device;
+  private final SoftDomain domain;
   private final int number;
   private final @Nullable Xrc xrc;
-  private boolean closed;
 
-  SoftSharedQueue(SoftDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
-    domain.checkOpen();
-    Checks.range("The depth", depth, 1, SoftDevice.MAX_DEPTH);
-    Checks.range("maxSegments", maxSegments, 1, SoftDevice.MAX_SEGMENTS);
+  private SoftSharedQueue(
+      SoftDomain domain, int number, int depth, int maxSegments, @Nullable Xrc xrc) {
+    super(domain.scheduler, "shared receive queue", "queue pairs");
+    Checks.range("The depth", depth, 1, SoftLimits.MAX_DEPTH);
+    Checks.range("maxSegments", maxSegments, 1, SoftLimits.MAX_SEGMENTS);
+    this.domain = domain;
     this.xrc = xrc;
     device = domain.device();
+    DeviceCore core = device.core;
     if (xrc != null) {
-      SoftCompletionQueue.of(device, xrc.completions).users++;
+      use(SoftCompletionQueue.of(device, xrc.completions));
     }
-    queue = new ReceiveQueue(domain, depth, maxSegments);
+    queue = new ReceiveQueue(core, domain.scope, depth, maxSegments);
     queue.moveTo(new long[queue.words()], 0);
-    number = device.sharedQueues.freeNumber();
-    device.sharedQueues.put(number, this);
-    device.queueBytes += (long) Long.BYTES * queue.words();
-    domain.users++;
+    core.queueBytes += (long) Long.BYTES * queue.words();
+    atClose(() -> core.queueBytes -= (long) Long.BYTES * queue.words());
+    atClose(() -> device.sharedQueues.remove(number));
+    this.number = xrc != null ? xrc.number : number;
   }
 
-  /** Creates a queue of an XRC domain. Needs the lock. */
-  public static SoftSharedQueue forXrc(
-      SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, Xrc xrc) {
+  /** Creates a queue, which is of an XRC domain unless {@code xrc} is null. */
+  public static SoftSharedQueue create(
+      SoftDevice device, ProtectionDomain domain, int depth, int maxSegments, @Nullable Xrc xrc) {
     Checks.argument(device.equals(domain.device()), "The protection domain is of another device");
-    return new SoftSharedQueue((SoftDomain) domain, depth, maxSegments, xrc);
+    SoftDomain own = (SoftDomain) domain;
+    IntFunction<SoftSharedQueue> maker = n -> new SoftSharedQueue(own, n, depth, maxSegments, xrc);
+    return own.create(() -> device.sharedQueues.add(maker));
   }
 
   /** The shared queue that a new queue pair asks for, if it may have it. */
@@ -66,7 +71,7 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
         config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.UD,
         "Only RC and UD queue pairs can share a receive queue");
     SoftSharedQueue shared = (SoftSharedQueue) config.sharedReceives();
-    Checks.open("shared receive queue", shared.closed);
+    shared.checkOpen();
     return shared;
   }
 
@@ -77,16 +82,15 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
   public SoftQueuePair createTarget(int receiver, Set<MemoryAccess> access) {
     CompletionQueue completions = Objects.requireNonNull(xrc).completions;
     SoftQueuePair target =
-        queue.domain.createQueuePair(
-            QueuePairConfig.of(completions, 0, 0).withSharedReceives(this));
-    target.reportAs(receiver);
+        domain.createQueuePair(QueuePairConfig.of(completions, 0, 0).withSharedReceives(this));
+    target.context.reportAs(receiver);
     target.modify(new Transition.ToInit(1, access));
     return target;
   }
 
   @Override
   public int number() {
-    return xrc != null ? xrc.number : number;
+    return number;
   }
 
   @Override
@@ -96,45 +100,30 @@ public final class SoftSharedQueue implements SharedReceiveQueue {
 
   @Override
   public void post(ReceiveRequest first) {
-    device.lock();
-    try {
-      if (closed || device.isClosed()) {
+    try (var _ = scheduler.lock()) {
+      if (!isOpen()) {
         throw new PostException(Reason.CLOSED, "The shared receive queue is closed", 0);
       }
       queue.post(first);
-    } finally {
-      device.unlock();
     }
   }
 
   @Override
   public void armLimit(int limit) {
     Checks.range("The limit", limit, 0, queue.depth);
-    device.locked(
-        () -> {
-          Checks.open("shared receive queue", closed);
-          queue.armLimit(limit, number());
-        });
+    try (var _ = scheduler.lock()) {
+      checkOpen();
+      queue.armLimit(limit, number());
+    }
   }
 
   @Override
   public void close() {
-    device.locked(
-        () -> {
-          if (closed) {
-            return;
-          }
-          if (xrc != null) {
-            xrc.onClose.run();
-          }
-          Checks.unused("shared receive queue", users, "queue pairs");
-          if (xrc != null) {
-            SoftCompletionQueue.of(device, xrc.completions).users--;
-          }
-          closed = true;
-          device.sharedQueues.remove(number);
-          queue.domain.users--;
-          device.queueBytes -= (long) Long.BYTES * queue.words();
-        });
+    try (var _ = scheduler.lock()) {
+      if (xrc != null && !closed) {
+        xrc.onClose.run();
+      }
+      super.close();
+    }
   }
 }
