@@ -26,7 +26,7 @@ class StructureTest {
 
   /** The only arrows from an API package to the machinery that implements its interfaces. */
   private static final Set<String> WIRING =
-      Set.of("io.rrdma.transport.Wiring", "io.rrdma.reactor.Wiring");
+      Set.of("io.rrdma.transport.TransportWiring", "io.rrdma.reactor.Wiring");
 
   private static final int MAX_CYCLE = 8;
 

@@ -1,13 +1,13 @@
 package io.rrdma.reactor;
 
 import io.rrdma.transport.Connection;
-import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.verbs.driver.Driver;
 
 /** Makes every later turn of a loop throw. */
 final class BrokenLoops implements Driver.Source {
   static void breakLoopOf(Connection connection) {
-    Loop loop = connection.loop();
+    PollingLoop loop = (PollingLoop) connection.loop();
     loop.execute(() -> loop.driver().add(new BrokenLoops()));
   }
 

@@ -6,7 +6,7 @@ import java.util.List;
 
 /** What this module's tests need of the transport's package. */
 public final class Internals {
-  public static final List<Setting<?>> SETTINGS = TransportSettings.ALL;
+  public static final List<Setting<?>> SETTINGS = TransportBuilder.ALL;
 
   private Internals() {}
 

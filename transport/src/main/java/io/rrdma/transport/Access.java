@@ -16,7 +16,8 @@ public enum Access {
     this.bits = bits;
   }
 
-  boolean includes(Access other) {
+  /** Whether this allows all that the other does. */
+  public boolean includes(Access other) {
     return (bits & other.bits) == other.bits;
   }
 }

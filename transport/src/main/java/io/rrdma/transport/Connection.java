@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * <p>Messages and operations leave by the end of the loop's turn. One that is refused with an
  * exception leaves the connection unharmed.
  */
-public sealed interface Connection extends AutoCloseable permits LoopConnection {
+public interface Connection extends AutoCloseable {
   /**
    * Sends a message. It is copied, so the buffer is the caller's again on return. Messages of one
    * stream arrive in order; a stream is any number that the two ends agree on. Before the
@@ -29,8 +29,31 @@ public sealed interface Connection extends AutoCloseable permits LoopConnection 
   OfferResult offer(int stream, DirectBuffer buffer, int offset, int length);
 
   /**
-   * Reserves room for a message in a send buffer, to be filled without a copy. Commit or abort the
-   * claim before the next message on this connection, and before the loop's turn ends. For a short
+   * Sends the first {@code count} buffers, each from 0 to its capacity, as one message. In all else
+   * this is like the other {@code offer}.
+   */
+  OfferResult offer(int stream, DirectBuffer[] parts, int count);
+
+  /**
+   * Whether there is room for a message of {@link #maxClaimBytes}. If an open connection has none,
+   * {@link ConnectionHandler#onWritable} follows. A stream's large message still holds up that
+   * stream, so an offer's own result decides. On the loop.
+   */
+  boolean isWritable();
+
+  /**
+   * Delivers no further message until {@link #resumeReading}, and soon holds the peer back.
+   * Heartbeats and sending go on. A connection that closes or fails delivers what has arrived,
+   * paused or not. On the loop, once established.
+   */
+  void pauseReading();
+
+  /** Ends a pause. The messages that have waited are delivered by the end of the turn. */
+  void resumeReading();
+
+  /**
+   * Reserves room for a message in a send, to be filled without a copy. Commit or abort the claim
+   * before the next message on this connection, and before the loop's turn ends. For a short
    * message that is in a buffer already, {@link #offer} is faster.
    *
    * @throws RdmaException if the length is more than {@link #maxClaimBytes}

@@ -4,7 +4,7 @@ import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 
 /** Local memory for one-sided operations. No peer can reach it until a range is granted. */
-public sealed interface Region extends AutoCloseable permits LocalRegion {
+public interface Region extends AutoCloseable {
   /**
    * The bytes. Once an allocated or mapped region is freed, using them throws. An Agrona buffer
    * that still wraps them, or their address, does not crash the JVM: it shows zeros or stale bytes,

@@ -5,13 +5,16 @@ import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One or more loops, and the connections and memory that they serve. Any thread may call, apart
  * from {@link #poll()}. After {@link #close} every call that starts something throws an {@link
  * RdmaException} with reason {@code CLOSED}.
  */
-public sealed interface Transport extends AutoCloseable permits LoopGroup {
+public interface Transport extends AutoCloseable {
   static TransportBuilder builder() {
     return new TransportBuilder();
   }
@@ -23,6 +26,18 @@ public sealed interface Transport extends AutoCloseable permits LoopGroup {
    * @throws RdmaException if the address is malformed or in use
    */
   Listener listen(String address, ConnectionHandler handler);
+
+  /**
+   * Like the other {@code listen}, but {@code chooser} names the loop of each connection: one of
+   * this transport, or of {@code others}, which have the same shm settings. It is called on the
+   * loop that listens. If it returns null or a loop that has not joined, the loops take turns.
+   * Called on a loop, this returns before the other loops have joined.
+   */
+  Listener listen(
+      String address,
+      ConnectionHandler handler,
+      List<Transport> others,
+      Supplier<@Nullable Loop> chooser);
 
   /**
    * Starts to connect. The handler gets {@code onConnected}, or else {@code onClosed} with the
@@ -42,6 +57,11 @@ public sealed interface Transport extends AutoCloseable permits LoopGroup {
 
   /** Like {@link #poll()}, but if there is no work, sleeps until there is or the time is over. */
   int poll(Duration timeout);
+
+  /** Makes a {@link #poll(Duration)} that sleeps return, or else the next one. */
+  void wakeup();
+
+  List<Loop> loops();
 
   /** The caller's own loop if it has one here, or else each loop in turn. */
   Loop nextLoop();

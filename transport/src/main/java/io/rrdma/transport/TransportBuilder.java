@@ -1,9 +1,9 @@
 package io.rrdma.transport;
 
+import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.engine.Engine;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -12,13 +12,18 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
+import java.util.stream.Stream;
 
 /**
  * The settings of a {@link Transport}. A value that makes no sense is refused with an {@link
  * IllegalArgumentException} that names the setting. The two ends of a connection need not agree.
  */
 public final class TransportBuilder {
-  private final Settings settings = new Settings("rrdma.transport.", TransportSettings.ALL);
+  static final Setting<Threading> THREADING = Setting.choice("threading", Threading.SHARED);
+  static final List<Setting<?>> ALL =
+      Stream.concat(Stream.of(THREADING), TransportSettings.all().stream()).toList();
+
+  private final Settings settings = new Settings("rrdma.transport.", ALL);
   private ThreadFactory threadFactory =
       Thread.ofPlatform().name("rrdma-loop-", 0).daemon().factory();
 
@@ -28,7 +33,7 @@ public final class TransportBuilder {
 
   /** Which threads do the work. The default is {@link Threading#SHARED}. */
   public TransportBuilder threading(Threading threading) {
-    return set(TransportSettings.THREADING, threading);
+    return set(THREADING, threading);
   }
 
   /** How many loops share the connections. The default is 1. */
@@ -166,8 +171,7 @@ public final class TransportBuilder {
    *     refuses
    */
   public Transport build() {
-    RawMemory.requireFlag();
-    return new LoopGroup(new TransportSettings(settings), threadFactory, engines);
+    return TransportWiring.start(settings, settings.get(THREADING), threadFactory, engines);
   }
 
   /** Lets a test put an engine of its own under the transport. */

@@ -10,6 +10,7 @@ import io.rrdma.cm.Address;
 import io.rrdma.cm.CmEvent;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.testing.TestEngine;
+import io.rrdma.transport.choice.BareAddress;
 import io.rrdma.transport.frame.Directions;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;

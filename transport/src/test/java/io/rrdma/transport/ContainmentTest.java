@@ -132,10 +132,4 @@ class ContainmentTest extends RigTest {
     server.assertClosedCleanly();
     assertEquals(300_000, server.receive().bytes().length);
   }
-
-  @Test
-  void theTypesThatOnlyTheLibraryCanImplementAreSealed() {
-    assertTrue(
-        Transport.class.isSealed() && Connection.class.isSealed() && Region.class.isSealed());
-  }
 }

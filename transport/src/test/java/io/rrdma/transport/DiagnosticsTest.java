@@ -5,7 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
-import io.rrdma.transport.loop.Watchdog;
+import io.rrdma.transport.connection.FlightEvents;
+import io.rrdma.transport.poll.Watchdog;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.Arrays;

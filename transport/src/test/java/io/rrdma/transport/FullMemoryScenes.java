@@ -31,8 +31,8 @@ final class FullMemoryScenes {
 
   private FullMemoryScenes(Rig rig) {
     this.rig = rig;
-    server = rig.transport(b -> b.maxConnections(512));
-    client = rig.transport(b -> Rig.smallest(b).maxConnections(512));
+    server = rig.transport(b -> b.window(8).bufferBytes(16 << 10).maxConnections(2048));
+    client = rig.transport(b -> Rig.smallest(b).maxConnections(2048));
     ConnectionHandler echo = (c, stream, buffer, at, length) -> c.offer(stream, buffer, at, length);
     address = server.listen(rig.newAddress(), echo).address().toString();
   }

@@ -127,8 +127,9 @@ class HostilePeerTest extends RigTest {
     Map.of(
             "not Reactor RDMA", "GET / HTTP/1.1".getBytes(US_ASCII),
             "versions 7 to 9", newer,
-            "window is 3", new Hello(3, 1024, 1000, 1024, 1 << 20, 1, Hello.ANY).encode(),
-            "not the server", new Hello(4, 1024, 1000, 1024, 1 << 20, 1, new UUID(1, 1)).encode())
+            "window is 3", new Hello(1, 0, 3, 1024, 1000, 1024, 1 << 20, 1, Hello.ANY).encode(),
+            "not the server",
+                new Hello(1, 0, 4, 1024, 1000, 1024, 1 << 20, 1, new UUID(1, 1)).encode())
         .forEach(
             (words, hello) -> {
               try (RawPeer peer = new RawPeer(address, hello)) {

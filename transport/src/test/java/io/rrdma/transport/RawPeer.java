@@ -26,7 +26,7 @@ import java.util.concurrent.ConcurrentLinkedQueue;
 
 /** A peer on the bare verbs API, which sends whatever bytes a test gives it. */
 final class RawPeer implements AutoCloseable {
-  static final Hello HELLO = new Hello(64, 1024, 3_600_000, 1 << 20, 4 << 20, 1, Hello.ANY);
+  static final Hello HELLO = new Hello(1, 0, 64, 1024, 3_600_000, 1 << 20, 4 << 20, 1, Hello.ANY);
 
   private static final int SLOTS = 64;
   private static final int SLOT_BYTES = 1024;

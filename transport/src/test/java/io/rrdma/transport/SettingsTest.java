@@ -7,7 +7,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.rrdma.testing.Await;
-import io.rrdma.transport.flow.WorkId;
+import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.poll.WorkId;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
@@ -45,12 +46,12 @@ class SettingsTest {
     Properties properties = new Properties();
     properties.load(new ByteArrayInputStream(text.replace("\n", "\r\n").getBytes(UTF_8)));
     properties.put("rrdma.transport.window", 32);
-    Settings values = new Settings("rrdma.transport.", TransportSettings.ALL);
+    Settings values = new Settings("rrdma.transport.", TransportBuilder.ALL);
     values.load(properties);
-    TransportSettings settings = new TransportSettings(values);
+    TransportSettings settings = new TransportSettings(values, false, false);
     assertEquals(16_384, settings.bufferBytes);
     assertEquals(32, settings.window);
-    assertEquals(Threading.DEDICATED, settings.threading);
+    assertEquals(Threading.DEDICATED, values.get(TransportBuilder.THREADING));
     assertEquals(Duration.ofMillis(1500), settings.heartbeatTimeout);
     assertEquals(Long.MAX_VALUE, settings.sleepAfterNs);
   }
@@ -113,7 +114,7 @@ class SettingsTest {
   void aKeyOfAnotherGroupOrProgramIsLeftToIt(String key) {
     Properties properties = new Properties();
     properties.setProperty(key, "32");
-    Settings values = new Settings("rrdma.transport.", TransportSettings.ALL);
+    Settings values = new Settings("rrdma.transport.", TransportBuilder.ALL);
     values.load(properties);
     assertEquals(16, values.get(TransportSettings.WINDOW));
   }
@@ -187,7 +188,7 @@ class SettingsTest {
             .filter(name -> !Set.of("build", "properties", "threadFactory").contains(name))
             .collect(Collectors.toSet());
     assertEquals(
-        methods, TransportSettings.ALL.stream().map(Setting::name).collect(Collectors.toSet()));
+        methods, TransportBuilder.ALL.stream().map(Setting::name).collect(Collectors.toSet()));
   }
 
   @ParameterizedTest

@@ -1,11 +1,12 @@
 package io.rrdma.bench.parts;
 
 import io.rrdma.transport.flow.Credits;
-import io.rrdma.transport.flow.FrameReader;
+import io.rrdma.transport.flow.Inbound;
+import io.rrdma.transport.flow.LargeMessagePool;
 import io.rrdma.transport.flow.Reassembler;
 import io.rrdma.transport.flow.Receiver;
 import io.rrdma.transport.frame.Frames;
-import io.rrdma.transport.pool.LargeMessagePool;
+import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
@@ -29,11 +30,13 @@ public class Framing {
   private final UnsafeBuffer message = new UnsafeBuffer(ByteBuffer.allocateDirect(SIZE));
   private final UnsafeBuffer send = new UnsafeBuffer(ByteBuffer.allocateDirect(BUFFER_BYTES));
   private final Sum sum = new Sum();
-  private final FrameReader reader =
-      new FrameReader(
+  private final Inbound reader =
+      new Inbound(
+          sum,
           sum,
           new Credits(16, 16),
-          new Reassembler(sum, new LargeMessagePool(), Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES));
+          new Reassembler(sum, new LargeMessagePool(), Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES),
+          new Hello(1, 0, 16, BUFFER_BYTES, 0, 0, 0, 0, Hello.ANY));
   private final FpduWriter fpdus = new FpduWriter(new Staging(BUFFER_BYTES));
   private final Sequences sequences = new Sequences();
 
@@ -42,7 +45,7 @@ public class Framing {
   public long framesWrittenAndRead() {
     int at = Frames.SEND_HEADER_BYTES;
     for (int stream = 0; stream < FRAMES; stream++, at += Frames.HEADER_BYTES + SIZE) {
-      Frames.putHeader(send, at, Frames.MESSAGE, stream, SIZE);
+      Frames.putHeader(send.addressOffset() + at, Frames.MESSAGE, stream, SIZE);
       send.putBytes(at + Frames.HEADER_BYTES, message, 0, SIZE);
     }
     reader.read(send, 0, at);
@@ -57,7 +60,7 @@ public class Framing {
     return fpdus.size();
   }
 
-  private static final class Sum implements Receiver {
+  private static final class Sum implements Receiver, Inbound.Closer {
     long value;
 
     @Override

@@ -1,9 +1,9 @@
 package io.rrdma.bench.parts;
 
-import io.rrdma.transport.pool.LargeMessage;
-import io.rrdma.transport.pool.LargeMessagePool;
-import io.rrdma.transport.pool.SendPool;
-import io.rrdma.transport.pool.Slab;
+import io.rrdma.transport.flow.LargeMessage;
+import io.rrdma.transport.flow.LargeMessagePool;
+import io.rrdma.transport.link.SendPool;
+import io.rrdma.transport.link.Slab;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.ProtectionDomain;
@@ -33,10 +33,9 @@ public class Pools {
 
   @Benchmark
   public long sendBuffer() {
-    int number = sends.take();
-    long address = sends.get(number).address();
-    sends.release(number);
-    return address;
+    SendPool.Buffer buffer = sends.take();
+    sends.release(buffer);
+    return buffer.address();
   }
 
   @Benchmark

@@ -1,9 +1,9 @@
 package io.rrdma.bench.parts;
 
-import io.rrdma.transport.loop.CommandRing;
+import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.GidEntry;
-import io.rrdma.verbs.report.ErrorLog;
+import io.rrdma.verbs.driver.Driver;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.State;
@@ -12,7 +12,8 @@ import org.openjdk.jmh.annotations.TearDown;
 /** The rings, without the cost of moving a cache line between cores. */
 @State(Scope.Thread)
 public class Rings {
-  private final CommandRing commands = new CommandRing(1024, new ErrorLog(Rings.class));
+  private final Driver driver = new Driver();
+  private final PollingLoop loop = new PollingLoop(driver, 1024, 0, () -> false);
   private final Loopback shm =
       new Loopback(
           "shm",
@@ -23,10 +24,11 @@ public class Rings {
   private long ran;
   private final Runnable task = this::count;
 
+  /** A task through the command ring, and the turn that runs it. */
   @Benchmark
   public long commandOfferAndDrain() {
-    commands.offer(task);
-    commands.drain();
+    loop.tryExecute(task);
+    loop.poll();
     return ran;
   }
 
@@ -41,6 +43,7 @@ public class Rings {
   @TearDown
   public void close() {
     shm.close();
+    driver.close();
   }
 
   private void count() {

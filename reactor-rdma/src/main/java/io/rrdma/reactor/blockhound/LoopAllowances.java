@@ -9,20 +9,20 @@ public final class LoopAllowances implements BlockHoundIntegration {
   static final List<String> METHODS =
       List.of(
           // Having nothing to do.
-          "io.rrdma.transport.loop.Idler#idle",
-          "io.rrdma.transport.loop.PollerThread#sleep",
+          "io.rrdma.transport.poll.Idler#idle",
+          "io.rrdma.transport.poll.PollerThread#sleep",
           "io.rrdma.reactor.bridge.CompletionFlux$Poller#nap",
           // Waiting for another of the library's threads, which does not block.
           "io.rrdma.verbs.soft.DeviceLock#lock",
           "io.rrdma.verbs.ffi.Gate#contend",
-          "io.rrdma.transport.loop.PollerThread#stop",
+          "io.rrdma.transport.poll.PollerThread#stop",
           "io.rrdma.transport.loop.CommandRing#close",
           // Reading the class path or the kernel's random bytes, and logging.
           "io.rrdma.verbs.engine.Engine#all",
           "io.rrdma.verbs.shm.ShmEngine#open",
           "io.rrdma.verbs.soft.NumberTable#freeNumber",
           "io.rrdma.verbs.report.ErrorLog#log",
-          "io.rrdma.transport.ChoiceLog#record");
+          "io.rrdma.transport.choice.ChoiceLog#record");
 
   public LoopAllowances() {}
 

@@ -2,7 +2,8 @@ package io.rrdma.reactor.call;
 
 import static org.openjdk.jcstress.annotations.Expect.ACCEPTABLE;
 
-import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.verbs.driver.Driver;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.openjdk.jcstress.annotations.Actor;
 import org.openjdk.jcstress.annotations.Arbiter;
@@ -18,7 +19,7 @@ import reactor.core.CoreSubscriber;
 /** A subscriber's thread against the loop. */
 public final class CallRaces {
   /** It has no thread. One actor of each test takes its turns. */
-  private static final Loop LOOP = new Loop(null, 2, 0);
+  private static final PollingLoop LOOP = new PollingLoop(new Driver(), 2, 0, () -> false);
 
   private CallRaces() {}
 

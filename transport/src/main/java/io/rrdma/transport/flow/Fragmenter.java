@@ -1,10 +1,6 @@
 package io.rrdma.transport.flow;
 
-import static java.nio.ByteOrder.LITTLE_ENDIAN;
-
 import io.rrdma.transport.frame.Frames;
-import io.rrdma.transport.pool.LargeMessage;
-import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
@@ -55,61 +51,42 @@ public final class Fragmenter {
     this.peerBudget = peerBudget;
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return count == 0;
   }
 
   /** Whether the stream has a message under way, which nothing of that stream may pass. */
-  public boolean holds(int stream) {
+  boolean holds(int stream) {
     return count > 0 && indexOf(stream) >= 0;
   }
 
   /**
-   * Starts a message on a stream that holds none, and keeps what does not fit the buffers now.
+   * Starts a message unless its stream holds one, and keeps what does not fit the sends now.
    *
    * @param onReturn null to have that rest copied, or else what is run when the source is free
    */
-  public boolean offer(
+  boolean offer(
       int stream, DirectBuffer source, int offset, int length, @Nullable Runnable onReturn) {
-    if (!fits(length) || !queue.reserve(Frames.BEGIN_BYTES)) {
-      return false;
-    }
-    if (onReturn == null && copies.used() + length > ASSURED_BYTES && hostCopies.isFull()) {
-      onNoHeap.run();
-      return false;
-    }
-    LargeMessage message =
+    LargeMessage lent =
         onReturn == null
-            ? pool.take(length)
+            ? null
             : new LargeMessage(new UnsafeBuffer(source, offset, length), onReturn);
-    if (message == null) {
-      throw new RdmaException(
-          RdmaException.Reason.LIMIT_REACHED,
-          "The heap has no room for a message of " + length + " bytes: raise -Xmx, or send less");
+    LargeMessage message = begin(stream, length, lent);
+    if (message != null) {
+      feed(message, 0, source, offset, length);
     }
-    message.start(stream, length);
-    queue.buffer().putInt(queue.bodyOffset(), length, LITTLE_ENDIAN);
-    queue.commit(Frames.BEGIN, stream, Frames.BEGIN_BYTES);
-    boolean more = messages.isEmpty();
-    while (more && message.position < length) {
-      more = putFragment(message, source, offset);
-    }
-    int sent = message.position;
-    if (sent == length) {
-      pool.release(message);
-    } else {
-      if (onReturn == null) {
-        message.bytes.putBytes(sent, source, offset + sent, length - sent);
-        message.chargedBytes = Heap.footprint(message.bytes.capacity());
-        copies.add(message.chargedBytes);
-      }
-      messages.add(message);
-      count++;
-    }
-    return true;
+    return message != null && keepRest(message);
   }
 
-  public boolean discard(int stream) {
+  boolean offer(int stream, DirectBuffer[] parts, int partCount, int length) {
+    LargeMessage message = begin(stream, length, null);
+    for (int i = 0, at = 0; message != null && i < partCount; at += parts[i++].capacity()) {
+      feed(message, at, parts[i], 0, parts[i].capacity());
+    }
+    return message != null && keepRest(message);
+  }
+
+  boolean discard(int stream) {
     int index = indexOf(stream);
     if (index < 0 || messages.get(index).position == DISCARDED) {
       return false;
@@ -119,13 +96,13 @@ public final class Fragmenter {
   }
 
   /** Queues up to {@code limit} frames. */
-  public void pump(int limit) {
+  void pump(int limit) {
     for (int i = 0; i < limit && !messages.isEmpty(); i++) {
       turn = turn < messages.size() ? turn : 0;
       LargeMessage message = messages.get(turn);
       if (!(message.position == DISCARDED
           ? putDiscard(message)
-          : putFragment(message, message.bytes, 0))) {
+          : putFragment(message, message.bytes, 0, message.length))) {
         break;
       }
       if (message.position == message.length) {
@@ -137,7 +114,7 @@ public final class Fragmenter {
     }
   }
 
-  public void clear() {
+  void clear() {
     messages.forEach(this::free);
     messages.clear();
     count = 0;
@@ -146,6 +123,54 @@ public final class Fragmenter {
   @Override
   public String toString() {
     return "largeOut=" + messages.size();
+  }
+
+  private @Nullable LargeMessage begin(int stream, int length, @Nullable LargeMessage lent) {
+    if (holds(stream) || !fits(length) || !queue.hasRoom()) {
+      return null;
+    }
+    if (lent == null && copies.used() + length > ASSURED_BYTES && hostCopies.isFull()) {
+      onNoHeap.run();
+      return null;
+    }
+    LargeMessage message = lent == null ? pool.take(length) : lent;
+    if (message == null) {
+      throw new RdmaException(
+          RdmaException.Reason.LIMIT_REACHED,
+          "The heap has no room for a message of " + length + " bytes: raise -Xmx, or send less");
+    }
+    if (!queue.reserve(Frames.BEGIN_BYTES)) {
+      return null;
+    }
+    Frames.putInt(queue.commit(Frames.BEGIN, stream, Frames.BEGIN_BYTES), length);
+    return message.start(stream, length);
+  }
+
+  /**
+   * Takes the message's bytes from {@code at} on: into sends while there is room, then as a copy.
+   */
+  private void feed(LargeMessage message, int at, DirectBuffer source, int offset, int length) {
+    boolean more = count == 0 && message.position == at;
+    while (more && message.position < at + length) {
+      more = putFragment(message, source, offset - at, at + length);
+    }
+    int sent = Math.max(0, message.position - at);
+    if (message.onReturn == null) {
+      message.bytes.putBytes(at + sent, source, offset + sent, length - sent);
+    }
+  }
+
+  private boolean keepRest(LargeMessage message) {
+    if (message.position == message.length) {
+      pool.release(message);
+    } else {
+      message.chargedBytes =
+          message.onReturn == null ? Heap.footprint(message.bytes.capacity()) : 0;
+      copies.add(message.chargedBytes);
+      messages.add(message);
+      count++;
+    }
+    return true;
   }
 
   private void free(LargeMessage message) {
@@ -165,8 +190,8 @@ public final class Fragmenter {
         && sum - longest <= BESIDE_LONGEST_BYTES;
   }
 
-  private boolean putFragment(LargeMessage message, DirectBuffer source, int start) {
-    int left = message.length - message.position;
+  private boolean putFragment(LargeMessage message, DirectBuffer source, int start, int end) {
+    int left = end - message.position;
     if (!queue.reserve(Math.min(left, MIN_FRAGMENT_BYTES))) {
       return false;
     }

@@ -1,10 +1,8 @@
 package io.rrdma.transport.flow;
 
-import static io.rrdma.transport.flow.FrameReader.violation;
+import static io.rrdma.transport.frame.Frames.violation;
 
 import io.rrdma.transport.frame.Frames;
-import io.rrdma.transport.pool.LargeMessage;
-import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;

@@ -1,4 +1,4 @@
-/** Messages on a queue pair: credits, batching, fragments and reassembly. For a loop's thread. */
+/** Messages into sends and out of them: credits, frames and fragments. */
 @NullMarked
 package io.rrdma.transport.flow;
 

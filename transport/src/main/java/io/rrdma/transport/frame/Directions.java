@@ -1,6 +1,5 @@
 package io.rrdma.transport.frame;
 
-import io.rrdma.verbs.RdmaException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.Arrays;
@@ -58,8 +57,6 @@ public record Directions(UUID serverId, boolean onShm, int rdmaPort) {
         return new Directions(serverId, onShm, rdmaPort);
       }
     }
-    throw new RdmaException(
-        RdmaException.Reason.PROTOCOL_VIOLATION,
-        "The peer is not Reactor RDMA: check the address and the port");
+    throw Frames.violation("The peer is not Reactor RDMA: check the address and the port");
   }
 }

@@ -2,6 +2,7 @@ package io.rrdma.transport.frame;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
+import io.rrdma.verbs.RdmaException;
 import java.nio.ByteOrder;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -57,38 +58,29 @@ public final class Frames {
 
   private Frames() {}
 
-  public static void putCredits(UnsafeBuffer buffer, int sendOffset, int credits) {
-    buffer.putInt(sendOffset, credits, LITTLE_ENDIAN);
-  }
-
-  /** Reads at an offset that the caller has checked. */
-  public static int credits(UnsafeBuffer buffer, int sendOffset) {
-    return getInt(buffer, sendOffset);
-  }
-
-  public static void putHeader(UnsafeBuffer buffer, int offset, int type, int stream, int length) {
-    buffer.putLong(offset, pack(type, stream, length), LITTLE_ENDIAN);
-  }
-
-  /** Writes at an address that the caller has checked. */
-  public static void putCredits(long send, int credits) {
-    UnsafeApi.putInt(send, NATIVE ? credits : Integer.reverseBytes(credits));
-  }
-
-  /** Writes at an address that the caller has checked. */
+  /** Writes a frame's header at an address that the caller has checked. */
   public static void putHeader(long frame, int type, int stream, int length) {
-    long header = pack(type, stream, length);
+    long header = (long) stream << 32 | Integer.toUnsignedLong(length << 8 | type);
     UnsafeApi.putLong(frame, NATIVE ? header : Long.reverseBytes(header));
   }
 
-  /** Pads a send that is too short, and returns its length. */
-  public static int pad(UnsafeBuffer buffer, int sendOffset, int length) {
+  public static void putInt(long address, int value) {
+    UnsafeApi.putInt(address, NATIVE ? value : Integer.reverseBytes(value));
+  }
+
+  /** Writes a send's header, pads the send if it is too short, and returns its length. */
+  public static int finish(long send, int length, int credits) {
+    putInt(send, credits);
     if (length >= MIN_SEND_BYTES) {
       return length;
     }
-    putHeader(buffer, sendOffset + length, PADDING, 0, Integer.BYTES);
-    buffer.putInt(sendOffset + length + HEADER_BYTES, 0);
+    putHeader(send + length, PADDING, 0, Integer.BYTES);
+    putInt(send + length + HEADER_BYTES, 0);
     return length + HEADER_BYTES + Integer.BYTES;
+  }
+
+  public static int credits(UnsafeBuffer buffer, int sendOffset) {
+    return buffer.getInt(sendOffset, LITTLE_ENDIAN);
   }
 
   /** Whether a send holds more than credits and padding. */
@@ -104,16 +96,6 @@ public final class Frames {
     return NATIVE ? header : Long.reverseBytes(header);
   }
 
-  /** Reads half a header, at an offset that the caller has checked. */
-  public static boolean isMessage(UnsafeBuffer buffer, int offset, int length) {
-    return getInt(buffer, offset) == (length << 8 | MESSAGE);
-  }
-
-  /** Reads the other half. */
-  public static int stream(UnsafeBuffer buffer, int offset) {
-    return getInt(buffer, offset + Integer.BYTES);
-  }
-
   public static int type(long header) {
     return (int) header & 0xFF;
   }
@@ -126,12 +108,7 @@ public final class Frames {
     return (int) (header >>> 32);
   }
 
-  private static int getInt(UnsafeBuffer buffer, int offset) {
-    int value = UnsafeApi.getInt(buffer.byteArray(), buffer.addressOffset() + offset);
-    return NATIVE ? value : Integer.reverseBytes(value);
-  }
-
-  private static long pack(int type, int stream, int length) {
-    return (long) stream << 32 | Integer.toUnsignedLong(length << 8 | type);
+  public static RdmaException violation(String what) {
+    return new RdmaException(RdmaException.Reason.PROTOCOL_VIOLATION, what);
   }
 }

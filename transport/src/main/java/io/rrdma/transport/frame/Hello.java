@@ -1,7 +1,7 @@
 package io.rrdma.transport.frame;
 
-import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.RdmaException.Reason;
+import static io.rrdma.transport.frame.Frames.violation;
+
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.util.UUID;
@@ -13,14 +13,18 @@ import java.util.UUID;
  *   0       4        5        6        8            12          16           20       24
  *   | RRDM  | newest | oldest | window | bufferBytes | heartbeat | maxMessage | budget |
  *   24          25         28          44
- *   | readDepth | reserved | server id |
+ *   | readDepth | features | server id |
  * </pre>
  *
+ * @param version the newest version that this end speaks; of a peer's hello, that both ends speak
+ * @param features a bit for each extension of the protocol that the end has
  * @param budgetBytes the sum of the lengths of the large messages that may be under way to this end
  * @param readDepth how many of the peer's reads and atomics this end serves at once
  * @param serverId a listener's own id; from the connecting side the id it wants, or {@link #ANY}
  */
 public record Hello(
+    int version,
+    int features,
     int window,
     int bufferBytes,
     int heartbeatTimeoutMs,
@@ -28,6 +32,11 @@ public record Hello(
     int budgetBytes,
     int readDepth,
     UUID serverId) {
+
+  public static final int VERSION = 1;
+
+  /** The extensions that this release has: none yet. */
+  public static final int FEATURES = 0;
 
   public static final UUID ANY = new UUID(0, 0);
 
@@ -44,21 +53,21 @@ public record Hello(
   public static final int HEADROOM_BYTES = 64 << 10;
 
   private static final int MAGIC = 0x4D445252;
-  private static final int VERSION = 1;
+  private static final int OLDEST_VERSION = 1;
   private static final int BYTES = 44;
 
   public byte[] encode() {
     return ByteBuffer.allocate(BYTES)
         .order(ByteOrder.LITTLE_ENDIAN)
         .putInt(MAGIC)
-        .put((byte) VERSION)
-        .put((byte) VERSION)
+        .put((byte) version)
+        .put((byte) OLDEST_VERSION)
         .putShort((short) window)
         .putInt(bufferBytes)
         .putInt(heartbeatTimeoutMs)
         .putInt(maxMessageBytes)
         .putInt(budgetBytes)
-        .putInt(readDepth)
+        .putInt(features << 8 | readDepth)
         .putLong(serverId.getMostSignificantBits())
         .putLong(serverId.getLeastSignificantBits())
         .array();
@@ -72,7 +81,8 @@ public record Hello(
     }
     int newest = Byte.toUnsignedInt(in.get());
     int oldest = Byte.toUnsignedInt(in.get());
-    if (VERSION < oldest || VERSION > newest) {
+    int version = Math.min(VERSION, newest);
+    if (version < Math.max(oldest, OLDEST_VERSION)) {
       throw violation(
           "One end speaks protocol versions %d to %d and the other only %d: upgrade the older"
               .formatted(oldest, newest, VERSION));
@@ -82,9 +92,33 @@ public record Hello(
     int heartbeatMs = check("heartbeat time-out", in.getInt(), MIN_HEARTBEAT_MS, Integer.MAX_VALUE);
     int maxMessage = check("largest message", in.getInt(), MIN_BUFFER_BYTES, MAX_MESSAGE_BYTES);
     int budget = check("budget", in.getInt(), maxMessage + HEADROOM_BYTES, Integer.MAX_VALUE);
-    int readDepth = in.getInt() & 0xFF;
+    int word = in.getInt();
     UUID serverId = new UUID(in.getLong(), in.getLong());
-    return new Hello(window, bufferBytes, heartbeatMs, maxMessage, budget, readDepth, serverId);
+    return new Hello(
+        version,
+        word >>> 8,
+        window,
+        bufferBytes,
+        heartbeatMs,
+        maxMessage,
+        budget,
+        word & 0xFF,
+        serverId);
+  }
+
+  /**
+   * What holds for a connection: the lesser of two ends' values, and the features that both have.
+   */
+  public record Terms(
+      int version, int features, int sendBytes, int maxMessageBytes, int readDepth) {}
+
+  public Terms agree(Hello peer) {
+    return new Terms(
+        Math.min(version, peer.version),
+        features & peer.features,
+        Math.min(bufferBytes, peer.bufferBytes),
+        Math.min(maxMessageBytes, peer.maxMessageBytes),
+        Math.min(readDepth, peer.readDepth));
   }
 
   private static int check(String what, int value, int min, int max) {
@@ -92,9 +126,5 @@ public record Hello(
       throw violation("The hello's %s is %d, not from %d to %d".formatted(what, value, min, max));
     }
     return value;
-  }
-
-  private static RdmaException violation(String message) {
-    return new RdmaException(Reason.PROTOCOL_VIOLATION, message);
   }
 }

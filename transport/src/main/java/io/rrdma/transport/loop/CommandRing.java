@@ -10,7 +10,7 @@ import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Carries tasks from any thread to one consumer. A task that is accepted runs exactly once. */
-public final class CommandRing {
+final class CommandRing {
   private static final int BATCH = 256;
 
   private static final class Slot {
@@ -25,7 +25,7 @@ public final class CommandRing {
   private volatile boolean closed;
   private int drained;
 
-  public CommandRing(int slots, ErrorLog errors) {
+  CommandRing(int slots, ErrorLog errors) {
     this.errors = errors;
     // The wait strategy is never asked to wait: the consumer polls.
     ring =
@@ -37,7 +37,7 @@ public final class CommandRing {
   }
 
   /** Returns false if the ring is full or closed. */
-  public boolean offer(Runnable task) {
+  boolean offer(Runnable task) {
     long sequence;
     try {
       sequence = ring.tryNext();
@@ -51,12 +51,12 @@ public final class CommandRing {
     return accepted;
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return ring.getCursor() == ran.get();
   }
 
   /** Runs a batch of tasks, and returns how many. */
-  public int drain() {
+  int drain() {
     drained = 0;
     try {
       poller.poll(runner);
@@ -67,7 +67,7 @@ public final class CommandRing {
   }
 
   /** Refuses further tasks, and runs those that were accepted. */
-  public void close() {
+  void close() {
     closed = true;
     for (long last = ring.getCursor(); ran.get() < last; ) {
       if (drain() == 0) {

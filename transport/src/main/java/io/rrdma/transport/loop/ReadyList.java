@@ -8,19 +8,19 @@ import org.jspecify.annotations.Nullable;
  * The tasks that wait for one consumer. Other threads push on a lock-free stack; the consumer's own
  * additions need no atomic instruction. The tasks are the links, so a full heap loses none.
  */
-public final class ReadyList {
+final class ReadyList {
   private final ErrorLog errors;
 
   private final AtomicReference<@Nullable ReadyTask> pushed = new AtomicReference<>();
   private @Nullable ReadyTask first;
   private @Nullable ReadyTask last;
 
-  public ReadyList(ErrorLog errors) {
+  ReadyList(ErrorLog errors) {
     this.errors = errors;
   }
 
   /** Links a task from any thread. Returns false if it was linked already. */
-  public boolean push(ReadyTask task) {
+  boolean push(ReadyTask task) {
     // The exchange is a full fence, so a consumer that has already unlinked the task is noticed.
     if ((boolean) ReadyTask.LINKED.getAndSet(task, true)) {
       return false;
@@ -34,7 +34,7 @@ public final class ReadyList {
   }
 
   /** Queues a task from the consumer's thread. */
-  public void add(ReadyTask task) {
+  void add(ReadyTask task) {
     if (!task.queuedByLoop) {
       if (last == null) {
         first = task;
@@ -46,14 +46,14 @@ public final class ReadyList {
     }
   }
 
-  public boolean isEmpty() {
+  boolean isEmpty() {
     return first == null && pushed.get() == null;
   }
 
   /**
    * Runs the tasks that wait now, oldest first. One that schedules itself waits for the next run.
    */
-  public int run() {
+  int run() {
     if (pushed.get() != null) {
       takePushed();
     }

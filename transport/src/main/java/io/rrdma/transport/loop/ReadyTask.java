@@ -2,6 +2,7 @@ package io.rrdma.transport.loop;
 
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.VarHandle;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -25,6 +26,16 @@ public abstract class ReadyTask {
   @Nullable ReadyTask nextQueued;
 
   protected ReadyTask() {}
+
+  public static ReadyTask of(Runnable action) {
+    Objects.requireNonNull(action, "action");
+    return new ReadyTask() {
+      @Override
+      protected void onReady() {
+        action.run();
+      }
+    };
+  }
 
   /** Runs on the loop, and sees all that was stored before the task was scheduled. */
   protected abstract void onReady();

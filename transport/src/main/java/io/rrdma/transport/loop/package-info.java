@@ -1,4 +1,4 @@
-/** The poll loop: its threads, its Disruptor rings, its ready list and how it idles. */
+/** A loop's tasks and timers, for protocols and frameworks that are built on the transport. */
 @NullMarked
 package io.rrdma.transport.loop;
 

@@ -4,7 +4,6 @@ import io.rrdma.transport.frame.Directions;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
-import io.rrdma.transport.pool.LargeMessagePool;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import java.io.IOException;
@@ -22,7 +21,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * a byte that gives its length. It must be taken or refused as a protocol violation, read no byte
  * outside its send, deliver no byte that was not sent, and leave no memory held.
  */
-public final class FrameFuzzer implements Receiver {
+public final class FrameFuzzer implements Receiver, Inbound.Closer {
   private static final int MAX_MESSAGE_BYTES = 600;
   private static final int WINDOW = 4;
 
@@ -30,6 +29,8 @@ public final class FrameFuzzer implements Receiver {
   private static final byte STALE = (byte) 0xEE;
 
   private final Quota limit = Quota.of(900);
+  private Inbound reader;
+  private boolean paused;
   private boolean finished;
   private int messages;
 
@@ -65,7 +66,7 @@ public final class FrameFuzzer implements Receiver {
     UUID id = new UUID(1, 2);
     return List.of(
         conversation,
-        new Hello(16, 8192, 10_000, 1 << 20, 2 << 20, 16, id).encode(),
+        new Hello(1, 0, 16, 8192, 10_000, 1 << 20, 2 << 20, 16, id).encode(),
         new Directions(id, true, 7471).encode());
   }
 
@@ -85,7 +86,10 @@ public final class FrameFuzzer implements Receiver {
     for (int i = 0; i < length; i++) {
       check(buffer.getByte(offset + i) != STALE, "A message holds bytes that were not sent");
     }
+    check(!paused, "A message came during a pause");
     messages++;
+    paused = stream % 3 == 0;
+    reader.pause(paused);
   }
 
   @Override
@@ -120,7 +124,8 @@ public final class FrameFuzzer implements Receiver {
     Reassembler reassembler =
         new Reassembler(this, pool, limit, 900, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
     Credits credits = new Credits(WINDOW, WINDOW);
-    FrameReader reader = new FrameReader(this, credits, reassembler);
+    Hello own = new Hello(1, 0, WINDOW, 256, 100, MAX_MESSAGE_BYTES, 0, 0, Hello.ANY);
+    reader = new Inbound(this, this, credits, reassembler, own);
     orRefused(
         () -> {
           for (int at = 0; at < input.length; ) {
@@ -129,15 +134,27 @@ public final class FrameFuzzer implements Receiver {
             for (int i = 0; i < send.length; i++, at++) {
               send[i] = input[at] == STALE ? 0 : input[at];
             }
-            if (credits.canSend()) {
+            if (credits.allowEmptySend()) {
               credits.spend();
             }
             reader.read(new UnsafeBuffer(send), 0, send.length);
+            if (send.length % 2 == 0) {
+              resume();
+            }
             check(limit.used() <= limit.limit(), "Reassembly took more than its limit");
+          }
+          while (reader.isBehind()) {
+            resume();
           }
         });
     reassembler.clear();
     check(limit.used() == 0, "Reassembly memory is still held");
+  }
+
+  private void resume() {
+    paused = false;
+    reader.pause(false);
+    reader.readKept();
   }
 
   private static void send(ByteBuffer sends, int type, int stream, byte[] body) {

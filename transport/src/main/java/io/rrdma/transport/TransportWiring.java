@@ -1,0 +1,24 @@
+package io.rrdma.transport;
+
+import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.group.LoopGroup;
+import io.rrdma.transport.settings.Settings;
+import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.engine.Engine;
+import java.util.List;
+import java.util.concurrent.ThreadFactory;
+import java.util.function.Supplier;
+
+/** The one place where the API names the machinery that implements it. */
+final class TransportWiring {
+  private TransportWiring() {}
+
+  static Transport start(
+      Settings values, Threading threading, ThreadFactory threads, Supplier<List<Engine>> engines) {
+    RawMemory.requireFlag();
+    TransportSettings settings =
+        new TransportSettings(
+            values, threading == Threading.DEDICATED, threading == Threading.CALLER);
+    return new LoopGroup(settings, threads, engines);
+  }
+}

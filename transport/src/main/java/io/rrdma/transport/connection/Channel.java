@@ -1,0 +1,210 @@
+package io.rrdma.transport.connection;
+
+import io.rrdma.transport.flow.Credits;
+import io.rrdma.transport.flow.Inbound;
+import io.rrdma.transport.flow.Outbound;
+import io.rrdma.transport.flow.SendQueue;
+import io.rrdma.transport.flow.Tally;
+import io.rrdma.transport.link.Link;
+import io.rrdma.transport.memory.Operations;
+import io.rrdma.transport.poll.Agenda;
+import io.rrdma.transport.poll.WorkId;
+import io.rrdma.verbs.Completion;
+import io.rrdma.verbs.RdmaException;
+import org.jspecify.annotations.Nullable;
+
+/** A connection's part of each turn: it takes the completions, and at the end posts what is due. */
+final class Channel implements Agenda.Work {
+  private final Lifecycle life;
+  private final Closing closing;
+  private final Callbacks callbacks;
+  private final Tally tally;
+  private final Agenda agenda;
+  private final Link link;
+  private final Credits credits;
+  private final SendQueue sends;
+  private final Outbound outbound;
+  private final Inbound inbound;
+  private final Operations operations;
+
+  /** What was thrown in the middle of a step, until the connection has been failed for it. */
+  private @Nullable Throwable thrown;
+
+  private long sendsAtLastFlush;
+  private boolean mustSpeak;
+  private boolean stalled;
+  private long stalledSinceNs;
+
+  Channel(Lifecycle life, Closing closing, Callbacks callbacks, Tally tally, Parts parts) {
+    this.life = life;
+    this.closing = closing;
+    this.callbacks = callbacks;
+    this.tally = tally;
+    agenda = parts.agenda();
+    link = parts.link();
+    credits = parts.credits();
+    sends = parts.sends();
+    outbound = parts.outbound();
+    inbound = parts.inbound();
+    operations = parts.operations();
+  }
+
+  /** Sends something in this turn if a credit allows, so that the peer hears from this end. */
+  void speak() {
+    mustSpeak = true;
+    agenda.flushLater();
+  }
+
+  @Override
+  public boolean onCompletion(long id, Completion.Status status, int immediate, int length) {
+    try {
+      if (status != Completion.Status.SUCCESS) {
+        onError(id, status);
+        return false;
+      }
+      return WorkId.kind(id) == WorkId.RECEIVE
+          ? onReceived(link.onReceived(id, immediate), length)
+          : onDone(id);
+    } catch (RuntimeException | Error e) {
+      onThrown(e);
+      return false;
+    }
+  }
+
+  @Override
+  public boolean flush() {
+    try {
+      produce();
+      return life.phase().posts() && post();
+    } catch (RuntimeException | Error e) {
+      onThrown(e);
+      return false;
+    }
+  }
+
+  /** Delivers what has waited during a pause, which has ended. */
+  void readKept() {
+    try {
+      inbound.readKept();
+    } catch (RdmaException violation) {
+      closing.onViolation(violation);
+    }
+  }
+
+  private boolean onReceived(int offset, int length) {
+    agenda.flushLater();
+    if (life.phase() == Phase.OPENING) {
+      life.onEstablished();
+    }
+    try {
+      return inbound.read(link.received(), offset, length);
+    } catch (RdmaException violation) {
+      closing.onViolation(violation);
+      return false;
+    }
+  }
+
+  private boolean onDone(long id) {
+    if (WorkId.kind(id) == WorkId.OPERATION) {
+      agenda.onRoomMade();
+      operations.onCompleted(WorkId.slot(id));
+      return true;
+    }
+    link.onSent(id);
+    if (WorkId.kind(id) == WorkId.URGENT) {
+      agenda.flushLater();
+      return false;
+    }
+    if (agenda.hasRefused() || outbound.hasLargeMessages() || life.phase() != Phase.OPEN) {
+      outbound.shareFreedBuffer();
+      agenda.onRoomMade();
+    }
+    return true;
+  }
+
+  private void onError(long id, Completion.Status status) {
+    int kind = WorkId.kind(id);
+    switch (kind) {
+      case WorkId.RECEIVE -> {
+        link.onReceiveFailed();
+        inbound.forbidPauses();
+        readKept();
+        inbound.stop(); // What a device still completes after this would follow a gap.
+      }
+      case WorkId.OPERATION -> operations.onError(WorkId.slot(id));
+      default -> link.onSent(id);
+    }
+    if (status == Completion.Status.FLUSHED) {
+      closing.onFlushed();
+    } else {
+      closing.onBroken(Causes.of(status, kind, life.remote()));
+    }
+    agenda.flushLater();
+  }
+
+  /**
+   * Frames may have been lost, so none is read or sent after this. Failing the connection needs
+   * heap, of which there may be none now: each flush tries that.
+   */
+  private void onThrown(Throwable error) {
+    thrown = thrown == null ? error : thrown;
+    inbound.stop();
+    agenda.flushLater();
+  }
+
+  /** Fills the room that has come free, with the application's messages first. */
+  private void produce() {
+    outbound.endClaim();
+    if (thrown != null) {
+      closing.onThrown(thrown);
+      thrown = null;
+    }
+    if (inbound.isBehind()) {
+      readKept();
+      outbound.endClaim();
+    }
+    if (agenda.becameWritable() && life.phase() == Phase.OPEN) {
+      callbacks.onWritable();
+    }
+    outbound.pump();
+    if (life.phase() != Phase.OPEN) {
+      closing.advance();
+    }
+  }
+
+  /** Replies go first, since someone waits for them. Returns whether there was traffic. */
+  private boolean post() {
+    try {
+      sends.post();
+      boolean operated = life.phase() != Phase.FAULTING && operations.post();
+      credits.onReleased(link.release());
+      if (sends.hasUnposted() && life.phase().posts()) {
+        outbound.endClaim();
+        sends.post();
+      }
+      boolean spoke = credits.sends() != sendsAtLastFlush;
+      if (credits.mustReturn() || (mustSpeak && !spoke)) {
+        sends.postEmpty();
+      }
+      mustSpeak &= credits.sends() == sendsAtLastFlush;
+      sendsAtLastFlush = credits.sends();
+      if (stalled != sends.lacksCredits()) {
+        toggleStall();
+      }
+      return operated || spoke;
+    } catch (RdmaException e) {
+      closing.onBroken(e);
+      return false;
+    }
+  }
+
+  private void toggleStall() {
+    stalled = !stalled;
+    if (stalled) {
+      tally.creditStalls++;
+      stalledSinceNs = life.nowNs();
+    } else {
+      FlightEvents.onStallEnded(life.remote(), life.nowNs() - stalledSinceNs);
+    }
+  }
+}

@@ -1,0 +1,25 @@
+package io.rrdma.transport.connection;
+
+import io.rrdma.transport.choice.ChoiceLog;
+import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.memory.Regions;
+import io.rrdma.transport.quota.Heap;
+import io.rrdma.transport.quota.Quota;
+
+/**
+ * What the loops of one transport have in common. Any thread may use it.
+ *
+ * @param arriving bounds the large messages that are partly received
+ * @param unsent bounds the copies of large messages that are partly sent
+ */
+public record Commons(
+    TransportSettings settings, Regions regions, Quota arriving, Quota unsent, ChoiceLog choices) {
+  public static Commons of(TransportSettings settings) {
+    return new Commons(
+        settings,
+        new Regions(settings.engineOptions),
+        Quota.ofHeap(settings.maxReassemblyBytes),
+        Quota.ofHeap(Heap.BYTES / 8),
+        new ChoiceLog());
+  }
+}

@@ -1,0 +1,90 @@
+package io.rrdma.transport.connection;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rrdma.transport.flow.Credits;
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.verbs.RdmaException;
+
+/**
+ * Shows the peer that this loop turns, and notices when the peer's does not. Silence is counted in
+ * ticks of the loop's timer, so a pause of this process is never held against the peer.
+ */
+final class Heartbeats {
+  private static final int TICKS_PER_TIMEOUT = 10;
+  private static final int BEATS_PER_TIMEOUT = 5;
+
+  /** A large message that does not grow for this many time-outs is taken to be abandoned. */
+  private static final int TIMEOUTS_PER_FRAGMENT = 3;
+
+  /** Ends a connection whose peer has stopped. */
+  interface Alarm {
+    void onSilence(int timeoutMs);
+
+    void onViolation(RdmaException what);
+  }
+
+  private final Parts parts;
+  private final Credits credits;
+  private final Runnable speak;
+  private final Alarm alarm;
+  private final LoopTimer timer;
+  private final int timeoutMs;
+  private final long tickNs;
+  private final long maxSilentTicks;
+  private final long maxMuteTicks;
+  private long silentTicks;
+  private long muteTicks;
+  private long receives;
+  private long sends;
+
+  Heartbeats(Loop loop, Parts parts, Hello own, Hello peer, Runnable speak, Alarm alarm) {
+    this.parts = parts;
+    this.speak = speak;
+    this.alarm = alarm;
+    credits = parts.credits();
+    timeoutMs = own.heartbeatTimeoutMs();
+    tickNs =
+        MILLISECONDS.toNanos(Math.min(timeoutMs, peer.heartbeatTimeoutMs())) / TICKS_PER_TIMEOUT;
+    maxSilentTicks = MILLISECONDS.toNanos(timeoutMs) / tickNs;
+    maxMuteTicks = MILLISECONDS.toNanos(peer.heartbeatTimeoutMs()) / BEATS_PER_TIMEOUT / tickNs;
+    timer = loop.timer(this::tick);
+  }
+
+  /** Ticks fall on multiples of their length, so that many connections share one wake-up. */
+  void start() {
+    timer.set(tickNs - Math.floorMod(System.nanoTime(), tickNs));
+  }
+
+  void stop() {
+    timer.cancel();
+  }
+
+  private void tick() {
+    start();
+    silentTicks = receives == credits.receives() ? silentTicks + 1 : 1;
+    muteTicks = sends == credits.sends() ? muteTicks + 1 : 1;
+    receives = credits.receives();
+    sends = credits.sends();
+    credits.relent();
+    if (silentTicks >= maxSilentTicks) {
+      alarm.onSilence(timeoutMs);
+    } else if (findsAbandonedMessage()) {
+      alarm.onViolation(Frames.violation("it left a large message unfinished"));
+    } else if (muteTicks >= maxMuteTicks) {
+      speak.run();
+    }
+  }
+
+  /**
+   * Fragments wait behind their sender's writes, which may take any time and which we never see.
+   */
+  private boolean findsAbandonedMessage() {
+    return !parts.grants().allowWrites()
+        && !parts.inbound().isBehind()
+        && parts.reassembler().tick() > TIMEOUTS_PER_FRAGMENT * maxSilentTicks;
+  }
+}

@@ -1,0 +1,307 @@
+package io.rrdma.transport.connection;
+
+import io.rrdma.cm.Address;
+import io.rrdma.cm.CmEvent;
+import io.rrdma.cm.CmId;
+import io.rrdma.cm.ConnectOptions;
+import io.rrdma.cm.ConnectParameters;
+import io.rrdma.transport.choice.EngineChoice;
+import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.device.Endowment;
+import io.rrdma.transport.flow.Fragmenter;
+import io.rrdma.transport.frame.Fault;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.link.Teardown;
+import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.transport.memory.Operations;
+import io.rrdma.verbs.DeviceAttributes;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Handshake;
+import java.time.Duration;
+import java.util.Objects;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Sets a connection up through the connection manager, and holds what it got until the end. The
+ * link is ready to receive before the connect or the accept.
+ */
+final class Opening implements EngineChoice.Seeker {
+  private final Lifecycle life;
+  private final Home home;
+  private final TransportSettings settings;
+  private final LoopTimer deadline;
+  private UUID serverId = Hello.ANY;
+  private @Nullable CmId id;
+  private @Nullable Endowment endowment;
+  private Endowment.@Nullable Kit kit;
+  private @Nullable EngineChoice choice;
+  private boolean disconnected;
+  private boolean closeAsked;
+
+  Opening(Lifecycle life, Home home) {
+    this.life = life;
+    this.home = home;
+    settings = home.commons().settings();
+    deadline = home.loop().timer(this::onDeadline);
+  }
+
+  void connect(Address address) {
+    attempt(
+        () -> {
+          home.connections().admit(life);
+          if (address.scheme().isEmpty()) {
+            choice = new EngineChoice(this, address, home.manager(), settings);
+          } else {
+            dial(address, life.engineReason(), Hello.ANY, settings.connectTimeout);
+          }
+        });
+  }
+
+  @Override
+  public void dial(Address address, String reason, UUID wanted, Duration timeout) {
+    life.choose(address, reason);
+    serverId = wanted;
+    ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout);
+    attempt(() -> id = home.manager().resolve(address, options, this::onEvent));
+  }
+
+  @Override
+  public void onNoEngine(RdmaException cause) {
+    life.release(cause);
+  }
+
+  /** Answers a request that came to the listener with this id. */
+  void accept(CmEvent.ConnectRequest request, UUID listenerId) {
+    CmId requested = request.id();
+    id = requested;
+    serverId = listenerId;
+    requested.onEvent(this::onEvent);
+    attempt(
+        () -> {
+          Hello peer = Hello.decode(request.parameters().privateData());
+          requireServer(peer.serverId(), listenerId);
+          home.connections().admit(life);
+          deadline.set(settings.connectTimeout.toNanos());
+          endow(
+              requested,
+              () -> requested.accept(parameters(agree(requested, peer), peer.readDepth())));
+        });
+  }
+
+  /** Announces the connection, and then passes on what has happened to it meanwhile. */
+  void onEstablished(Runnable announce) {
+    deadline.cancel();
+    if (choice != null) {
+      choice.onEstablished(home.commons().choices());
+      choice = null;
+    }
+    announce.run();
+    if (closeAsked) {
+      life.close();
+    }
+    if (disconnected) {
+      life.onDisconnected(null);
+    }
+  }
+
+  void close() {
+    closeAsked = true;
+    if (life.parts() == null) {
+      life.release(null);
+    } else {
+      deadline.set(
+          Closing.LINGER_NS); // The peer may be open already, and its first messages on their way.
+    }
+  }
+
+  void disconnect() {
+    if (id != null) {
+      id.disconnect();
+    }
+  }
+
+  boolean hasServerOf(Opening other) {
+    return serverId.equals(other.serverId);
+  }
+
+  /**
+   * Destroys the queue pair, runs {@code andThen}, whose control calls follow that, and frees the
+   * rest.
+   *
+   * @param done is told in a later turn whether the device has let go of the connection's memory
+   */
+  void release(@Nullable RdmaException cause, Runnable andThen, Consumer<Boolean> done) {
+    deadline.cancel();
+    disconnect();
+    if (choice != null) {
+      choice.cancel();
+    }
+    unwind(
+        andThen,
+        freed -> {
+          try {
+            closeId(cause);
+          } finally {
+            done.accept(freed);
+          }
+        });
+  }
+
+  private void unwind(Runnable andThen, Consumer<Boolean> done) {
+    Endowment held = endowment;
+    if (held == null) {
+      home.loop().driver().execute(() -> done.accept(true));
+    } else {
+      held.destroy();
+      andThen.run();
+      held.recycle(done);
+    }
+    endowment = null;
+  }
+
+  private void closeId(@Nullable RdmaException cause) {
+    if (id != null && id.state() == CmId.State.REQUESTED) {
+      home.tally().connectionsRejected++;
+      id.reject(
+          Fault.encode(cause == null ? Causes.serverClosing() : cause, Handshake.MAX_REJECT_BYTES));
+    }
+    Teardown.close(id);
+  }
+
+  private void onEvent(CmEvent event) {
+    if (!life.phase().isBefore(Phase.RELEASING) || !event.id().equals(id)) {
+      return;
+    }
+    switch (event) {
+      case CmEvent.Resolved(CmId resolved) ->
+          attempt(() -> endow(resolved, () -> resolved.connect(parameters(hello(resolved), 255))));
+      case CmEvent.Established(CmId established, ConnectParameters answer) -> {
+        // The accepting side waits for the first send, before which iWARP lets it say nothing.
+        if (!life.accepted) {
+          attempt(() -> onAccepted(established, Hello.decode(answer.privateData())));
+        }
+      }
+      case CmEvent.Rejected(CmId _, byte[] fault) -> fail(Causes.rejected(life.remote(), fault));
+      case CmEvent.Failed(CmId _, RdmaException cause) -> fail(cause);
+      case CmEvent.Disconnected lost -> onDisconnected(lost.cause());
+      case CmEvent.ConnectRequest _ -> {}
+    }
+  }
+
+  private void onAccepted(CmId established, Hello peer) {
+    requireServer(serverId, peer.serverId());
+    serverId = peer.serverId();
+    agree(established, peer);
+    life.onEstablished();
+  }
+
+  private void onDisconnected(@Nullable RdmaException cause) {
+    if (life.phase() != Phase.OPENING) {
+      life.onDisconnected(cause);
+      return;
+    }
+    // The peer's first sends may still wait to be polled, and with them its messages.
+    disconnected = true;
+    deadline.set(Closing.LINGER_NS);
+  }
+
+  private void endow(CmId ready, Runnable then) {
+    Endowment made = home.devices().endow(ready, life::onBroken);
+    endowment = made;
+    made.create(
+        failure -> {
+          if (!made.equals(endowment)) {
+            return; // That engine was passed over meanwhile, or the connection released.
+          }
+          attempt(
+              () -> {
+                if (failure != null) {
+                  throw failure;
+                }
+                kit = made.activate();
+                then.run();
+              });
+        });
+  }
+
+  /** Returns this end's hello. */
+  private Hello agree(CmId on, Hello peer) {
+    Hello own = hello(on);
+    life.onAgreed(Objects.requireNonNull(kit), own, peer);
+    return own;
+  }
+
+  private Hello hello(CmId on) {
+    DeviceAttributes limits = on.device().attributes();
+    return new Hello(
+        Hello.VERSION,
+        Hello.FEATURES,
+        settings.window,
+        settings.bufferBytes,
+        (int) settings.heartbeatTimeout.toMillis(),
+        settings.maxMessageBytes,
+        settings.maxMessageBytes + Hello.HEADROOM_BYTES + Fragmenter.BESIDE_LONGEST_BYTES,
+        Math.min(
+            Operations.SLOTS, Math.min(limits.maxInitiatorDepth(), limits.maxResponderResources())),
+        serverId);
+  }
+
+  /**
+   * Credits see to it that a send always finds a receive, so one that does not is never retried.
+   */
+  private static ConnectParameters parameters(Hello own, int peerReadDepth) {
+    int depth = Math.min(own.readDepth(), peerReadDepth);
+    return ConnectParameters.defaults()
+        .withPrivateData(own.encode())
+        .withReadDepths(depth, depth)
+        .withRetries(7)
+        .withRnrRetries(0);
+  }
+
+  private void onDeadline() {
+    RdmaException cause =
+        disconnected
+            ? Causes.lost(life.remote(), false)
+            : new RdmaException(
+                Reason.TIMED_OUT, life.remote() + " connected and then sent nothing");
+    life.release(closeAsked ? null : cause);
+  }
+
+  private void attempt(Runnable step) {
+    try {
+      if (life.phase() == Phase.OPENING) {
+        step.run();
+      }
+    } catch (RuntimeException | OutOfMemoryError e) {
+      fail(RdmaException.of(e));
+    }
+  }
+
+  /** Ends the set-up, unless a bare address has another engine to try. */
+  private void fail(RdmaException cause) {
+    EngineChoice engines = choice;
+    if (engines == null || life.phase() != Phase.OPENING || life.parts() != null) {
+      life.release(cause);
+    } else if (engines.passOver(cause)) {
+      CmId failed = id;
+      id = null;
+      unwind(
+          () -> {},
+          _ -> {
+            Teardown.close(failed);
+            attempt(engines::tryNext);
+          });
+    } else {
+      life.release(engines.giveUp(cause));
+    }
+  }
+
+  private static void requireServer(UUID wanted, UUID actual) {
+    if (!wanted.equals(Hello.ANY) && !wanted.equals(actual)) {
+      throw new RdmaException(Reason.REJECTED, "This is not the server that was asked for");
+    }
+  }
+}

@@ -1,0 +1,200 @@
+package io.rrdma.transport.flow;
+
+import static io.rrdma.transport.frame.Frames.violation;
+
+import io.rrdma.transport.frame.Fault;
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.link.FixedBuffer;
+import java.nio.ByteOrder;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.Objects;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Takes a peer's sends apart. The peer is not trusted: a method that reads throws an {@link
+ * RdmaException} if it broke the protocol, whose message says what "it" did.
+ */
+public final class Inbound {
+  /** What a peer that spends its last credits on frames may add to a window of kept sends. */
+  private static final int MOST_KEPT_BEYOND_WINDOW = 8 << 20;
+
+  /** Takes the frames of the closing handshake. No method throws. */
+  public interface Closer {
+    void onFinish();
+
+    /** Returns false if the peer cannot have a reason to say so yet. */
+    boolean onFinished();
+
+    void onFault(byte[] fault);
+  }
+
+  private final Receiver receiver;
+  private final Closer closer;
+  private final Credits credits;
+  private final Reassembler reassembler;
+  private final int maxSendBytes;
+
+  /** Copies of the frames that came during a pause, so that they hold nothing of the link's. */
+  private final Deque<UnsafeBuffer> kept = new ArrayDeque<>(0);
+
+  private int keptOffset;
+  private long roomToKeep;
+  private boolean paused;
+  private boolean pausable = true;
+  private boolean finished;
+  private boolean stopped;
+
+  /** The longest message that needs no further check, or -1 while each one does. */
+  private int plainLimit;
+
+  public Inbound(
+      Receiver receiver, Closer closer, Credits credits, Reassembler reassembler, Hello own) {
+    this.receiver = receiver;
+    this.closer = closer;
+    this.credits = credits;
+    this.reassembler = reassembler;
+    maxSendBytes = own.bufferBytes();
+    roomToKeep = (long) own.window() * maxSendBytes + MOST_KEPT_BEYOND_WINDOW;
+    updatePlainLimit();
+  }
+
+  /** Reads one send, and returns whether it held more than credits. */
+  public boolean read(UnsafeBuffer buffer, int offset, int length) {
+    if (length < Frames.SEND_HEADER_BYTES || length > maxSendBytes) {
+      throw violation(
+          "it sent " + length + " bytes, less than a header or more than a buffer holds");
+    }
+    Objects.checkFromIndexSize(offset, length, buffer.capacity());
+    credits.onReturned(Frames.credits(buffer, offset));
+    boolean content = Frames.hasContent(buffer, offset, length);
+    int at = offset + Frames.SEND_HEADER_BYTES;
+    int end = offset + length;
+    at = kept.isEmpty() ? readFrames(buffer, at, end) : at;
+    if (at < end && content && !stopped) {
+      keep(buffer, at, end - at);
+    }
+    return content;
+  }
+
+  /** Starts or ends a pause. After its end, call {@link #readKept}. */
+  public void pause(boolean wanted) {
+    paused = wanted && pausable;
+    updatePlainLimit();
+  }
+
+  /** Ends pauses for good, since the connection is ending. */
+  public void forbidPauses() {
+    pausable = false;
+    pause(false);
+  }
+
+  /** Whether frames may be waiting for this end, and not for the peer. */
+  public boolean isBehind() {
+    return paused || !kept.isEmpty();
+  }
+
+  public void readKept() {
+    while (!kept.isEmpty() && !paused && !stopped) {
+      UnsafeBuffer frames = kept.element();
+      keptOffset = readFrames(frames, keptOffset, frames.capacity());
+      if (keptOffset == frames.capacity()) {
+        keptOffset = 0;
+        roomToKeep += frames.capacity();
+        kept.poll();
+        credits.withholdAtMost(kept.size());
+      }
+    }
+  }
+
+  /** From now on only credits are read. */
+  public void stop() {
+    stopped = true;
+    kept.clear();
+    credits.withholdAtMost(0);
+    updatePlainLimit();
+  }
+
+  /** Returns the offset of the first frame that was not read. */
+  private int readFrames(UnsafeBuffer buffer, int first, int end) {
+    int at = first;
+    while (at < end) {
+      int body = at + Frames.HEADER_BYTES;
+      if (body > end) {
+        throw violation("it sent a part of a frame's header");
+      }
+      long header = Frames.header(buffer, at);
+      int length = Frames.length(header);
+      if (length > end - body) {
+        throw violation("it sent a frame that claims more bytes than it has");
+      }
+      if (Frames.type(header) == Frames.MESSAGE && length <= plainLimit) {
+        receiver.onMessage(Frames.stream(header), buffer, body, length);
+      } else if (paused || stopped) {
+        break;
+      } else {
+        readChecked(Frames.type(header), Frames.stream(header), buffer, body, length);
+        updatePlainLimit();
+      }
+      at = body + length;
+    }
+    return at;
+  }
+
+  private void readChecked(int type, int stream, UnsafeBuffer buffer, int body, int length) {
+    if (finished && type != Frames.FINISHED && type != Frames.FAULT && type != Frames.PADDING) {
+      throw violation("it sent a frame of type " + type + " after it had finished");
+    }
+    switch (type) {
+      case Frames.PADDING -> {}
+      case Frames.MESSAGE -> {
+        reassembler.admit(stream, length);
+        receiver.onMessage(stream, buffer, body, length);
+      }
+      case Frames.FRAGMENT -> reassembler.append(stream, buffer, body, length);
+      case Frames.BEGIN -> {
+        if (length != Frames.BEGIN_BYTES) {
+          throw violation("it began a large message without its length");
+        }
+        reassembler.begin(stream, buffer.getInt(body, ByteOrder.LITTLE_ENDIAN));
+      }
+      case Frames.DISCARD -> reassembler.discard(stream);
+      case Frames.FINISH -> {
+        if (!reassembler.isEmpty()) {
+          throw violation("it finished in the middle of a message");
+        }
+        finished = true;
+        closer.onFinish();
+      }
+      case Frames.FINISHED -> {
+        if (!finished || !closer.onFinished()) {
+          throw violation("it confirmed a close that was not asked for");
+        }
+      }
+      case Frames.FAULT -> {
+        byte[] fault = new byte[Math.min(length, Fault.MAX_BYTES)];
+        buffer.getBytes(body, fault);
+        closer.onFault(fault);
+      }
+      default -> throw violation("it sent a frame of unknown type " + type);
+    }
+  }
+
+  private void keep(UnsafeBuffer buffer, int offset, int length) {
+    roomToKeep -= length;
+    if (roomToKeep < 0) {
+      throw violation(
+          "it went on sending to a connection that is paused: upgrade it, or pause less");
+    }
+    byte[] frames = new byte[length];
+    buffer.getBytes(offset, frames);
+    kept.add(new FixedBuffer(frames));
+    credits.withhold();
+  }
+
+  private void updatePlainLimit() {
+    boolean plain = !stopped && !paused && !finished && reassembler.isEmpty();
+    plainLimit = plain ? reassembler.maxMessageBytes() : -1;
+  }
+}

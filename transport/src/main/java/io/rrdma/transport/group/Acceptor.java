@@ -1,0 +1,204 @@
+package io.rrdma.transport.group;
+
+import io.rrdma.cm.Address;
+import io.rrdma.cm.CmEvent;
+import io.rrdma.cm.CmId;
+import io.rrdma.cm.CmListener;
+import io.rrdma.transport.ConnectionHandler;
+import io.rrdma.transport.Listener;
+import io.rrdma.transport.choice.BareAddress;
+import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.connection.LoopConnection;
+import io.rrdma.transport.frame.Directions;
+import io.rrdma.transport.frame.Fault;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.report.ErrorLog;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.UUID;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.function.Consumer;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/** A listener, which has a share of its address on each loop. */
+final class Acceptor implements Listener {
+
+  private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
+
+  private record Share(Worker worker, CmListener listener) {}
+
+  /** Tells this server from another that has the same port number on another host or engine. */
+  private final UUID id = UUID.randomUUID();
+
+  private final Worker first;
+  private final TransportSettings settings;
+  private final Set<Worker> workers;
+  private final Supplier<@Nullable Loop> chooser;
+  private final ConnectionHandler handler;
+  private final List<Share> shares = new CopyOnWriteArrayList<>();
+
+  /** A client that asks before every engine is bound waits, or it would settle for a slower one. */
+  private final CompletableFuture<Directions> directions = new CompletableFuture<>();
+
+  private final AtomicBoolean failed = new AtomicBoolean();
+  private volatile boolean bare;
+
+  Acceptor(
+      Worker first,
+      Set<Worker> workers,
+      ConnectionHandler handler,
+      Supplier<@Nullable Loop> chooser) {
+    this.first = first;
+    this.chooser = chooser;
+    settings = first.home.commons().settings();
+    this.workers = workers;
+    this.handler = handler;
+  }
+
+  /** Binds an address; a bare one on every engine that can have it. */
+  void listen(Address address) {
+    bare = address.scheme().isEmpty();
+    Address bound = bind(bare ? BareAddress.on(BareAddress.IWARP, address) : address);
+    try {
+      directions.complete(
+          bare
+              ? new BareAddress(this::bind, settings.requireRdma).listenBeside(bound, id)
+              : new Directions(
+                  id, false, bound.scheme().equals(BareAddress.RDMA) ? bound.port() : 0));
+    } catch (RuntimeException e) {
+      close();
+      directions.completeExceptionally(e);
+      throw e;
+    }
+  }
+
+  /** Binds an address on one loop, and has the others join it. */
+  private Address bind(Address address) {
+    CmListener bound =
+        first.threads.call(
+            first.manager.prepareToListen(address, settings.connectTimeout, requests(first)));
+    Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>();
+    add(first, bound, byLoop);
+    on(first, () -> bound.dealBy(() -> choose(byLoop)));
+    for (Worker other : workers) {
+      if (!other.equals(first)) {
+        on(other, () -> join(other, bound, byLoop));
+      }
+    }
+    return bound.address();
+  }
+
+  @Override
+  public Address address() {
+    Address bound = shares.getFirst().listener.address();
+    return bare ? BareAddress.on("", bound) : bound;
+  }
+
+  @Override
+  public void close() {
+    for (Share share : shares) {
+      on(
+          share.worker,
+          () -> {
+            share.listener.close();
+            share.worker.listeners.remove(share.listener);
+          });
+    }
+  }
+
+  /** Closes a listener that can take no more connections, and tells its handler. On a loop. */
+  void fail(RdmaException cause) {
+    if (!failed.getAndSet(true)) {
+      try {
+        close();
+        handler.onListenerFailed(this, cause);
+      } catch (Throwable e) {
+        ERRORS.report("Closing a failed listener threw", e);
+      }
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "listener on " + address();
+  }
+
+  private void join(Worker worker, CmListener bound, Map<Loop, CmListener> byLoop) {
+    try {
+      add(worker, worker.manager.join(bound, requests(worker)), byLoop);
+    } catch (RuntimeException e) {
+      ERRORS.report("A loop cannot share a listener, and gets none of its connections", e);
+    }
+  }
+
+  private @Nullable CmListener choose(Map<Loop, CmListener> byLoop) {
+    try {
+      Loop loop = chooser.get();
+      return loop == null ? null : byLoop.get(loop);
+    } catch (RuntimeException | Error e) {
+      ERRORS.report("A listener's chooser threw, so the loops take turns", e);
+      return null;
+    }
+  }
+
+  private void add(Worker worker, CmListener listener, Map<Loop, CmListener> byLoop) {
+    byLoop.put(worker.loop, listener);
+    shares.add(new Share(worker, listener));
+    worker.listeners.put(listener, this);
+    listener.onFailure(
+        cause -> {
+          // A bare address goes on with its other engines, as if it had never had this one.
+          if (!bare || settings.requireRdma) {
+            fail(cause);
+          }
+        });
+  }
+
+  /** Makes a call to a loop's manager. One loop never waits for another. */
+  private void on(Worker worker, Runnable call) {
+    if (!worker.loop.inLoop() && workers.stream().anyMatch(w -> w.loop.inLoop())) {
+      worker.loop.execute(call);
+    } else {
+      worker.threads.call(
+          () -> {
+            call.run();
+            return true;
+          });
+    }
+  }
+
+  private Consumer<CmEvent> requests(Worker worker) {
+    return event -> {
+      if (event instanceof CmEvent.ConnectRequest request) {
+        onRequest(worker, request);
+      }
+    };
+  }
+
+  private void onRequest(Worker worker, CmEvent.ConnectRequest request) {
+    CmId asking = request.id();
+    Address peer = asking.remoteAddress();
+    if (Directions.isQuestion(request.parameters().privateData())) {
+      var _ =
+          directions.whenCompleteAsync(
+              (known, _) -> asking.reject(known == null ? new byte[0] : known.encode()),
+              worker.loop.driver());
+    } else if (bare && settings.requireRdma && !peer.scheme().equals(BareAddress.RDMA)) {
+      worker.onRejected();
+      RdmaException why =
+          new RdmaException(
+              RdmaException.Reason.REJECTED,
+              "The server has requireRdma set: connect from a host whose RDMA device reaches it");
+      asking.reject(Fault.encode(why, Handshake.MAX_REJECT_BYTES));
+    } else {
+      LoopConnection.accept(worker.home, handler, request, id, bare);
+    }
+  }
+}

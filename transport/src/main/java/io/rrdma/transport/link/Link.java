@@ -1,0 +1,63 @@
+package io.rrdma.transport.link;
+
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * What a connection knows of its engine. It claims room for a send, fills it and posts it. A
+ * completion says where a received send is, which stays there until it is released. Rooms are
+ * posted in the order of their claims. For the loop's thread.
+ */
+public interface Link {
+  long NO_ROOM = 0;
+
+  /** Whether a claim would succeed. If not, a completion or a call to the agenda will follow. */
+  boolean hasRoom();
+
+  /**
+   * Lends the room for one send, and returns its address or {@link #NO_ROOM}.
+   *
+   * @param brief whether it is the only claim, and will be posted, kept or abandoned in this turn
+   */
+  long claim(boolean brief);
+
+  /** The memory that holds the newest claim. */
+  UnsafeBuffer claimed();
+
+  /** Lets the newest claim wait for later turns, and returns where its bytes are from now on. */
+  long keep(long address, int length);
+
+  /** Gives the newest claim back. */
+  void abandon();
+
+  /** Sends the start of the oldest claim, at the next {@link #flush} or sooner. */
+  void post(int length);
+
+  void flush();
+
+  /** Like {@link #claim}, for a shortest send that passes all other claims. */
+  long claimUrgent();
+
+  /** Sends the urgent claim at once. */
+  void postUrgent();
+
+  /** Takes the completion of a send. */
+  void onSent(long id);
+
+  /**
+   * Takes the completion of a receive, and returns the offset of its bytes in {@link #received}.
+   */
+  int onReceived(long id, int immediate);
+
+  void onReceiveFailed();
+
+  UnsafeBuffer received();
+
+  /** Takes back the sends that were received, which lets the peer make as many more. */
+  int release();
+
+  /** Whether the device has handed back every send and receive. */
+  boolean isIdle();
+
+  /** Frees every claim, once the queue pair is destroyed. */
+  void close();
+}

@@ -1,0 +1,54 @@
+package io.rrdma.transport.link;
+
+import io.rrdma.verbs.MemoryAccess;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.SpareMemory;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import org.agrona.concurrent.UnsafeBuffer;
+
+/**
+ * Registered memory for a window's worth of buffers. It comes from an automatic arena, because
+ * Agrona checks no lifetime: a buffer that is kept too long shows stale bytes and crashes nothing.
+ */
+public final class Slab implements AutoCloseable {
+  public final UnsafeBuffer bytes;
+  public final long address;
+  public final int key;
+  private final MemoryRegion region;
+  private final MemorySegment memory;
+  private final SpareMemory spares;
+
+  /** Takes memory and registers it, which may block. */
+  public Slab(ProtectionDomain domain, SpareMemory spares, int length) {
+    this.spares = spares;
+    memory = spares.take(length);
+    bytes = new FixedBuffer(memory.asByteBuffer());
+    try {
+      region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
+    } catch (RdmaException e) {
+      recycle();
+      throw e;
+    }
+    address = region.address();
+    key = region.localKey();
+  }
+
+  /** One of its buffers, for sending. */
+  public SendPool.Buffer buffer(int offset, int length) {
+    return new SendPool.Buffer(new UnsafeBuffer(bytes, offset, length), address + offset, key);
+  }
+
+  /** Leaves the memory to the next slab, once this one is closed and the loop is done with it. */
+  public void recycle() {
+    spares.give(memory);
+  }
+
+  /** Deregisters the memory, which may block. */
+  @Override
+  public void close() {
+    region.close();
+  }
+}

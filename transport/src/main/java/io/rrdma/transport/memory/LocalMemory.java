@@ -1,0 +1,116 @@
+package io.rrdma.transport.memory;
+
+import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
+
+import io.rrdma.transport.link.SendPool;
+import io.rrdma.transport.link.Slab;
+import io.rrdma.transport.link.Teardown;
+import io.rrdma.verbs.Device;
+import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.driver.SpareMemory;
+import io.rrdma.verbs.report.ErrorLog;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A protection domain with what is registered in it for local use: a send pool, and the regions of
+ * operations. It serves all of a loop's connections on a device, or one.
+ */
+public final class LocalMemory {
+  private static final ErrorLog ERRORS = new ErrorLog(LocalMemory.class);
+  private static final long GROWTH_RETRY_NS = 1_000_000_000;
+
+  private final SendPool pool;
+  private final Control control;
+  private final Device device;
+  private final SpareMemory spares;
+  private final int growthBytes;
+  private final IdentityHashMap<LocalRegion, Registration> registrations = new IdentityHashMap<>(0);
+  private @Nullable ProtectionDomain domain;
+  private @Nullable Slab grown;
+  private boolean growing;
+  private long growthFailedNs = System.nanoTime() - GROWTH_RETRY_NS;
+  private boolean closed;
+
+  public LocalMemory(
+      Device device, Control control, SpareMemory spares, int window, int bufferBytes) {
+    this.device = device;
+    this.control = control;
+    this.spares = spares;
+    growthBytes = window * bufferBytes;
+    pool = new SendPool(bufferBytes, this::grow);
+  }
+
+  public SendPool pool() {
+    return pool;
+  }
+
+  /** Frees a domain that was nested in this one, before this one is. */
+  public void closeNested(@Nullable ProtectionDomain nested) {
+    control.submit(() -> Teardown.close(nested), _ -> {});
+  }
+
+  /** Returns the domain, which the first call makes. Part of a control call. */
+  public synchronized ProtectionDomain open() {
+    if (domain == null) {
+      domain = device.allocateProtectionDomain();
+    }
+    return domain;
+  }
+
+  /** The region's registration here, which starts at its first use. */
+  Registration registration(LocalRegion region) {
+    Registration known = registrations.get(region);
+    if (known == null) {
+      known = new Registration(control, region, registrations::remove);
+      registrations.put(region, known);
+      known.start(
+          domain(), region.memory(), region.memory().isReadOnly() ? Set.of() : Set.of(LOCAL_WRITE));
+    }
+    return known;
+  }
+
+  /** Adds a window of buffers to the pool in a later turn, if there is memory for them. */
+  public void grow() {
+    if (growing || closed || System.nanoTime() - growthFailedNs < GROWTH_RETRY_NS) {
+      return;
+    }
+    growing = true;
+    control.submit(
+        () -> grown = new Slab(domain(), spares, growthBytes),
+        failure -> {
+          growing = false;
+          if (failure == null) {
+            pool.add(Objects.requireNonNull(grown));
+          } else {
+            growthFailedNs = System.nanoTime();
+            ERRORS.report(
+                "The send pool cannot grow, so connections send with fewer buffers",
+                String.valueOf(failure.getMessage()));
+          }
+        });
+  }
+
+  /** Frees everything, once no connection uses it. */
+  public void close() {
+    closed = true;
+    List.copyOf(registrations.values()).forEach(Registration::release);
+    control.submit(
+        () -> {
+          for (Slab slab : pool.slabs()) {
+            if (Teardown.close(slab)) {
+              slab.recycle();
+            }
+          }
+          Teardown.close(domain);
+        },
+        _ -> {});
+  }
+
+  private ProtectionDomain domain() {
+    return Objects.requireNonNull(domain);
+  }
+}

@@ -1,0 +1,117 @@
+package io.rrdma.transport.memory;
+
+import io.rrdma.transport.Access;
+import io.rrdma.transport.Connection;
+import io.rrdma.transport.OfferResult;
+import io.rrdma.transport.Region;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.lang.foreign.MemorySegment;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** A region, shared by a transport's loops. Its memory outlives every registration of it. */
+public final class LocalRegion implements Region {
+  /** A connection, as a region sees it. */
+  public interface Grantee {
+    OfferResult grant(Region region, long offset, long length, Access access, long token);
+  }
+
+  private static final int CLOSED = -1;
+
+  /** Its transport's open regions. */
+  final Set<LocalRegion> siblings;
+
+  private final MemorySegment memory;
+  private final Runnable free;
+
+  /** Its operations and grants, or {@link #CLOSED}. */
+  private final AtomicInteger uses = new AtomicInteger();
+
+  /** The application, until it closes the region, and each registration. */
+  private final AtomicInteger holders = new AtomicInteger(1);
+
+  private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
+
+  LocalRegion(Set<LocalRegion> siblings, MemorySegment memory, Runnable free) {
+    this.siblings = siblings;
+    this.memory = memory;
+    this.free = free;
+  }
+
+  @Override
+  public MemorySegment memory() {
+    return memory;
+  }
+
+  @Override
+  public OfferResult grant(
+      Connection connection, long offset, long length, Access access, long token) {
+    return ((Grantee) connection).grant(this, offset, length, access, token);
+  }
+
+  @Override
+  public void close() {
+    int before = uses.compareAndExchange(0, CLOSED);
+    if (before > 0) {
+      throw new RdmaException(
+          Reason.IN_USE,
+          "The region has "
+              + before
+              + " grants or operations: revoke the grants and await the tokens, then close it");
+    }
+    if (before == 0) {
+      siblings.remove(this);
+      registrations.forEach(Registration::releaseOnLoop);
+      dropHolder();
+    }
+  }
+
+  void requireOpen() {
+    if (uses.get() == CLOSED) {
+      throw closed();
+    }
+  }
+
+  void requireWritable() {
+    if (memory.isReadOnly()) {
+      throw new RdmaException(
+          Reason.ACCESS_DENIED, "The region is read-only: use it only as a source of data");
+    }
+  }
+
+  void acquire() {
+    int before;
+    do {
+      before = uses.get();
+      if (before == CLOSED) {
+        throw closed();
+      }
+    } while (!uses.compareAndSet(before, before + 1));
+  }
+
+  void release() {
+    uses.decrementAndGet();
+  }
+
+  void onRegistered(Registration registration) {
+    holders.incrementAndGet();
+    registrations.add(registration);
+  }
+
+  void onDeregistered(Registration registration) {
+    registrations.remove(registration);
+    dropHolder();
+  }
+
+  private void dropHolder() {
+    if (holders.decrementAndGet() == 0) {
+      free.run();
+    }
+  }
+
+  private static RdmaException closed() {
+    return new RdmaException(Reason.CLOSED, "The region is closed: use another");
+  }
+}
