@@ -64,6 +64,12 @@ public final class CompareCommand implements Callable<Integer> {
       description = "Write report.json, report.html and ratios.svg there.")
   private @Nullable Path output;
 
+  @Option(
+      names = "--beside",
+      paramLabel = "DIR",
+      description = "Compare with the library of this built checkout, in place of the peers.")
+  private @Nullable Path beside;
+
   @Mixin private Placement placement = new Placement();
   @Mixin private Report report = new Report();
 
@@ -96,7 +102,11 @@ public final class CompareCommand implements Callable<Integer> {
     for (Comparison comparison : chosen) {
       report.progress(
           "[%d/%d] %s".formatted(chosen.indexOf(comparison) + 1, chosen.size(), comparison.name()));
-      Match match = new Match(quick ? comparison.withoutContext() : comparison);
+      Match match =
+          new Match(
+              beside != null
+                  ? comparison.besideBuild(beside.toAbsolutePath().resolve("bench/target/lib"))
+                  : quick ? comparison.withoutContext() : comparison);
       try {
         for (int fork = 0; fork < forks; fork++) {
           match.fork((count + fork) / forks, length, placement, report::progress);

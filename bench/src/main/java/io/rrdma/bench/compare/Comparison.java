@@ -12,6 +12,7 @@ import static io.rrdma.bench.subject.Workload.WRITE;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Workload;
 import io.rrdma.cli.console.Sizes;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
@@ -157,6 +158,12 @@ record Comparison(
 
   Comparison withoutContext() {
     return new Comparison(name, group, title, ours, rivals, List.of(), target);
+  }
+
+  /** The same job, against another build of the library in place of the peers. */
+  Comparison besideBuild(Path jars) {
+    return new Comparison(
+        name, group, title, ours, List.of(ours.withBuild(jars.toString())), List.of(), null);
   }
 
   /** Ours, then the rivals, then the context. */

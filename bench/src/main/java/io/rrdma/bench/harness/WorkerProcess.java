@@ -7,6 +7,8 @@ import io.rrdma.cli.console.ChildJvm;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cli.console.Json;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
@@ -31,12 +33,26 @@ final class WorkerProcess {
     command.addAll(
         ChildJvm.command(
             options,
-            Subjects.of(job).classPath(),
+            job.build() == null ? Subjects.of(job).classPath() : libraryIn(Path.of(job.build())),
             SubjectRunner.class,
             role,
             Json.GSON.toJsonTree(job).toString(),
             where));
     process = new ProcessBuilder(command).redirectError(ProcessBuilder.Redirect.INHERIT).start();
+  }
+
+  private static List<String> libraryIn(Path folder) throws IOException {
+    List<String> jars = new ArrayList<>();
+    try (var found =
+        Files.newDirectoryStream(
+            folder, "{reactor-rdma,rrdma-verbs,rrdma-cm,rrdma-transport}-*.jar")) {
+      found.forEach(jar -> jars.add(jar.toString()));
+    }
+    if (jars.size() != 4) {
+      throw new CommandFailure(
+          folder + " lacks the library's four jars: run 'mvn package' in that checkout");
+    }
+    return jars;
   }
 
   boolean alive() {

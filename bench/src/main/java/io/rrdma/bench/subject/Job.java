@@ -1,6 +1,7 @@
 package io.rrdma.bench.subject;
 
 import io.rrdma.cli.console.CommandFailure;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One subject under one workload.
@@ -9,6 +10,7 @@ import io.rrdma.cli.console.CommandFailure;
  * @param depth the most operations in flight
  * @param rate requests a second, for {@link Workload#LOAD}
  * @param idleConnections how many other connections the server holds meanwhile
+ * @param build the folder of jars that hold the library to measure, or null for this one
  */
 public record Job(
     String subject,
@@ -17,7 +19,8 @@ public record Job(
     int size,
     int depth,
     long rate,
-    int idleConnections) {
+    int idleConnections,
+    @Nullable String build) {
   private static final int MAX_SIZE = 64 << 20;
   private static final int MAX_DEPTH = 4096;
   private static final int MAX_IN_FLIGHT = 256 << 20;
@@ -41,31 +44,36 @@ public record Job(
           case PIPELINE -> Math.clamp(MAX_SIZE / bytes, 1, 64);
           case LOAD -> Math.clamp(MAX_SIZE / bytes, 1, 1024);
         };
-    return new Job(subject, engine, workload, size, depth, 0, 0);
+    return new Job(subject, engine, workload, size, depth, 0, 0, null);
   }
 
   /** The same work for a peer. */
   public Job forPeer(String peer) {
-    return new Job(peer, "", workload, size, depth, rate, 0);
+    return new Job(peer, "", workload, size, depth, rate, 0, null);
   }
 
   public Job withDepth(int operations) {
-    return new Job(subject, engine, workload, size, operations, rate, idleConnections);
+    return new Job(subject, engine, workload, size, operations, rate, idleConnections, build);
   }
 
   public Job withRate(long perSecond) {
-    return new Job(subject, engine, workload, size, depth, perSecond, idleConnections);
+    return new Job(subject, engine, workload, size, depth, perSecond, idleConnections, build);
   }
 
   public Job withIdleConnections(int count) {
-    return new Job(subject, engine, workload, size, depth, rate, count);
+    return new Job(subject, engine, workload, size, depth, rate, count, build);
+  }
+
+  public Job withBuild(String folder) {
+    return new Job(subject, engine, workload, size, depth, rate, idleConnections, folder);
   }
 
   /** Names the subject in reports. */
   public String label() {
     return subject
         + (engine.isEmpty() ? "" : " " + engine)
-        + (idleConnections == 0 ? "" : " +" + idleConnections + " idle");
+        + (idleConnections == 0 ? "" : " +" + idleConnections + " idle")
+        + (build == null ? "" : ", other build");
   }
 
   private static void require(boolean condition, String message) {

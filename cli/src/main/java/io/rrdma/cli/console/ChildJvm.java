@@ -14,11 +14,11 @@ public final class ChildJvm {
     return command(jvmOptions, List.of(), main, args);
   }
 
-  /** With more entries on the class path. */
+  /** With more entries on the class path, which come first. */
   public static List<String> command(
       List<String> jvmOptions, List<String> libraries, Class<?> main, String... args) {
     List<String> classPath = new ArrayList<>(libraries);
-    classPath.addFirst(System.getProperty("java.class.path"));
+    classPath.add(System.getProperty("java.class.path"));
     List<String> command = new ArrayList<>();
     command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
     ManagementFactory.getRuntimeMXBean().getInputArguments().stream()
