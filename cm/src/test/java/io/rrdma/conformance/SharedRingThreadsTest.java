@@ -42,14 +42,14 @@ class SharedRingThreadsTest {
   private static void send(Side side) {
     SharedRing ring = ((SharedRing.Source) side.queuePair).ring();
     for (int i = 0; i < SENDS; i++) {
-      long room = ring.claim();
+      long room = ring.claim(lengthOf(i));
       if (room == SharedRing.NO_ROOM) {
         side.memory.set(ValueLayout.JAVA_INT, 0, i);
         side.send(i, 0, lengthOf(i));
         assertEquals(i, Side.next(side.queuePair.config().sendCompletions()).id());
       } else {
         new UnsafeBuffer(room, lengthOf(i)).putInt(0, i);
-        ring.post(lengthOf(i));
+        ring.post();
       }
     }
   }
@@ -62,7 +62,7 @@ class SharedRingThreadsTest {
       assertTrue(arrival.hasImmediate());
       assertEquals(lengthOf(i), arrival.length());
       assertEquals(i, memory.getInt(arrival.immediate()));
-      ring.release(1, arrival.immediate());
+      ring.release(1);
     }
   }
 

@@ -5,6 +5,7 @@ import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import io.rrdma.reactor.codec.MessageFormat;
 import io.rrdma.transport.RemoteRegion;
 import org.agrona.DirectBuffer;
+import org.agrona.ExpandableArrayBuffer;
 import org.agrona.MutableDirectBuffer;
 
 /** The codecs that come with the library. */
@@ -71,7 +72,13 @@ final class StandardCodecs {
   }
 
   private static int put(byte[] message, MutableDirectBuffer buffer, int offset) {
-    buffer.putBytes(offset, message);
+    if (buffer instanceof ExpandableArrayBuffer frame) {
+      frame.checkLimit(
+          offset + message.length); // Its putBytes spends more on checks than on a short copy.
+      System.arraycopy(message, 0, frame.byteArray(), offset, message.length);
+    } else {
+      buffer.putBytes(offset, message);
+    }
     return message.length;
   }
 

@@ -69,13 +69,13 @@ class PausedReadingTest {
 
   @Test
   void thePeerIsHeldBackWhileHeartbeatsAndTheOtherDirectionGoOn() {
-    int sent = flood(client);
-    assertTrue(sent <= 2 * window, sent + " messages were taken");
+    int sent = flood(client, 0);
     for (int i = 0; i < 500; i++) {
       server.send(1, bytes(200));
     }
     turnUntil(() -> client.messages.size() == 500);
-    assertEquals(0, flood(client));
+    sent = flood(client, sent);
+    assertTrue(sent < 2 * window, sent + " messages were taken");
     assertEquals(0, server.messages.size());
     resumeAndExpect(sent);
   }
@@ -83,8 +83,8 @@ class PausedReadingTest {
   @Test
   void twoPausedEndsStayConnectedAndQuiet() {
     client.connection().pauseReading();
-    int toClient = flood(server);
-    int toServer = flood(client);
+    int toClient = flood(server, 0);
+    int toServer = flood(client, 0);
     Await.until(
         "no credits go to and fro",
         () -> serverSide.poll() + clientSide.poll() + serverSide.poll() == 0);
@@ -113,7 +113,7 @@ class PausedReadingTest {
   @Test
   void aCloseDeliversEverything() {
     pauseAfterEach = true;
-    int sent = flood(client);
+    int sent = flood(client, 0);
     server.connection().close();
     turnUntil(() -> server.closed.isDone() && client.closed.isDone());
     client.assertClosedCleanly();
@@ -140,10 +140,11 @@ class PausedReadingTest {
   }
 
   /**
-   * Offers a buffer's worth at a time through several time-outs, and returns how many were taken.
+   * Offers a buffer's worth at a time through several time-outs, and returns how many are taken by
+   * then.
    */
-  private int flood(Probe from) {
-    int taken = 0;
+  private int flood(Probe from, int before) {
+    int taken = before;
     for (long start = System.nanoTime();
         System.nanoTime() - start < 3 * TIMEOUT.toNanos();
         turn()) {

@@ -38,16 +38,19 @@ class RingLinkTest implements ConnectionHandler {
   private RdmaException failure;
 
   @Test
-  void aTurnsMessagesLeaveAtItsEndOrAtAFlushAndTakeNoBuffer() {
+  void onlyTheFirstMessageAfterATurnOfOneLeavesAtOnce() {
     connect(16, 8192);
-    assertTrue(offer(64) && claim(64));
-    assertEquals(0, client.count(Counter.SEND_BUFFERS_IN_USE));
-    assertEquals(1, arrivedSoFar());
-    client.poll();
-    assertEquals(3, arrivedSoFar());
     assertTrue(offer(64));
-    outgoing.flush();
+    assertEquals(2, arrivedSoFar());
+    assertTrue(offer(64) && claim(64));
+    assertEquals(2, arrivedSoFar());
+    client.poll();
     assertEquals(4, arrivedSoFar());
+    assertTrue(offer(64));
+    assertEquals(4, arrivedSoFar());
+    outgoing.flush();
+    assertEquals(5, arrivedSoFar());
+    assertEquals(0, client.count(Counter.SEND_BUFFERS_IN_USE));
   }
 
   @Test

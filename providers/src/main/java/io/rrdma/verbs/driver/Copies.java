@@ -35,11 +35,9 @@ public final class Copies {
   }
 
   /** Checks its bounds. */
-  public static byte[] toArray(DirectBuffer source, int offset, int length) {
-    Objects.checkFromIndexSize(offset, length, source.capacity());
-    byte[] target = (byte[]) UnsafeApi.allocateUninitializedArray(byte.class, length);
-    copyFrom(source, offset, target, ARRAY_BASE_OFFSET, length);
-    return target;
+  public static void getBytes(DirectBuffer source, int offset, byte[] target) {
+    Objects.checkFromIndexSize(offset, target.length, source.capacity());
+    copyFrom(source, offset, target, ARRAY_BASE_OFFSET, target.length);
   }
 
   /** The caller has checked both ranges, and keeps the target alive. */

@@ -36,15 +36,16 @@ public interface SharedRing {
   ByteBuffer memory();
 
   /**
-   * The address of room for one send. Other queue pairs may be waiting for it, so post it soon.
+   * The address of room for a send of this length. Fill it and post it without delay: other queue
+   * pairs wait for it, and the peer's polls take away the cache lines that are being written.
    *
    * @return {@link #NO_ROOM} if the send must go through the queue pair, to wait or fail in order
    */
-  long claim();
+  long claim(int length);
 
-  /** Sends the start of the claimed room. It has no completion. A length of 0 sends nothing. */
-  void post(int length);
+  /** Sends the claimed room. It has no completion. */
+  void post();
 
-  /** Gives back the oldest {@code count} sends that have arrived, the last of them at an offset. */
-  void release(int count, int offset);
+  /** Gives back the oldest {@code count} sends that have arrived. */
+  void release(int count);
 }

@@ -68,6 +68,10 @@ final class PeerPort extends Carrier {
   private final Queue<Notice> notices = new ArrayDeque<>(0);
   private final Queue<Runnable> waiting = new ArrayDeque<>();
   private @Nullable ByteBuffer bytes;
+
+  /** The lease of the last record, which the next one most likely shares. */
+  private @Nullable RingLease recent;
+
   private boolean asleep;
   private boolean closed;
   private boolean ended;
@@ -226,7 +230,10 @@ final class PeerPort extends Carrier {
             new RdmaException(Reason.PROTOCOL_VIOLATION, "An shm ring is damaged: connect again"));
         return 1;
       }
-      route(word, reader.ends());
+      long ends = reader.ends();
+      if (recent == null || !recent.take(word, ends)) {
+        route(word, ends);
+      }
       reader.skip(Layout.recordBytes(word));
       taken += Layout.recordBytes(word);
     } while (taken < BYTES_PER_POLL && reader.hasRecord() && !closed);
@@ -244,7 +251,8 @@ final class PeerPort extends Carrier {
     }
     ShmLink link = links.get(ends);
     if (link != null) {
-      if (link.lease == null || link.peer != this || !link.lease.take(word)) {
+      recent = link.peer == this ? link.lease : null;
+      if (recent == null || !recent.take(word, ends)) {
         link.receive(this, reader.lane, reader.next(), word);
       }
     } else if (Layout.type(word) < Layout.FAULT && (Layout.flags(word) & SoftMessage.LAST) != 0) {

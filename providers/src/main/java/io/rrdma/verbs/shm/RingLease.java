@@ -6,6 +6,7 @@ import io.rrdma.verbs.soft.SoftLink;
 import io.rrdma.verbs.soft.SoftMessage;
 import java.lang.foreign.MemorySegment;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 
 /** Lends one queue pair the records of its peer's rings, to write and to read in place. */
 final class RingLease implements SoftLink.LentRing {
@@ -27,8 +28,8 @@ final class RingLease implements SoftLink.LentRing {
   private final long memoryAddress;
   private final int queuePair;
   private final long ends;
+  private final long inwards;
   private final int flags;
-  private final int longest;
   private boolean claimed;
 
   // The sends that have arrived and are not yet released: how many, and their places in the ring.
@@ -48,6 +49,7 @@ final class RingLease implements SoftLink.LentRing {
     this.peer = peer;
     this.arrivals = arrivals;
     this.ends = ends;
+    inwards = Layout.reverse(ends);
     this.flags = flags | SoftMessage.LAST;
     id = terms.id();
     depth = terms.depth();
@@ -57,7 +59,6 @@ final class RingLease implements SoftLink.LentRing {
     memory = peer.bytes();
     memoryAddress = MemorySegment.ofBuffer(memory).address();
     queuePair = Layout.source(ends);
-    longest = Layout.word(Layout.PLAIN_SEND, 0, maxBytes);
   }
 
   @Override
@@ -66,37 +67,34 @@ final class RingLease implements SoftLink.LentRing {
   }
 
   @Override
-  public long claim() {
+  public long claim(int length) {
+    Objects.checkIndex(length, maxBytes + 1);
+    int word = Layout.word(Layout.PLAIN_SEND, flags, length);
     try (var _ = scheduler.lock()) {
-      if (!connected || mustQueue || !peer.hasRoom(longest)) {
+      if (!connected || mustQueue || !peer.hasRoom(word)) {
         return NO_ROOM;
       }
       claimed = writer.claimed = true;
+      writer.prepare(word, ends);
       return writer.address + Layout.HEADER;
     }
   }
 
   @Override
-  public void post(int length) {
+  public void post() {
     try (var _ = scheduler.lock()) {
-      if (length < 0 || length > maxBytes || (length > 0 && connected && !claimed)) {
-        throw new IllegalArgumentException("No room of " + length + " bytes has been claimed");
-      } else if (!claimed) {
-        return;
-      }
-      claimed = writer.claimed = false;
-      if (length > 0 && connected) {
-        writer.publish(Layout.word(Layout.PLAIN_SEND, flags, length), ends);
+      if (claimed && connected) {
+        writer.publish();
+        claimed = writer.claimed = false;
         peer.flush();
       } else {
-        peer.onUnclaimed();
+        unclaim();
       }
     }
   }
 
-  /** The reader knows each send's place, so the offset is not needed. */
   @Override
-  public void release(int count, int offset) {
+  public void release(int count) {
     try (var _ = scheduler.lock()) {
       if (count > lent && connected) {
         throw new IllegalArgumentException(count + " sends were released, of " + lent);
@@ -110,14 +108,18 @@ final class RingLease implements SoftLink.LentRing {
 
   @Override
   public void recall() {
-    post(0);
-    release(lent, 0);
+    unclaim();
+    release(lent);
   }
 
-  /** Lends the reader's next record, which is for this queue pair, if the terms allow it. */
-  boolean take(int word) {
+  /** Lends the reader's next record, if it is for this queue pair and the terms allow it. */
+  boolean take(int word, long recordEnds) {
     int length = Layout.length(word);
-    if (!Layout.isWholePlainSend(word) || length > maxBytes || isFull()) {
+    if (recordEnds != inwards
+        || !connected
+        || !Layout.isWholePlainSend(word)
+        || length > maxBytes
+        || isFull()) {
       return false;
     }
     int offset = (int) (reader.address - memoryAddress) + Layout.HEADER;
@@ -129,5 +131,12 @@ final class RingLease implements SoftLink.LentRing {
 
   boolean isFull() {
     return lent >= depth;
+  }
+
+  private void unclaim() {
+    if (claimed) {
+      claimed = writer.claimed = false;
+      peer.onUnclaimed();
+    }
   }
 }

@@ -62,6 +62,8 @@ abstract class ShmRing {
 
   /** The writing end. */
   static final class Writer extends ShmRing {
+    private int word;
+    private long ends;
     private long limit = position + Layout.RING_BYTES;
 
     /** Whether a queue pair is writing the next record in place, so that nobody else has room. */
@@ -81,15 +83,26 @@ abstract class ShmRing {
 
     /** Completes the record at {@link #next}, whose extension and payload are in place. */
     void publish(int word, long ends) {
-      long next = position + Layout.recordBytes(word);
+      prepare(word, ends);
+      publish();
+    }
+
+    /** Does all for the next record that does not touch it. */
+    void prepare(int nextWord, long nextEnds) {
+      word = nextWord;
+      ends = nextEnds;
+      long after = position + Layout.recordBytes(word);
       // Payload of an earlier lap could pass for the stamp of the record after this one.
-      if (UnsafeApi.getInt(base + Layout.offset(next)) == Layout.stamp(next)) {
-        UnsafeApi.putInt(base + Layout.offset(next), ~Layout.stamp(next));
+      if (UnsafeApi.getInt(base + Layout.offset(after)) == Layout.stamp(after)) {
+        UnsafeApi.putInt(base + Layout.offset(after), ~Layout.stamp(after));
       }
+    }
+
+    void publish() {
       UnsafeApi.putInt(address + Layout.WORD, word);
       UnsafeApi.putLong(address + Layout.ENDS, ends);
       UnsafeApi.putIntRelease(null, address + Layout.STAMP, stamp);
-      moveTo(next);
+      moveTo(position + Layout.recordBytes(word));
     }
 
     /** Whether the reader sleeps and must be woken for what was published. True once a sleep. */

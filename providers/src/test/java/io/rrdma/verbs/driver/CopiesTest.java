@@ -45,8 +45,9 @@ class CopiesTest {
   void anArrayHoldsItsRange() {
     for (UnsafeBuffer source : sources) {
       for (int length = 0; length <= 160; length++) {
-        assertArrayEquals(
-            Arrays.copyOfRange(bytes, 3, 3 + length), Copies.toArray(source, 3, length));
+        byte[] copy = new byte[length];
+        Copies.getBytes(source, 3, copy);
+        assertArrayEquals(Arrays.copyOfRange(bytes, 3, 3 + length), copy);
       }
     }
   }
@@ -58,7 +59,11 @@ class CopiesTest {
       int at = range[0];
       int length = range[1];
       Class<IndexOutOfBoundsException> refused = IndexOutOfBoundsException.class;
-      assertThrows(refused, () -> Copies.toArray(buffer, at, length));
+      assertThrows(
+          refused,
+          () ->
+              Copies.getBytes(
+                  buffer, at, new byte[length < 0 ? SIZE + 1 : Math.min(length, SIZE + 1)]));
       assertThrows(refused, () -> Copies.putBytes(buffer, at, bytes, 0, length));
       assertThrows(refused, () -> Copies.putBytes(buffer, 0, bytes, at, length));
     }

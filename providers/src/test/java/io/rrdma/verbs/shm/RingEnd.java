@@ -73,10 +73,10 @@ final class RingEnd implements Endpoint.Events {
   }
 
   boolean trySend(int number, int length) {
-    long room = ring().claim();
+    long room = ring().claim(length);
     if (room != SharedRing.NO_ROOM) {
       write(room, number, length);
-      ring().post(length);
+      ring().post();
     }
     return room != SharedRing.NO_ROOM;
   }
@@ -110,7 +110,7 @@ final class RingEnd implements Endpoint.Events {
   }
 
   void release(Completion arrival) {
-    ring().release(1, arrival.immediate());
+    ring().release(1);
   }
 
   @Override

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Queue;
 import java.util.Set;
 import java.util.SplittableRandom;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.AfterEach;
@@ -97,11 +98,10 @@ class SharedRingTest {
         for (int i = first; i < first + 5; i++) {
           way.client.send(i, 1 + i % MAX_BYTES);
         }
-        int offset = 0;
         for (int i = first; i < first + 5; i++) {
-          offset = expect(way.server, i, 1 + i % MAX_BYTES).immediate();
+          expect(way.server, i, 1 + i % MAX_BYTES);
         }
-        way.server.ring().release(5, offset);
+        way.server.ring().release(5);
       }
     }
     assertNull(client.poll());
@@ -113,15 +113,15 @@ class SharedRingTest {
     var threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
     SharedRing out = client.ring();
     SharedRing in = server.ring();
-    Consumer<Completion> release = arrival -> in.release(1, arrival.immediate());
+    Consumer<Completion> release = _ -> in.release(1);
     client.send(1, 8);
     server.release(expect(server, 1, 8));
     long least = Long.MAX_VALUE;
     for (int round = 0; round < 10; round++) {
       long before = threads.getCurrentThreadAllocatedBytes();
       for (int i = 0; i < 1000; i++) {
-        out.claim();
-        out.post(64);
+        out.claim(64);
+        out.post();
         while (server.completions.poll(release, 1) == 0) {
           driver.poll(System.nanoTime());
         }
@@ -132,14 +132,12 @@ class SharedRingTest {
   }
 
   @Test
-  void aClaimLiesInTheMemoryAndALengthOfZeroSendsNothing() {
-    long room = client.ring().claim();
+  void aClaimLiesInTheMemoryAndSendsNothingUntilItIsPosted() {
+    long room = client.ring().claim(MAX_BYTES);
     long offset = room - MemorySegment.ofBuffer(client.ring().memory()).address();
     assertTrue(offset >= 0 && offset + MAX_BYTES <= client.ring().memory().capacity());
-    assertEquals(SharedRing.NO_ROOM, client.ring().claim());
-    client.ring().post(0);
+    assertEquals(SharedRing.NO_ROOM, client.ring().claim(8));
     assertNull(server.poll());
-    assertEquals(room, client.ring().claim());
   }
 
   @Test
@@ -175,7 +173,7 @@ class SharedRingTest {
               .segment(client.region, 4096, 8));
     }
     client.queuePair.post(client.requestOf(1, 8));
-    assertEquals(SharedRing.NO_ROOM, client.ring().claim());
+    assertEquals(SharedRing.NO_ROOM, client.ring().claim(8));
     expect(server, 1, 8);
     client.send(2, 8);
     expect(server, 2, 8);
@@ -222,15 +220,13 @@ class SharedRingTest {
   @Test
   void aSendThatWaitsBehindAnotherQueuePairsClaimLeavesWhenThatEnds() {
     Pair other = connect(DEEP, DEEP);
-    for (int length : new int[] {8, 0}) {
-      RingEnd.write(client.ring().claim(), 1, 8);
-      assertEquals(SharedRing.NO_ROOM, other.client.ring().claim());
-      other.client.queuePair.post(other.client.requestOf(length, 8));
-      driver.sleep(0, () -> false); // Leaves the rings to the selector.
-      assertNull(other.server.poll());
-      client.ring().post(length);
-      expect(other.server, length, 8);
-    }
+    RingEnd.write(client.ring().claim(8), 1, 8);
+    assertEquals(SharedRing.NO_ROOM, other.client.ring().claim(8));
+    other.client.queuePair.post(other.client.requestOf(2, 8));
+    driver.sleep(0, () -> false); // Leaves the rings to the selector.
+    assertNull(other.server.poll());
+    client.ring().post();
+    expect(other.server, 2, 8);
     expect(server, 1, 8);
     assertNull(server.poll());
   }
@@ -257,13 +253,13 @@ class SharedRingTest {
   @Test
   void aDestroyedQueuePairGivesBackItsClaim() {
     Pair other = connect(DEEP, DEEP);
-    assertNotEquals(SharedRing.NO_ROOM, client.ring().claim());
+    assertNotEquals(SharedRing.NO_ROOM, client.ring().claim(8));
     client.queuePair.close();
     await("the peer is told", () -> server.events.contains("disconnected "));
-    RingEnd.write(other.client.ring().claim(), 1, 8);
-    client.ring().post(8); // Late, and so of no effect on the other's claim.
-    assertEquals(SharedRing.NO_ROOM, client.ring().claim());
-    other.client.ring().post(8);
+    RingEnd.write(other.client.ring().claim(8), 1, 8);
+    client.ring().post(); // Late, and so of no effect on the other's claim.
+    assertEquals(SharedRing.NO_ROOM, client.ring().claim(8));
+    other.client.ring().post();
     other.server.release(expect(other.server, 1, 8));
     expectFlush(server);
     runLaps(other);
@@ -273,7 +269,7 @@ class SharedRingTest {
   void aFailureIsOneFlushedCompletionBehindTheLastSend() {
     client.send(1, 8);
     client.endpoint.disconnect();
-    assertEquals(SharedRing.NO_ROOM, client.ring().claim());
+    assertEquals(SharedRing.NO_ROOM, client.ring().claim(8));
     expectFlush(client);
     expect(server, 1, 8);
     expectFlush(server);
@@ -282,7 +278,7 @@ class SharedRingTest {
   @Test
   void sendsAndAClaimOutliveThePeerAndTheMemoryOutlivesThem() throws IOException {
     client.send(1, 8);
-    long room = server.ring().claim();
+    long room = server.ring().claim(MAX_BYTES);
     clients.close();
     await("the peer is missed", () -> server.events.size() == 2);
     Completion arrival = expect(server, 1, 8);
@@ -290,10 +286,10 @@ class SharedRingTest {
     server.release(arrival);
     RingEnd.write(room, 2, MAX_BYTES);
     assertEquals(1, mappings());
-    server.ring().post(MAX_BYTES);
+    server.ring().post();
     assertEquals(0, mappings());
     assertEquals(0, server.ring().memory().getLong(arrival.immediate()));
-    assertEquals(SharedRing.NO_ROOM, server.ring().claim());
+    assertEquals(SharedRing.NO_ROOM, server.ring().claim(8));
   }
 
   @Test
@@ -357,13 +353,8 @@ class SharedRingTest {
   void aSendFromTheRingWaitsForAPostedReceiveWhileOthersComeBack() {
     reconnect(DEEP, null);
     client.send(1, 8);
-    await(
-        "the sender is paused",
-        () -> {
-          long room = client.ring().claim();
-          client.ring().post(0);
-          return room == SharedRing.NO_ROOM;
-        });
+    AtomicInteger tries = new AtomicInteger();
+    await("the sender is paused", () -> !client.trySend(tries.incrementAndGet(), 8));
     assertNull(server.poll());
     server.queuePair.post(server.requestOf(2, 8));
     expect(client, 2, 8);
@@ -372,16 +363,19 @@ class SharedRingTest {
     assertArrayEquals(
         RingEnd.bytesOf(1, 8),
         server.region.memory().asSlice(64, 8).toArray(ValueLayout.JAVA_BYTE));
+    for (int i = 1; i < tries.get(); i++) {
+      server.queuePair.post(new ReceiveRequest().receive(9).segment(server.region, 64, 8));
+      assertEquals(9, next(server).id());
+    }
     await("the sender is resumed", () -> client.trySend(3, 8));
   }
 
   @Test
   void whatWasNotClaimedOrHasNotArrivedIsRefused() {
-    assertThrows(IllegalArgumentException.class, () -> client.ring().post(1));
-    assertThrows(IllegalArgumentException.class, () -> client.ring().release(1, 0));
-    RingEnd.write(client.ring().claim(), 1, 8);
-    assertThrows(IllegalArgumentException.class, () -> client.ring().post(MAX_BYTES + 1));
-    client.ring().post(8);
+    client.ring().post();
+    assertThrows(IllegalArgumentException.class, () -> client.ring().release(1));
+    assertThrows(IndexOutOfBoundsException.class, () -> client.ring().claim(MAX_BYTES + 1));
+    client.send(1, 8);
     expect(server, 1, 8);
   }
 

@@ -92,7 +92,6 @@ final class Channel implements Agenda.Work {
   }
 
   private boolean onReceived(int offset, int length) {
-    agenda.flushLater();
     if (life.phase() == Phase.OPENING) {
       life.onEstablished();
     }
@@ -101,6 +100,8 @@ final class Channel implements Agenda.Work {
     } catch (RdmaException violation) {
       closing.onViolation(violation);
       return false;
+    } finally {
+      agenda.flushLater();
     }
   }
 
@@ -115,11 +116,17 @@ final class Channel implements Agenda.Work {
       agenda.flushLater();
       return false;
     }
+    onRoomFreed(1);
+    return true;
+  }
+
+  private void onRoomFreed(long sendCount) {
     if (agenda.hasRefused() || outbound.hasLargeMessages() || life.phase() != Phase.OPEN) {
-      outbound.shareFreedBuffer();
+      for (long i = 0; i < sendCount; i++) {
+        outbound.shareFreedRoom();
+      }
       agenda.onRoomMade();
     }
-    return true;
   }
 
   private void onError(long id, Completion.Status status) {
@@ -185,6 +192,10 @@ final class Channel implements Agenda.Work {
       boolean spoke = credits.sends() != sendsAtLastFlush;
       if (credits.mustReturn() || (mustSpeak && !spoke)) {
         sends.postEmpty();
+      }
+      if (spoke) {
+        onRoomFreed(
+            credits.sends() - sendsAtLastFlush); // A ring has taken them with no completion.
       }
       mustSpeak &= credits.sends() == sendsAtLastFlush;
       sendsAtLastFlush = credits.sends();

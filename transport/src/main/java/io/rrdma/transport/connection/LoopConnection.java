@@ -65,13 +65,27 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
 
   @Override
   public OfferResult offer(int stream, DirectBuffer buffer, int offset, int length) {
-    return send(stream, buffer, offset, length, null);
+    Parts open = open();
+    Objects.checkFromIndexSize(offset, length, buffer.capacity());
+    return open == null
+        ? life.refuse()
+        : result(open.outbound().offer(stream, buffer, offset, length));
   }
 
   @Override
   public OfferResult lend(
       int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn) {
-    return send(stream, buffer, offset, length, Objects.requireNonNull(onReturn, "onReturn"));
+    Objects.requireNonNull(onReturn, "onReturn");
+    Parts open = open();
+    Objects.checkFromIndexSize(offset, length, buffer.capacity());
+    if (open != null && length > maxClaimBytes()) {
+      return result(open.outbound().offerLarge(stream, buffer, offset, length, onReturn));
+    }
+    OfferResult result = offer(stream, buffer, offset, length);
+    if (result == OfferResult.ACCEPTED) {
+      onReturn.run();
+    }
+    return result;
   }
 
   @Override
@@ -268,15 +282,6 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
           "The connection is not established: call in or after onConnected");
     }
     return parts;
-  }
-
-  private OfferResult send(
-      int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
-    Parts open = open();
-    Objects.checkFromIndexSize(offset, length, buffer.capacity());
-    return open == null
-        ? life.refuse()
-        : result(open.outbound().offer(stream, buffer, offset, length, onReturn));
   }
 
   private OfferResult transfer(

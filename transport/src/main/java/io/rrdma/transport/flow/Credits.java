@@ -40,7 +40,7 @@ public final class Credits {
 
   /** Whether so much is owed that it is worth a send of its own. One alone would start a rally. */
   public boolean mustReturn() {
-    return released - withheld >= Math.max(2, (window - withheld + 1) / 2);
+    return released - withheld >= Math.max(2, (window - FOR_EMPTY_SENDS - withheld + 1) / 2);
   }
 
   /** Lets a peer speak again that has spent even its last credits on frames. */

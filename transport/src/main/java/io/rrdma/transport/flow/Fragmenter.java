@@ -126,7 +126,7 @@ public final class Fragmenter {
   }
 
   private @Nullable LargeMessage begin(int stream, int length, @Nullable LargeMessage lent) {
-    if (holds(stream) || !fits(length) || !queue.hasRoom()) {
+    if (holds(stream) || !fits(length) || !queue.reserve(Frames.BEGIN_BYTES)) {
       return null;
     }
     if (lent == null && copies.used() + length > ASSURED_BYTES && hostCopies.isFull()) {
@@ -138,9 +138,6 @@ public final class Fragmenter {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,
           "The heap has no room for a message of " + length + " bytes: raise -Xmx, or send less");
-    }
-    if (!queue.reserve(Frames.BEGIN_BYTES)) {
-      return null;
     }
     Frames.putInt(queue.commit(Frames.BEGIN, stream, Frames.BEGIN_BYTES), length);
     return message.start(stream, length);

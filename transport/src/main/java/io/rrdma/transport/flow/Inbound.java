@@ -68,10 +68,10 @@ public final class Inbound {
     }
     Objects.checkFromIndexSize(offset, length, buffer.capacity());
     credits.onReturned(Frames.credits(buffer, offset));
-    boolean content = Frames.hasContent(buffer, offset, length);
     int at = offset + Frames.SEND_HEADER_BYTES;
     int end = offset + length;
     at = kept.isEmpty() ? readFrames(buffer, at, end) : at;
+    boolean content = Frames.hasContent(buffer, offset, length);
     if (at < end && content && !stopped) {
       keep(buffer, at, end - at);
     }

@@ -23,6 +23,13 @@ public final class Outbound {
   private final int maxMessageBytes;
   private final int maxClaimBytes;
   private int limitBytes;
+
+  /**
+   * The longest message that needs only room, or -1 while a claim or a large message may be in its
+   * way.
+   */
+  private int joinBytes;
+
   private @Nullable ClaimedRoom claim;
   private boolean claimed;
   private boolean fragmentsTurn;
@@ -42,6 +49,7 @@ public final class Outbound {
     this.maxMessageBytes = maxMessageBytes;
     maxClaimBytes = Math.min(maxMessageBytes, queue.maxBody());
     limitBytes = maxMessageBytes;
+    joinBytes = maxClaimBytes;
   }
 
   public int maxClaimBytes() {
@@ -56,24 +64,29 @@ public final class Outbound {
     return queue.hasRoom() || agenda.answer(false);
   }
 
+  public boolean offer(int stream, DirectBuffer buffer, int offset, int length) {
+    if (length <= joinBytes && length <= queue.reserved()) {
+      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+    } else if (length <= joinBytes && queue.sendAlone(stream, buffer, offset, length)) {
+      agenda.flushLater();
+    } else if (length > maxClaimBytes) {
+      return offerLarge(stream, buffer, offset, length, null);
+    } else if (reserve(stream, length)) {
+      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+    } else {
+      return false;
+    }
+    tally.onSent(length);
+    return true;
+  }
+
   /**
    * {@code onReturn} is null to have the message copied, or else is run when its bytes are free.
    */
-  public boolean offer(
+  public boolean offerLarge(
       int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
-    if (length > maxClaimBytes) {
-      requireWithinLimit(length);
-      return answer(fragmenter.offer(stream, buffer, offset, length, onReturn), length);
-    }
-    if (!reserve(stream, length)) {
-      return false;
-    }
-    queue.put(Frames.MESSAGE, stream, buffer, offset, length);
-    tally.onSent(length);
-    if (onReturn != null) {
-      onReturn.run();
-    }
-    return true;
+    requireWithinLimit(length);
+    return answer(fragmenter.offer(stream, buffer, offset, length, onReturn), length);
   }
 
   public boolean offer(int stream, DirectBuffer[] parts, int count) {
@@ -112,6 +125,7 @@ public final class Outbound {
     }
     claimed = reserve(stream, length);
     if (claimed) {
+      joinBytes = -1;
       wanted.open(this, stream, queue.memory(), queue.body(), length);
       if (claim != wanted) {
         claim = wanted;
@@ -144,10 +158,8 @@ public final class Outbound {
     fragmenter.pump(Integer.MAX_VALUE);
   }
 
-  /**
-   * Gives every second freed buffer to the large messages, so that small ones cannot starve them.
-   */
-  public void shareFreedBuffer() {
+  /** Gives every second freed room to the large messages, so that small ones cannot starve them. */
+  public void shareFreedRoom() {
     fragmentsTurn = !fragmentsTurn;
     if (fragmentsTurn && !claimed) {
       fragmenter.pump(1);
@@ -166,6 +178,7 @@ public final class Outbound {
       claim.end();
       claimed = false;
     }
+    joinBytes = fragmenter.isEmpty() ? maxClaimBytes : -1;
   }
 
   /** Drops what a connection that has given up will not send. */
@@ -197,6 +210,7 @@ public final class Outbound {
   }
 
   private boolean answer(boolean taken, int length) {
+    endClaim();
     if (taken) {
       tally.onSent(length);
     }

@@ -29,7 +29,8 @@ public final class SendQueue {
   private long start = Link.NO_ROOM;
   private int room;
   private long barrier;
-  private boolean brief;
+  private int frames;
+  private boolean alone;
 
   /**
    * Makes an empty queue.
@@ -52,10 +53,12 @@ public final class SendQueue {
     for (int at = slot(head); head != tail && mayLeave(barriers[at]); at = slot(++head)) {
       send(addresses[at], lengths[at]);
     }
-    if (brief || isBlank() || (head == tail && mayLeave(barrier))) {
+    if (isBlank() || (head == tail && mayLeave(barrier))) {
       seal();
     }
     link.flush();
+    alone = frames == 0 ? alone : frames == 1;
+    frames = 0;
   }
 
   /** Posts a send of credits alone, which may pass the others, if it can go now. */
@@ -110,6 +113,7 @@ public final class SendQueue {
     long body = body();
     room -= Frames.HEADER_BYTES + length;
     barrier = writes.accepted;
+    frames++;
     Frames.putHeader(body - Frames.HEADER_BYTES, type, stream, length);
     return body;
   }
@@ -117,6 +121,24 @@ public final class SendQueue {
   /** Fills and ends the reserved frame, from a range that the caller has checked. */
   void put(int type, int stream, DirectBuffer source, int offset, int length) {
     Copies.unchecked(source, offset, commit(type, stream, length), length);
+  }
+
+  /**
+   * Sends a turn's first message at once, if the last turn that had frames had just one. It would
+   * have nothing to share a send with, and someone is waiting for it.
+   */
+  boolean sendAlone(int stream, DirectBuffer source, int offset, int length) {
+    if (!alone || frames > 0 || hasUnposted() || !mayLeave(writes.accepted) || !link.hasRoom()) {
+      return false;
+    }
+    frames++;
+    int bytes = Frames.SEND_HEADER_BYTES + Frames.HEADER_BYTES + length;
+    int returned = credits.spend();
+    long send = link.claim(Frames.padded(bytes));
+    Copies.unchecked(source, offset, send + bytes - length, length);
+    Frames.putHeader(send + Frames.SEND_HEADER_BYTES, Frames.MESSAGE, stream, length);
+    link.post(Frames.finish(send, bytes, returned));
+    return true;
   }
 
   /** Drops the sends that wait for a write, since no more writes will be posted. */
@@ -137,10 +159,9 @@ public final class SendQueue {
     }
     seal();
     barrier = writes.accepted;
-    brief = head == tail && mayLeave(barrier);
-    start = link.claim(brief);
-    room = start == Link.NO_ROOM ? 0 : capacity - Frames.SEND_HEADER_BYTES;
-    return room > 0;
+    start = link.claim();
+    room = capacity - Frames.SEND_HEADER_BYTES;
+    return true;
   }
 
   private void seal() {
@@ -152,13 +173,12 @@ public final class SendQueue {
       send(start, capacity - room);
     } else {
       int at = slot(tail++);
-      addresses[at] = link.keep(start, capacity - room);
+      addresses[at] = start;
       lengths[at] = capacity - room;
       barriers[at] = barrier;
     }
     start = Link.NO_ROOM;
     room = 0;
-    brief = false;
   }
 
   private void send(long address, int length) {

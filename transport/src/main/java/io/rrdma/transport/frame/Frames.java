@@ -71,12 +71,15 @@ public final class Frames {
   /** Writes a send's header, pads the send if it is too short, and returns its length. */
   public static int finish(long send, int length, int credits) {
     putInt(send, credits);
-    if (length >= MIN_SEND_BYTES) {
-      return length;
+    if (length < MIN_SEND_BYTES) {
+      putHeader(send + length, PADDING, 0, Integer.BYTES);
+      putInt(send + length + HEADER_BYTES, 0);
     }
-    putHeader(send + length, PADDING, 0, Integer.BYTES);
-    putInt(send + length + HEADER_BYTES, 0);
-    return length + HEADER_BYTES + Integer.BYTES;
+    return padded(length);
+  }
+
+  public static int padded(int length) {
+    return length < MIN_SEND_BYTES ? length + HEADER_BYTES + Integer.BYTES : length;
   }
 
   public static int credits(UnsafeBuffer buffer, int sendOffset) {

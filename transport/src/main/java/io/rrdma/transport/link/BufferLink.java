@@ -90,24 +90,24 @@ public class BufferLink implements Link {
   }
 
   @Override
-  public long claim(boolean brief) {
-    if (!hasRoom()) {
-      return NO_ROOM;
-    }
+  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
+  public long claim() {
     SendPool.Buffer buffer = ownIsTaken ? pool.take() : own;
     setOwnTaken(true);
-    buffers[claimed++ & mask] = buffer;
+    if (buffers[claimed++ & mask] != buffer) {
+      buffers[(claimed - 1) & mask] = buffer;
+    }
     return buffer.address();
+  }
+
+  @Override
+  public long claim(int length) {
+    return claim();
   }
 
   @Override
   public UnsafeBuffer claimed() {
     return buffers[(claimed - 1) & mask].bytes();
-  }
-
-  @Override
-  public long keep(long address, int length) {
-    return address;
   }
 
   @Override
@@ -117,7 +117,12 @@ public class BufferLink implements Link {
 
   @Override
   public void post(int length) {
-    lengths[posted++ & mask] = length;
+    if (posted == completed && copyOut(buffers[posted & mask].address(), length)) {
+      flushed = ++posted;
+      giveBack(buffers[completed++ & mask]);
+    } else {
+      lengths[posted++ & mask] = length;
+    }
   }
 
   /** Posts one chain, which costs an adapter one doorbell. */
@@ -209,6 +214,11 @@ public class BufferLink implements Link {
 
   final boolean holdsNoBuffer() {
     return claimed == completed;
+  }
+
+  /** Sends bytes that nothing waits before, if the link can do so without the queue pair. */
+  boolean copyOut(long address, int length) {
+    return false;
   }
 
   private void describe(int place, int kind, long address, int length, int key) {

@@ -1,5 +1,6 @@
 package io.rrdma.transport.link;
 
+import io.rrdma.verbs.driver.Copies;
 import java.nio.ByteBuffer;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -20,6 +21,11 @@ public final class FixedBuffer extends UnsafeBuffer {
   FixedBuffer(ByteBuffer bytes) {
     super(bytes);
     fixed = true;
+  }
+
+  @Override
+  public void getBytes(int index, byte[] target) {
+    Copies.getBytes(this, index, target);
   }
 
   @Override

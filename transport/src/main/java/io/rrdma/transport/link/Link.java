@@ -13,28 +13,28 @@ public interface Link {
   /** Whether a claim would succeed. If not, a completion or a call to the agenda will follow. */
   boolean hasRoom();
 
+  /** Lends the room for one send, after {@link #hasRoom}, and returns its address. */
+  long claim();
+
   /**
-   * Lends the room for one send, and returns its address or {@link #NO_ROOM}.
-   *
-   * @param brief whether it is the only claim, and will be posted, kept or abandoned in this turn
+   * Likewise, for the only claim, whose length is known and which is posted before any other call.
    */
-  long claim(boolean brief);
+  long claim(int length);
 
   /** The memory that holds the newest claim. */
   UnsafeBuffer claimed();
 
-  /** Lets the newest claim wait for later turns, and returns where its bytes are from now on. */
-  long keep(long address, int length);
-
   /** Gives the newest claim back. */
   void abandon();
 
-  /** Sends the start of the oldest claim, at the next {@link #flush} or sooner. */
+  /**
+   * Sends the start of the oldest claim, by the next {@link #flush}. Its room may be free at once.
+   */
   void post(int length);
 
   void flush();
 
-  /** Like {@link #claim}, for a shortest send that passes all other claims. */
+  /** The room for a shortest send that passes all other claims, or {@link #NO_ROOM}. */
   long claimUrgent();
 
   /** Sends the urgent claim at once. */

@@ -7,17 +7,15 @@ import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link whose rooms and received bytes are in a ring that both ends share. Other connections use
- * that ring too, so only a brief claim gets room in it. A send that has to wait does so in a
- * buffer.
+ * A link through a ring that both ends share. Received sends are read in the ring, and a send whose
+ * length is known is written there. One that grows frame by frame does so in a buffer, and is then
+ * copied whole: each short store to the ring would wait for a cache line that the peer holds.
  */
 public final class RingLink extends BufferLink {
   private final SharedRing.Source source;
   private @Nullable SharedRing ring;
   private UnsafeBuffer memory = new UnsafeBuffer(0, 0);
-  private boolean claimedInRing;
   private int unreleased;
-  private int lastOffset;
   private boolean failed;
 
   public RingLink(Gear gear, SharedRing.Source source) {
@@ -26,51 +24,34 @@ public final class RingLink extends BufferLink {
   }
 
   @Override
-  public long claim(boolean brief) {
-    long address = brief && holdsNoBuffer() ? ring().claim() : SharedRing.NO_ROOM;
-    claimedInRing = address != SharedRing.NO_ROOM;
-    return claimedInRing ? address : super.claim(brief);
-  }
-
-  @Override
-  public UnsafeBuffer claimed() {
-    return claimedInRing ? memory : super.claimed();
-  }
-
-  @Override
-  public long keep(long address, int length) {
-    if (!claimedInRing) {
-      return address;
-    }
-    long buffer = super.claim(false); // It held none, so its own is free.
-    Copies.unchecked(address, buffer, length);
-    abandon();
-    return buffer;
-  }
-
-  @Override
-  public void abandon() {
-    if (claimedInRing) {
-      post(0);
-    } else {
-      super.abandon();
-    }
+  public long claim(int length) {
+    long room = holdsNoBuffer() ? ring().claim(length) : SharedRing.NO_ROOM;
+    return room != SharedRing.NO_ROOM ? room : claim();
   }
 
   @Override
   public void post(int length) {
-    if (claimedInRing) {
-      claimedInRing = false;
-      ring().post(length);
+    if (holdsNoBuffer()) {
+      ring().post();
     } else {
       super.post(length);
     }
   }
 
   @Override
+  boolean copyOut(long address, int length) {
+    long room = ring().claim(length);
+    if (room == SharedRing.NO_ROOM) {
+      return false;
+    }
+    Copies.unchecked(address, room, length);
+    ring().post();
+    return true;
+  }
+
+  @Override
   public int onReceived(long id, int immediate) {
     unreleased++;
-    lastOffset = immediate;
     return immediate;
   }
 
@@ -90,7 +71,7 @@ public final class RingLink extends BufferLink {
     int count = unreleased;
     if (count > 0) {
       unreleased = 0;
-      ring().release(count, lastOffset);
+      ring().release(count);
     }
     return count;
   }

@@ -133,7 +133,6 @@ class FlowTest implements Receiver {
                 switch (method.getName()) {
                   case "hasRoom" -> claims < WINDOW;
                   case "claim" -> rooms.addressOffset() + (long) claims++ * BYTES;
-                  case "keep" -> arguments[0];
                   case "abandon" -> claims--;
                   case "post" -> postedLengths.add((Integer) arguments[0]);
                   default -> null;
