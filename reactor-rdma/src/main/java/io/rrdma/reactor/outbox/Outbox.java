@@ -229,12 +229,17 @@ public final class Outbox extends ReadyTask {
     for (int turns = waiting.size(); turns > 0 && !full && !waiting.isEmpty(); turns--) {
       Exchange exchange = waiting.removeFirst();
       exchange.waiting = false;
-      if (exchange.backlog == null || flush(exchange, exchange.backlog)) {
+      FrameBacklog backlog = exchange.backlog;
+      int before = backlog == null ? 0 : backlog.firstOffset();
+      boolean gotNothing = false;
+      if (backlog == null || flush(exchange, backlog)) {
         exchange.resume();
       } else {
+        gotNothing = backlog.firstOffset() == before;
         await(exchange);
       }
-      if (full && exchange.waiting && exchange.keepsPlace()) {
+      // Or the call before it might fill the connection every time.
+      if (full && exchange.waiting && (gotNothing || exchange.keepsPlace())) {
         waiting.addFirst(exchange);
       }
     }

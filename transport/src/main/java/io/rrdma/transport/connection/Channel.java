@@ -116,15 +116,15 @@ final class Channel implements Agenda.Work {
       agenda.flushLater();
       return false;
     }
-    onRoomFreed(1);
+    shareFreedRoom();
     return true;
   }
 
-  private void onRoomFreed(long sendCount) {
-    if (agenda.hasRefused() || outbound.hasLargeMessages() || life.phase() != Phase.OPEN) {
-      for (long i = 0; i < sendCount; i++) {
-        outbound.shareFreedRoom();
-      }
+  private void shareFreedRoom() {
+    int freed = link.countFreed();
+    if (freed > 0
+        && (agenda.hasRefused() || outbound.hasLargeMessages() || life.phase() != Phase.OPEN)) {
+      outbound.share(freed);
       agenda.onRoomMade();
     }
   }
@@ -193,10 +193,7 @@ final class Channel implements Agenda.Work {
       if (credits.mustReturn() || (mustSpeak && !spoke)) {
         sends.postEmpty();
       }
-      if (spoke) {
-        onRoomFreed(
-            credits.sends() - sendsAtLastFlush); // A ring has taken them with no completion.
-      }
+      shareFreedRoom();
       mustSpeak &= credits.sends() == sendsAtLastFlush;
       sendsAtLastFlush = credits.sends();
       if (stalled != sends.lacksCredits()) {

@@ -95,16 +95,16 @@ public final class Inbound {
     return paused || !kept.isEmpty();
   }
 
+  /** Reads the kept frames up to a pause. That does not hold those of the closing handshake. */
   public void readKept() {
-    while (!kept.isEmpty() && !paused && !stopped) {
-      UnsafeBuffer frames = kept.element();
+    for (UnsafeBuffer frames; (frames = kept.peek()) != null; keptOffset = 0) {
       keptOffset = readFrames(frames, keptOffset, frames.capacity());
-      if (keptOffset == frames.capacity()) {
-        keptOffset = 0;
-        roomToKeep += frames.capacity();
-        kept.poll();
-        credits.withholdAtMost(kept.size());
+      if (keptOffset < frames.capacity()) {
+        return;
       }
+      roomToKeep += frames.capacity();
+      kept.poll();
+      credits.withholdAtMost(kept.size());
     }
   }
 
@@ -131,7 +131,7 @@ public final class Inbound {
       }
       if (Frames.type(header) == Frames.MESSAGE && length <= plainLimit) {
         receiver.onMessage(Frames.stream(header), buffer, body, length);
-      } else if (paused || stopped) {
+      } else if (stopped || (paused && Frames.type(header) < Frames.FINISH)) {
         break;
       } else {
         readChecked(Frames.type(header), Frames.stream(header), buffer, body, length);

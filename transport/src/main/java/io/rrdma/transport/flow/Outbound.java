@@ -159,10 +159,10 @@ public final class Outbound {
   }
 
   /** Gives every second freed room to the large messages, so that small ones cannot starve them. */
-  public void shareFreedRoom() {
-    fragmentsTurn = !fragmentsTurn;
-    if (fragmentsTurn && !claimed) {
-      fragmenter.pump(1);
+  public void share(int freed) {
+    for (int i = 0; i < freed && !claimed; i++) {
+      fragmentsTurn = !fragmentsTurn;
+      fragmenter.pump(fragmentsTurn ? 1 : 0);
     }
   }
 

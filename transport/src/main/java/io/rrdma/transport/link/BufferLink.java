@@ -55,6 +55,7 @@ public class BufferLink implements Link {
   private int posted;
   private int flushed;
   private int completed;
+  private int counted;
 
   private int urgentPosted;
   private int urgentCompleted;
@@ -159,6 +160,13 @@ public class BufferLink implements Link {
     } else {
       giveBack(buffers[completed++ & mask]);
     }
+  }
+
+  @Override
+  public int countFreed() {
+    int count = completed - counted;
+    counted = completed;
+    return count;
   }
 
   @Override

@@ -43,6 +43,9 @@ public interface Link {
   /** Takes the completion of a send. */
   void onSent(long id);
 
+  /** How many posted rooms have come free since the last call. */
+  int countFreed();
+
   /**
    * Takes the completion of a receive, and returns the offset of its bytes in {@link #received}.
    */
