@@ -43,12 +43,12 @@ public interface Connection extends AutoCloseable {
 
   /**
    * Delivers no further message until {@link #resumeReading}, and soon holds the peer back.
-   * Heartbeats and sending go on. A connection that closes or fails delivers what has arrived,
-   * paused or not. On the loop, once established.
+   * Heartbeats and sending go on. A connection that this end closes, or that fails, delivers what
+   * has arrived, paused or not. On the loop, once established.
    */
   void pauseReading();
 
-  /** Ends a pause. The messages that have waited are delivered by the end of the turn. */
+  /** Ends a pause. The messages that have waited are delivered in this turn or the next. */
   void resumeReading();
 
   /**
@@ -63,7 +63,7 @@ public interface Connection extends AutoCloseable {
   /**
    * Like {@link #offer}, but what does not fit the send buffers at once is not copied. If the
    * message is accepted, its bytes must stay unchanged until {@code onReturn} has run on the loop,
-   * which may be before this returns.
+   * which may be before this returns. It runs once, also if the connection ends first.
    */
   OfferResult lend(int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn);
 

@@ -49,8 +49,8 @@ class PausedReadingTest {
     address = TestEngine.parse(engine).newAddress();
     TransportBuilder builder =
         Transport.builder().threading(Threading.CALLER).window(window).bufferBytes(256);
-    clientSide = builder.heartbeatTimeout(TIMEOUT).closeTimeout(Await.PATIENCE).build();
-    serverSide = builder.build();
+    serverSide = builder.heartbeatTimeout(TIMEOUT).closeTimeout(Await.PATIENCE).build();
+    clientSide = builder.heartbeatTimeout(TIMEOUT.multipliedBy(window == 4 ? 1 : 100)).build();
   }
 
   @BeforeEach
@@ -118,6 +118,13 @@ class PausedReadingTest {
     turnUntil(() -> server.closed.isDone() && client.closed.isDone());
     client.assertClosedCleanly();
     assertEquals(sent, server.messages.size());
+  }
+
+  @Test
+  void thePeerCanCloseIfNoMessageWaits() {
+    client.connection().close();
+    turnUntil(() -> server.closed.isDone() && client.closed.isDone());
+    client.assertClosedCleanly();
   }
 
   @Test

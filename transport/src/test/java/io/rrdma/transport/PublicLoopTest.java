@@ -160,6 +160,38 @@ class PublicLoopTest {
   }
 
   @Test
+  void whatIsDoneOnALentMessagesReturnCannotHarmTheLoop() {
+    Rig.Pair pair = rig.pair(Rig::smallest);
+    Claim leftOpen = new Claim();
+    UnsafeBuffer lent = new UnsafeBuffer(bytes(50_000));
+    AtomicInteger returned = new AtomicInteger();
+    pair.client().submit(c -> c.lend(1, lent, 0, 50_000, () -> c.tryClaim(2, 8, leftOpen)));
+    assertArrayEquals(bytes(50_000), pair.server().receive().bytes());
+    pair.client().call(_ -> 0);
+    pair.client().call(_ -> assertThrows(IllegalStateException.class, leftOpen::commit));
+
+    RdmaException cause = new RdmaException(RdmaException.Reason.LIMIT_REACHED, "made up");
+    pair.client()
+        .submit(
+            c -> {
+              Runnable hostile =
+                  () -> {
+                    returned.incrementAndGet();
+                    c.abort(cause);
+                    throw new IllegalStateException("made up too");
+                  };
+              OfferResult result = c.lend(1, lent, 0, 50_000, hostile);
+              if (result == OfferResult.ACCEPTED) {
+                c.abort(cause);
+              }
+              return result;
+            });
+    assertSame(cause, pair.client().failure());
+    Await.until("it is returned", () -> returned.get() > 0);
+    assertEquals(1, returned.get());
+  }
+
+  @Test
   void theChooserNamesTheLoopOfEachConnectionAlsoInAnotherTransport() throws InterruptedException {
     Transport boss = rig.transport();
     Transport workers = rig.transport(builder -> builder.loops(2));

@@ -252,9 +252,11 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   }
 
   private void poll(Fuseable.QueueSubscription<T> source) {
-    for (int left = nextBatch(); !done; left--) {
+    boolean clear = false;
+    for (int left = nextBatch(); !done; left--, clear = outbox.holdsNothingOf(call)) {
       // Only a poll shows that the source has ended, and its end needs no demand.
-      if ((demand == 0 && !source.isEmpty()) || !outbox.hasRoom(call, expectedBytes(0))) {
+      if ((demand == 0 && !source.isEmpty())
+          || !(clear || outbox.hasRoom(call, expectedBytes(0)))) {
         return;
       }
       if (left == 0) {

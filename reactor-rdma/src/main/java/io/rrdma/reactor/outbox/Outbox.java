@@ -80,6 +80,13 @@ public final class Outbox extends ReadyTask {
   }
 
   /**
+   * Whether all that the exchange has sent is the transport's, and so has used none of its room.
+   */
+  public boolean holdsNothingOf(Exchange exchange) {
+    return !full && exchange.backlog == null && !exchange.sentLarge;
+  }
+
+  /**
    * Like {@link #hasRoom}, for a source that answers later. A message that exceeds the source's
    * share of the budget has its room set aside until {@link #redeem}, so such sources take turns.
    */

@@ -17,6 +17,11 @@ final class Heartbeats {
   private static final int TICKS_PER_TIMEOUT = 10;
   private static final int BEATS_PER_TIMEOUT = 5;
 
+  /**
+   * The peer's last two credits come back only with this end's sends, so those must be as frequent.
+   */
+  private static final int PAUSED_MUTE_TICKS = TICKS_PER_TIMEOUT / BEATS_PER_TIMEOUT;
+
   /** A large message that does not grow for this many time-outs is taken to be abandoned. */
   private static final int TIMEOUTS_PER_FRAGMENT = 3;
 
@@ -74,7 +79,7 @@ final class Heartbeats {
       alarm.onSilence(timeoutMs);
     } else if (findsAbandonedMessage()) {
       alarm.onViolation(Frames.violation("it left a large message unfinished"));
-    } else if (muteTicks >= maxMuteTicks) {
+    } else if (muteTicks >= (parts.inbound().isBehind() ? PAUSED_MUTE_TICKS : maxMuteTicks)) {
       speak.run();
     }
   }

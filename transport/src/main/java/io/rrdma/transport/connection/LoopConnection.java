@@ -15,6 +15,7 @@ import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.flow.ClaimedRoom;
+import io.rrdma.transport.flow.Outbound;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.LocalRegion;
@@ -78,14 +79,20 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
     Objects.requireNonNull(onReturn, "onReturn");
     Parts open = open();
     Objects.checkFromIndexSize(offset, length, buffer.capacity());
-    if (open != null && length > maxClaimBytes()) {
-      return result(open.outbound().offerLarge(stream, buffer, offset, length, onReturn));
+    if (open == null) {
+      return life.refuse();
     }
-    OfferResult result = offer(stream, buffer, offset, length);
-    if (result == OfferResult.ACCEPTED) {
+    // Later returns are tasks, so that the application's code never runs in the middle of a step.
+    Outbound outbound = open.outbound();
+    boolean taken =
+        length > outbound.maxClaimBytes()
+            ? outbound.offerLarge(
+                stream, buffer, offset, length, () -> loop.schedule(ReadyTask.of(onReturn)))
+            : outbound.offer(stream, buffer, offset, length);
+    if (taken && !outbound.holds(stream)) {
       onReturn.run();
     }
-    return result;
+    return result(taken);
   }
 
   @Override

@@ -63,7 +63,8 @@ public final class Fragmenter {
   /**
    * Starts a message unless its stream holds one, and keeps what does not fit the sends now.
    *
-   * @param onReturn null to have that rest copied, or else what is run when the source is free
+   * @param onReturn null to have that rest copied, or else what is run when it is free, if there is
+   *     any
    */
   boolean offer(
       int stream, DirectBuffer source, int offset, int length, @Nullable Runnable onReturn) {
@@ -114,6 +115,11 @@ public final class Fragmenter {
     }
   }
 
+  /** Fills what is left of the open send, and one more. */
+  void pumpOneSend() {
+    pump(queue.reserved() >= MIN_FRAGMENT_BYTES ? 2 : 1);
+  }
+
   void clear() {
     messages.forEach(this::free);
     messages.clear();
@@ -158,14 +164,14 @@ public final class Fragmenter {
   }
 
   private boolean keepRest(LargeMessage message) {
-    if (message.position == message.length) {
-      pool.release(message);
-    } else {
+    if (message.position < message.length) {
       message.chargedBytes =
           message.onReturn == null ? Heap.footprint(message.bytes.capacity()) : 0;
       copies.add(message.chargedBytes);
       messages.add(message);
       count++;
+    } else if (message.onReturn == null) {
+      pool.release(message);
     }
     return true;
   }

@@ -95,7 +95,7 @@ public final class Inbound {
     return paused || !kept.isEmpty();
   }
 
-  /** Reads the kept frames up to a pause. That does not hold those of the closing handshake. */
+  /** Reads the kept frames, as far as the first message or fragment that a pause holds. */
   public void readKept() {
     for (UnsafeBuffer frames; (frames = kept.peek()) != null; keptOffset = 0) {
       keptOffset = readFrames(frames, keptOffset, frames.capacity());
@@ -135,6 +135,9 @@ public final class Inbound {
         break;
       } else {
         readChecked(Frames.type(header), Frames.stream(header), buffer, body, length);
+        if (stopped) {
+          return end; // The link may have taken these bytes back.
+        }
         updatePlainLimit();
       }
       at = body + length;

@@ -80,12 +80,10 @@ public final class Outbound {
     return true;
   }
 
-  /**
-   * {@code onReturn} is null to have the message copied, or else is run when its bytes are free.
-   */
+  /** For a message over {@link #maxClaimBytes}, as {@link Fragmenter#offer}. */
   public boolean offerLarge(
       int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
-    requireWithinLimit(length);
+    prepareFor(length);
     return answer(fragmenter.offer(stream, buffer, offset, length, onReturn), length);
   }
 
@@ -94,7 +92,7 @@ public final class Outbound {
     for (int i = 0; i < count; i++) {
       sum += parts[i].capacity();
     }
-    requireWithinLimit(sum);
+    prepareFor(sum);
     int length = (int) sum;
     if (length > maxClaimBytes) {
       return answer(fragmenter.offer(stream, parts, count, length), length);
@@ -148,6 +146,11 @@ public final class Outbound {
     return true;
   }
 
+  /** Whether the stream has a large message that is not yet sent in full. */
+  public boolean holds(int stream) {
+    return fragmenter.holds(stream);
+  }
+
   public boolean hasLargeMessages() {
     return !fragmenter.isEmpty();
   }
@@ -162,7 +165,9 @@ public final class Outbound {
   public void share(int freed) {
     for (int i = 0; i < freed && !claimed; i++) {
       fragmentsTurn = !fragmentsTurn;
-      fragmenter.pump(fragmentsTurn ? 1 : 0);
+      if (fragmentsTurn) {
+        fragmenter.pumpOneSend();
+      }
     }
   }
 
@@ -217,8 +222,9 @@ public final class Outbound {
     return agenda.answer(taken);
   }
 
-  private void requireWithinLimit(long length) {
+  private void prepareFor(long length) {
     requireNoClaim();
+    agenda.flushLater(); // Even an offer that throws may have opened a send.
     if (length > limitBytes) {
       throw new RdmaException(
           Reason.MESSAGE_TOO_LARGE,
