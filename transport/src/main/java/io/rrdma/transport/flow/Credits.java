@@ -15,6 +15,7 @@ public final class Credits {
   private int available;
   private int released;
   private int withheld;
+  private boolean ending;
   private long sends;
   private long receives;
 
@@ -54,7 +55,15 @@ public final class Credits {
   }
 
   boolean allowFrames() {
-    return available > FOR_EMPTY_SENDS;
+    return available > FOR_EMPTY_SENDS || (ending && allowEmptySend());
+  }
+
+  /**
+   * Lets frames have the last credits too, so that a paused peer still learns why this end gives
+   * up.
+   */
+  void onEnding() {
+    ending = true;
   }
 
   /** The last credit is kept for a send that returns credits, so that both ends cannot run dry. */

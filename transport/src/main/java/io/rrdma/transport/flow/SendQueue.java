@@ -141,7 +141,7 @@ public final class SendQueue {
     return true;
   }
 
-  /** Drops the sends that wait for a write, since no more writes will be posted. */
+  /** Prepares for a fault: drops the sends that wait for a write, since none will be posted. */
   void dropBehindWrites() {
     if (start != Link.NO_ROOM && barrier > writes.posted) {
       room = capacity - Frames.SEND_HEADER_BYTES;
@@ -151,6 +151,7 @@ public final class SendQueue {
       link.abandon();
     }
     writes.accepted = writes.posted;
+    credits.onEnding();
   }
 
   private boolean open() {
