@@ -58,6 +58,9 @@ public final class FaultyEngine implements Engine {
   /** While this is set, every registration is refused as at the limit on locked memory. */
   public volatile boolean full;
 
+  /** So many connects find their local port taken. */
+  public final AtomicInteger clashes = new AtomicInteger();
+
   public FaultyEngine(String scheme, Kind kind, int nth) {
     real = Engine.all().stream().filter(e -> e.scheme().equals(scheme)).findFirst().orElseThrow();
     this.kind = kind;
@@ -166,6 +169,11 @@ public final class FaultyEngine implements Engine {
     @SuppressWarnings("unchecked")
     private void intercept(String name, Object[] args) {
       switch (name) {
+        case "connect" -> {
+          if (clashes.getAndDecrement() > 0) {
+            throw new RdmaException(Reason.ADDRESS_IN_USE, "injected");
+          }
+        }
         case "post" -> {
           if (strikes(Kind.POST)) {
             if (thrown != null) {

@@ -17,6 +17,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import org.agrona.DirectBuffer;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -27,6 +28,22 @@ import org.junit.jupiter.params.provider.MethodSource;
 class ContainmentTest extends RigTest {
   ContainmentTest(Setup setup) {
     super(setup);
+  }
+
+  @Test
+  @Tag("host")
+  void aConnectWhoseLocalPortIsTakenIsMadeAgainButNotForEver() {
+    FaultyEngine engine = new FaultyEngine(setup.engine().scheme());
+    Transport client = rig.transport(builder -> builder.engines(() -> List.of(engine)));
+    String address = rig.transport().listen(rig.newAddress(), new Probe()).address().toString();
+    Probe lucky = new Probe();
+    engine.clashes.set(3);
+    client.connect(address, lucky);
+    assertTrue(lucky.connection().isOpen());
+    Probe unlucky = new Probe();
+    engine.clashes.set(4);
+    client.connect(address, unlucky);
+    unlucky.assertFailed(Reason.ADDRESS_IN_USE, "injected");
   }
 
   @Test

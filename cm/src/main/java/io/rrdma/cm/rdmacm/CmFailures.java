@@ -80,6 +80,12 @@ final class CmFailures {
     if (errno == Errno.EHOSTUNREACH || errno == Errno.ENETUNREACH) {
       return cannotResolve(address, errno);
     }
+    if (errno == Errno.EADDRINUSE) {
+      return new RdmaException(
+          Reason.ADDRESS_IN_USE,
+          "TCP has the local port that the kernel chose for the way to %s: connect again"
+              .formatted(text(address)));
+    }
     return new RdmaException(
         Reason.CONNECTION_LOST,
         "The connection with %s broke during set-up (%s): check that an RDMA program listens there"

@@ -29,6 +29,9 @@ import org.jspecify.annotations.Nullable;
  * link is ready to receive before the connect or the accept.
  */
 final class Opening implements EngineChoice.Seeker {
+  /** The kernel picks an iWARP device's local port without regard to TCP, which may have it. */
+  private static final int MOST_CLASHES = 4;
+
   private final Lifecycle life;
   private final Home home;
   private final TransportSettings settings;
@@ -38,6 +41,8 @@ final class Opening implements EngineChoice.Seeker {
   private @Nullable Endowment endowment;
   private Endowment.@Nullable Kit kit;
   private @Nullable EngineChoice choice;
+  private Duration dialTimeout = Duration.ZERO;
+  private int clashes;
   private boolean disconnected;
   private boolean closeAsked;
 
@@ -64,6 +69,7 @@ final class Opening implements EngineChoice.Seeker {
   public void dial(Address address, String reason, UUID wanted, Duration timeout) {
     life.choose(address, reason);
     serverId = wanted;
+    dialTimeout = timeout;
     ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout);
     attempt(() -> id = home.manager().resolve(address, options, this::onEvent));
   }
@@ -280,23 +286,29 @@ final class Opening implements EngineChoice.Seeker {
     }
   }
 
-  /** Ends the set-up, unless a bare address has another engine to try. */
+  /** Ends the set-up, unless there is another local port or another engine to try. */
   private void fail(RdmaException cause) {
     EngineChoice engines = choice;
-    if (engines == null || life.phase() != Phase.OPENING || life.parts() != null) {
+    if (life.accepted || life.phase() != Phase.OPENING || life.parts() != null) {
       life.release(cause);
-    } else if (engines.passOver(cause)) {
-      CmId failed = id;
-      id = null;
-      unwind(
-          () -> {},
-          _ -> {
-            Teardown.close(failed);
-            attempt(engines::tryNext);
-          });
+    } else if (cause.reason() == Reason.ADDRESS_IN_USE && ++clashes < MOST_CLASHES) {
+      startOver(() -> dial(life.remote(), life.engineReason(), serverId, dialTimeout));
+    } else if (engines != null && engines.passOver(cause)) {
+      startOver(engines::tryNext);
     } else {
-      life.release(engines.giveUp(cause));
+      life.release(engines == null ? cause : engines.giveUp(cause));
     }
+  }
+
+  private void startOver(Runnable next) {
+    CmId failed = id;
+    id = null;
+    unwind(
+        () -> {},
+        _ -> {
+          Teardown.close(failed);
+          attempt(next);
+        });
   }
 
   private static void requireServer(UUID wanted, UUID actual) {
