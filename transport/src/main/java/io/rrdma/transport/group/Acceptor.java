@@ -139,13 +139,8 @@ final class Acceptor implements Listener {
   }
 
   private @Nullable CmListener choose(Map<Loop, CmListener> byLoop) {
-    try {
-      Loop loop = chooser.get();
-      return loop == null ? null : byLoop.get(loop);
-    } catch (RuntimeException | Error e) {
-      ERRORS.report("A listener's chooser threw, so the loops take turns", e);
-      return null;
-    }
+    Loop loop = chooser.get();
+    return loop == null ? null : byLoop.get(loop);
   }
 
   private void add(Worker worker, CmListener listener, Map<Loop, CmListener> byLoop) {
