@@ -42,7 +42,7 @@ final class BarCharts {
   static String ratios(Results results) {
     List<Outcome> main = results.group("main");
     List<Outcome> outcomes = main.isEmpty() ? results.comparisons() : main;
-    List<Spread> speedUps = outcomes.stream().map(BarCharts::speedUp).toList();
+    List<Spread> speedUps = outcomes.stream().map(Outcome::speedUp).toList();
     double low =
         Math.log(Math.min(0.5, speedUps.stream().mapToDouble(Spread::min).min().orElse(1)));
     double high = Math.log(Math.max(2, speedUps.stream().mapToDouble(Spread::max).max().orElse(1)));
@@ -84,13 +84,6 @@ final class BarCharts {
         "Medians of %d alternating pairs; whiskers span all pairs. %s, %d CPUs. No RDMA adapter takes part."
             .formatted(results.pairs(), results.machine().cpu(), results.machine().cpus()));
     return svg.finish(bottom + 50, title);
-  }
-
-  private static Spread speedUp(Outcome outcome) {
-    Spread ratio = outcome.ratio();
-    return outcome.timed()
-        ? new Spread(1 / ratio.median(), 1 / ratio.max(), 1 / ratio.min())
-        : ratio;
   }
 
   private static void bar(

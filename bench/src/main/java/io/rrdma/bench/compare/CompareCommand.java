@@ -31,7 +31,7 @@ public final class CompareCommand implements Callable<Integer> {
       paramLabel = "NAME",
       split = ",",
       description =
-          "Comparisons, groups of them (see --list), or 'targets': main, other and idle, against their rivals alone. Default: all, or main with --quick.")
+          "Comparisons, groups of them (see --list), 'targets' (all that have one, but the integrations) or 'speed' (the targets for sizes, threads and links). Default: all, or main with --quick.")
   private List<String> names = List.of();
 
   @Option(names = "--list", description = "List the comparisons, and run none.")
@@ -61,7 +61,7 @@ public final class CompareCommand implements Callable<Integer> {
   @Option(
       names = {"-o", "--output"},
       paramLabel = "DIR",
-      description = "Write report.json, report.html and ratios.svg there.")
+      description = "Write report.json, report.html, ratios.svg and sizes.svg there.")
   private @Nullable Path output;
 
   @Option(
@@ -80,7 +80,8 @@ public final class CompareCommand implements Callable<Integer> {
       report.print(
           chosen,
           out ->
-              chosen.forEach(c -> out.printf("%-16s %-6s %s%n", c.name(), c.group(), c.heading())));
+              chosen.forEach(
+                  c -> out.printf("%-22s %-12s %s%n", c.name(), c.group(), c.heading())));
       return 0;
     }
     int count = pairs != null ? pairs : quick ? 3 : 7;
@@ -138,27 +139,22 @@ public final class CompareCommand implements Callable<Integer> {
       Files.writeString(output.resolve("report.json"), Json.GSON.toJson(results) + "\n");
       Files.writeString(output.resolve("report.html"), HtmlReport.of(results));
       Files.writeString(output.resolve("ratios.svg"), BarCharts.ratios(results));
+      String sizes = LineCharts.sizes(results);
+      if (!sizes.isEmpty()) {
+        Files.writeString(output.resolve("sizes.svg"), sizes);
+      }
     }
   }
 
   private List<Comparison> chosen() {
-    List<Comparison> all = Comparison.all();
     if (names.isEmpty()) {
-      return all.stream().filter(c -> !quick || c.group().equals("main")).toList();
+      return quick ? Catalogue.select("main") : Catalogue.all();
     }
     return names.stream()
         .map(name -> name.strip().toLowerCase(Locale.ROOT))
         .flatMap(
             name -> {
-              List<Comparison> found =
-                  name.equals("targets")
-                      ? all.stream()
-                          .filter(Comparison::bounded)
-                          .map(Comparison::withoutContext)
-                          .toList()
-                      : all.stream()
-                          .filter(c -> c.name().equals(name) || c.group().equals(name))
-                          .toList();
+              List<Comparison> found = Catalogue.select(name);
               if (found.isEmpty()) {
                 throw CommandFailure.usage(
                     "There is no comparison '" + name + "': see 'rrdma bench compare --list'");

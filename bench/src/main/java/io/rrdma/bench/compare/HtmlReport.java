@@ -2,6 +2,7 @@ package io.rrdma.bench.compare;
 
 import static io.rrdma.bench.compare.Svg.escape;
 
+import io.rrdma.bench.subject.Workload;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -49,13 +50,8 @@ final class HtmlReport {
         """
         .formatted(
             facts,
-            BarCharts.ratios(results) + sweep(results, true) + sweep(results, false),
+            BarCharts.ratios(results) + LineCharts.sizes(results),
             results.comparisons().stream().map(HtmlReport::section).collect(Collectors.joining()));
-  }
-
-  private static String sweep(Results results, boolean timed) {
-    return LineCharts.bySize(
-        results.group("sweep").stream().filter(outcome -> outcome.timed() == timed).toList());
   }
 
   private static String section(Outcome outcome) {
@@ -80,7 +76,7 @@ final class HtmlReport {
                     Stream.of(outcome.verdict()), outcome.bounds().stream().map(Bound::verdict))
                 .map(Svg::escape)
                 .collect(Collectors.joining(".<br>")),
-            outcome.group().equals("load")
+            outcome.ours().job().workload() == Workload.LOAD
                 ? LineCharts.percentiles(outcome)
                 : BarCharts.figures(outcome),
             rows);

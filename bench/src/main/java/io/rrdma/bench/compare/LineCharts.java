@@ -3,8 +3,12 @@ package io.rrdma.bench.compare;
 import static io.rrdma.bench.compare.Svg.FAINT;
 
 import io.rrdma.bench.harness.Interval;
+import io.rrdma.bench.subject.Workload;
 import io.rrdma.cli.console.Sizes;
+import java.math.BigDecimal;
+import java.util.Comparator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Objects;
 import java.util.function.DoubleFunction;
 import java.util.function.DoubleUnaryOperator;
@@ -13,10 +17,8 @@ import java.util.stream.Stream;
 
 /** Our figures and the rival's as two lines, on a logarithmic scale. */
 final class LineCharts {
-  private static final int LEFT = 100;
-  private static final int RIGHT = 860;
-  private static final int TOP = 44;
-  private static final int BOTTOM = 240;
+  private static final int TOP = 64;
+  private static final int BOTTOM = 290;
   private static final List<ToDoubleFunction<Interval.Times>> PERCENTILES =
       List.of(
           Interval.Times::p50Ns,
@@ -27,31 +29,88 @@ final class LineCharts {
 
   private LineCharts() {}
 
-  /** Takes outcomes of one workload, and gives nothing for fewer than two. */
-  static String bySize(List<Outcome> outcomes) {
-    if (outcomes.size() < 2) {
+  /**
+   * The embedded round trip and stream on shm beside Aeron's, by size. It gives nothing unless one
+   * of them was run at two sizes.
+   */
+  static String sizes(Results results) {
+    List<List<Outcome>> panels =
+        Stream.of(Workload.LATENCY, Workload.STREAM)
+            .map(workload -> besideAeron(results, workload))
+            .filter(outcomes -> outcomes.size() > 1)
+            .toList();
+    if (panels.isEmpty()) {
       return "";
     }
-    boolean timed = outcomes.getFirst().timed();
-    ToDoubleFunction<Outcome.Entry> figure =
-        entry -> entry.figure().median() * (timed ? 1 : entry.job().size());
-    return chart(
-        timed ? "Round trip by size (lower is better)" : "Stream by size (higher is better)",
-        outcomes.stream().map(o -> Sizes.format(o.ours().job().size())).toList(),
-        outcomes.stream().map(o -> figure.applyAsDouble(o.ours())).toList(),
-        outcomes.stream().map(o -> figure.applyAsDouble(o.best())).toList(),
-        outcomes.getFirst().entries().get(1).job().label(),
-        timed ? LineCharts::nanos : rate -> rate / 1e9 + " GB/s");
+    Svg svg = new Svg();
+    int width = Svg.WIDTH / panels.size();
+    for (int i = 0; i < panels.size(); i++) {
+      bySize(svg, i * width, width, panels.get(i));
+    }
+    legend(svg, "Aeron IPC");
+    svg.text(
+        Svg.WIDTH / 2.0,
+        BOTTOM + 60,
+        "middle",
+        FAINT,
+        "Below each size: how many times as fast. Two processes on shm; receivers read every cache line.");
+    svg.text(
+        Svg.WIDTH / 2.0,
+        BOTTOM + 78,
+        "middle",
+        FAINT,
+        "Medians of %d alternating pairs. %s, %d CPUs. No RDMA adapter takes part."
+            .formatted(results.pairs(), results.machine().cpu(), results.machine().cpus()));
+    return svg.finish(BOTTOM + 94, "Speed by message size, beside Aeron IPC");
   }
 
   static String percentiles(Outcome outcome) {
-    return chart(
-        "Time since a request was due (lower is better)",
-        List.of("p50", "p90", "p99", "p99.9", "p99.99"),
-        percentiles(outcome.ours()),
-        percentiles(outcome.best()),
-        outcome.rival(),
-        LineCharts::nanos);
+    String title = "Time since a request was due (lower is better)";
+    List<String> labels = List.of("p50", "p90", "p99", "p99.9", "p99.99");
+    List<Double> ours = percentiles(outcome.ours());
+    List<Double> theirs = percentiles(outcome.best());
+    Svg svg = new Svg();
+    List<Double> xs = List.of(100.0, 290.0, 480.0, 670.0, 860.0);
+    panel(svg, title, xs, labels, ours, theirs, LineCharts::nanos);
+    legend(svg, outcome.rival());
+    return svg.finish(BOTTOM + 32, title);
+  }
+
+  private static List<Outcome> besideAeron(Results results, Workload workload) {
+    return results.comparisons().stream()
+        .filter(o -> o.ours().job().subject().equals("embedded"))
+        .filter(o -> o.ours().job().workload() == workload && o.rival().startsWith("aeron-ipc"))
+        .sorted(Comparator.comparingInt(LineCharts::size))
+        .toList();
+  }
+
+  private static void bySize(Svg svg, int left, int width, List<Outcome> outcomes) {
+    boolean timed = outcomes.getFirst().timed();
+    ToDoubleFunction<Outcome.Entry> figure =
+        entry -> entry.figure().median() * (timed ? 1 : entry.job().size());
+    double smallest = size(outcomes.getFirst());
+    double span = Math.max(1, Math.log(size(outcomes.getLast()) / smallest));
+    List<Double> xs =
+        outcomes.stream()
+            .map(o -> left + 85 + (width - 120) * Math.log(size(o) / smallest) / span)
+            .toList();
+    panel(
+        svg,
+        timed ? "Round trip (lower is better)" : "Stream (higher is better)",
+        xs,
+        outcomes.stream().map(o -> Sizes.format(size(o))).toList(),
+        outcomes.stream().map(o -> figure.applyAsDouble(o.ours())).toList(),
+        outcomes.stream().map(o -> figure.applyAsDouble(o.best())).toList(),
+        timed ? LineCharts::nanos : LineCharts::gigabytes);
+    for (int i = 0; i < xs.size(); i++) {
+      double speedUp = outcomes.get(i).speedUp().median();
+      svg.text(
+          xs.get(i), BOTTOM + 34, "middle", Svg.OURS, String.format(Locale.ROOT, "%.2f×", speedUp));
+    }
+  }
+
+  private static int size(Outcome outcome) {
+    return outcome.ours().job().size();
   }
 
   private static List<Double> percentiles(Outcome.Entry entry) {
@@ -64,12 +123,23 @@ final class LineCharts {
     return Sizes.formatNanos(Math.round(time));
   }
 
-  private static String chart(
+  private static String gigabytes(double bytesPerS) {
+    return BigDecimal.valueOf(Math.round(bytesPerS), 9).stripTrailingZeros().toPlainString()
+        + " GB/s";
+  }
+
+  private static void legend(Svg svg, String rival) {
+    svg.text(Svg.WIDTH / 2.0 - 15, 16, "end", Svg.OURS, "━ Reactor RDMA");
+    svg.text(Svg.WIDTH / 2.0 + 15, 16, "start", FAINT, "━ " + rival);
+  }
+
+  private static void panel(
+      Svg svg,
       String title,
+      List<Double> xs,
       List<String> labels,
       List<Double> ours,
       List<Double> theirs,
-      String rival,
       DoubleFunction<String> format) {
     var powers =
         Stream.concat(ours.stream(), theirs.stream()).mapToDouble(Math::log10).summaryStatistics();
@@ -77,26 +147,25 @@ final class LineCharts {
     int high = (int) Math.floor(powers.getMax()) + 1;
     DoubleUnaryOperator y =
         value -> BOTTOM - (BOTTOM - TOP) * (Math.log10(value) - low) / (high - low);
-    Svg svg = new Svg();
-    svg.text(LEFT, 20, "start", Svg.INK, title);
-    svg.text(RIGHT - 150, 20, "end", Svg.OURS, "━ Reactor RDMA");
-    svg.text(RIGHT, 20, "end", FAINT, "━ " + rival);
+    svg.text(xs.getFirst(), TOP - 20, "start", Svg.INK, title);
     for (int power = low; power <= high; power++) {
       double at = y.applyAsDouble(Math.pow(10, power));
-      svg.line(LEFT, at, RIGHT, at, Svg.GRID, 1);
-      svg.text(LEFT - 8, at, "end", FAINT, format.apply(Math.pow(10, power)));
+      svg.line(xs.getFirst(), at, xs.getLast(), at, Svg.GRID, 1);
+      svg.text(xs.getFirst() - 8, at, "end", FAINT, format.apply(Math.pow(10, power)));
     }
-    double step = (RIGHT - LEFT) / (labels.size() - 1.0);
     for (int i = 0; i < labels.size(); i++) {
-      double x = LEFT + i * step;
-      svg.text(x, BOTTOM + 16, "middle", FAINT, labels.get(i));
+      svg.text(xs.get(i), BOTTOM + 16, "middle", FAINT, labels.get(i));
+    }
+    curve(svg, xs, theirs.stream().mapToDouble(y::applyAsDouble).toArray(), FAINT);
+    curve(svg, xs, ours.stream().mapToDouble(y::applyAsDouble).toArray(), Svg.OURS);
+  }
+
+  private static void curve(Svg svg, List<Double> xs, double[] ys, String colour) {
+    for (int i = 0; i < ys.length; i++) {
+      svg.line(xs.get(i) - 3, ys[i], xs.get(i) + 3, ys[i], colour, 6);
       if (i > 0) {
-        double theirsBefore = y.applyAsDouble(theirs.get(i - 1));
-        double oursBefore = y.applyAsDouble(ours.get(i - 1));
-        svg.line(x - step, theirsBefore, x, y.applyAsDouble(theirs.get(i)), FAINT, 2);
-        svg.line(x - step, oursBefore, x, y.applyAsDouble(ours.get(i)), Svg.OURS, 2);
+        svg.line(xs.get(i - 1), ys[i - 1], xs.get(i), ys[i], colour, 2);
       }
     }
-    return svg.finish(BOTTOM + 32, title);
   }
 }

@@ -148,6 +148,11 @@ record Outcome(
     return ours().job().workload().timed();
   }
 
+  /** How many times as fast as the rival we are. */
+  Spread speedUp() {
+    return timed() ? new Spread(1 / ratio.median(), 1 / ratio.max(), 1 / ratio.min()) : ratio;
+  }
+
   String sideBySide() {
     return "%s against %s for %s"
         .formatted(

@@ -1,6 +1,7 @@
 package io.rrdma.bench.harness;
 
 import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Workload;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cm.Address;
 import java.io.IOException;
@@ -120,7 +121,18 @@ public final class Contestant implements AutoCloseable {
         throw new CommandFailure(job.label() + " finished no operation in two minutes");
       }
     }
-    startNs = System.nanoTime();
+    if (job.workload() == Workload.PAUSED) {
+      workers.getLast().ask(SubjectRunner.REHEARSE);
+      boolean rehearsed = compilersRest(limit);
+      workers.getLast().ask(SubjectRunner.PERFORM);
+      warm = compilersRest(limit) && rehearsed;
+    } else {
+      warm = compilersRest(limit);
+    }
+  }
+
+  private boolean compilersRest(Duration limit) throws IOException {
+    long startNs = System.nanoTime();
     int quiet = 0;
     while (quiet < QUIET_STEPS && System.nanoTime() - startNs < limit.toNanos()) {
       boolean resting =
@@ -128,7 +140,7 @@ public final class Contestant implements AutoCloseable {
               .allMatch(side -> side.compilingMs() <= QUIET_COMPILING_MS);
       quiet = resting ? quiet + 1 : 0;
     }
-    warm = quiet == QUIET_STEPS;
+    return quiet == QUIET_STEPS;
   }
 
   private List<Interval> watch(Duration length, long atLeast) throws IOException {

@@ -17,12 +17,14 @@ import javax.management.JMException;
 
 /**
  * A server's or a client's process. Each line of its input asks for an {@link Interval} of so many
- * milliseconds and operations, or for its {@link Footprint}, and the end of its input ends it. Its
- * answers are marked, since a profiler may print too.
+ * milliseconds and operations, or for its {@link Footprint}, or starts or ends a rehearsal, and the
+ * end of its input ends it. Its answers are marked, since a profiler may print too.
  */
 public final class SubjectRunner {
   static final String ANSWER = "@answer ";
   static final String FOOTPRINT = "footprint";
+  static final String REHEARSE = "rehearse";
+  static final String PERFORM = "perform";
   static final String FAILURE = "@failure ";
 
   /** Lets caches and queues recover from the time that the process stood still. */
@@ -68,6 +70,10 @@ public final class SubjectRunner {
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         if (line.equals(FOOTPRINT)) {
           say(ANSWER, String.valueOf(Footprint.bytes()));
+          continue;
+        }
+        if (line.equals(REHEARSE) || line.equals(PERFORM)) {
+          meter.rehearse(line.equals(REHEARSE));
           continue;
         }
         String[] request = line.split(" ", 2);

@@ -19,7 +19,7 @@ import java.util.Locale;
 /** Every subject by its name. */
 public final class Subjects {
   public static final String PEERS =
-      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, grpc, tcp, flag, memcpy";
+      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, rsocket-no-polling, grpc, tcp, flag, memcpy";
 
   private Subjects() {}
 
@@ -34,8 +34,9 @@ public final class Subjects {
           case "aeron-ipc" -> new AeronPeer(false, 0);
           case "aeron-ipc-pausing" -> new AeronPeer(false, AeronPeer.BEST_PAUSE_SPINS);
           case "aeron-udp" -> new AeronPeer(true, 0);
-          case "rsocket" -> new RSocketPeer(true);
-          case "rsocket-sleeping" -> new RSocketPeer(false);
+          case "rsocket" -> new RSocketPeer(true, true);
+          case "rsocket-sleeping" -> new RSocketPeer(true, false);
+          case "rsocket-no-polling" -> new RSocketPeer(false, false);
           case "rsocket-over" -> new RSocketOverRdma();
           case "ratis-shm" -> new RatisSubject(false);
           case "ratis-grpc" -> new RatisSubject(true);

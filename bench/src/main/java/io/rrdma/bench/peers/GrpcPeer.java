@@ -16,6 +16,7 @@ import io.netty.channel.EventLoopGroup;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
 import io.rrdma.bench.subject.ArrayMessages;
+import io.rrdma.bench.subject.ArrayStream;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.ReactiveClient;
@@ -25,7 +26,6 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -40,7 +40,7 @@ public final class GrpcPeer implements Subject {
 
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+    return ReactiveClient.workloads();
   }
 
   @Override
@@ -50,7 +50,6 @@ public final class GrpcPeer implements Subject {
 
   @Override
   public void serve(Job job, String place, Consumer<String> ready, Meter meter) throws IOException {
-    ArrayMessages messages = new ArrayMessages(job.size());
     var service =
         ServerServiceDefinition.builder("Bench")
             .addMethod(
@@ -63,9 +62,9 @@ public final class GrpcPeer implements Subject {
             .addMethod(
                 STREAM,
                 ServerCalls.asyncServerStreamingCall(
-                    (_, out) -> stream(messages, (ServerCallStreamObserver<byte[]>) out)))
+                    (_, out) -> stream(job, (ServerCallStreamObserver<byte[]>) out)))
             .build();
-    EventLoopGroup loop = EventLoops.create(true);
+    EventLoopGroup loop = EventLoops.create(job.workload() != Workload.PAUSED);
     Server server =
         NettyServerBuilder.forAddress(TcpPeer.loopback(0))
             .channelType(EpollServerSocketChannel.class)
@@ -86,7 +85,7 @@ public final class GrpcPeer implements Subject {
     ManagedChannel channel =
         NettyChannelBuilder.forAddress(TcpPeer.loopback(Integer.parseInt(address)))
             .channelType(EpollSocketChannel.class)
-            .eventLoopGroup(EventLoops.create(job.workload() != Workload.BLOCK))
+            .eventLoopGroup(EventLoops.create(!job.workload().offLoop()))
             .directExecutor()
             .disableRetry()
             .flowControlWindow(WINDOW)
@@ -95,9 +94,10 @@ public final class GrpcPeer implements Subject {
             .build();
     ArrayMessages messages = new ArrayMessages(job.size());
     if (job.workload() == Workload.STREAM) {
+      ArrayStream expected = new ArrayStream(job.size());
       Consumer<byte[]> count =
           element -> {
-            messages.check(element, meter.operations());
+            expected.check(element);
             meter.count();
           };
       ClientCalls.asyncServerStreamingCall(
@@ -121,14 +121,14 @@ public final class GrpcPeer implements Subject {
     channel.shutdownNow();
   }
 
-  private static void stream(ArrayMessages messages, ServerCallStreamObserver<byte[]> out) {
-    long[] next = {0};
+  private static void stream(Job job, ServerCallStreamObserver<byte[]> out) {
+    ArrayStream elements = new ArrayStream(job.size());
     out.setOnReadyThreshold(1 << 18);
     out.setOnCancelHandler(() -> {});
     out.setOnReadyHandler(
         () -> {
           while (out.isReady()) {
-            out.onNext(messages.create(next[0]++));
+            out.onNext(elements.next());
           }
         });
   }

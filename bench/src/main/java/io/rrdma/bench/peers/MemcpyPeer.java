@@ -38,7 +38,12 @@ public final class MemcpyPeer implements Subject {
         payload.stamp(source, 0, number);
         int offset = (int) (number % job.depth()) * job.size();
         MemorySegment.copy(from, 0, to, offset, job.size());
-        payload.check(target, offset, job.size(), number);
+        if (job.workload() == Workload.WRITE) {
+          // Nobody reads what a one-sided write has written.
+          payload.checkNumbers(target, offset, job.size(), number);
+        } else {
+          payload.check(target, offset, job.size(), number);
+        }
         meter.count();
       }
     }

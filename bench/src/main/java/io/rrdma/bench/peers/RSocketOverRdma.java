@@ -3,13 +3,13 @@ package io.rrdma.bench.peers;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
+import io.rrdma.bench.subject.ReactiveClient;
 import io.rrdma.bench.subject.Subject;
 import io.rrdma.bench.subject.Workload;
 import io.rrdma.reactor.rsocket.RSocketListener;
 import io.rrdma.reactor.rsocket.RSocketOptions;
 import io.rrdma.reactor.rsocket.RdmaClientTransport;
 import io.rrdma.reactor.rsocket.RdmaServerTransport;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
@@ -18,7 +18,7 @@ import java.util.function.Consumer;
 public final class RSocketOverRdma implements Subject {
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+    return ReactiveClient.workloads();
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.rrdma.bench.peers;
 
 import io.netty.buffer.ByteBuf;
+import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.ChannelOption;
 import io.rrdma.bench.subject.EchoCalls;
@@ -21,7 +22,6 @@ import io.rsocket.transport.netty.server.CloseableChannel;
 import io.rsocket.transport.netty.server.TcpServerTransport;
 import io.rsocket.util.ByteBufPayload;
 import java.time.Duration;
-import java.util.EnumSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
@@ -33,16 +33,15 @@ import reactor.netty.tcp.TcpClient;
 import reactor.netty.tcp.TcpServer;
 
 /**
- * RSocket over TCP, with pooled direct buffers and the zero-copy decoder. The server always
- * busy-polls.
+ * RSocket over TCP, with pooled direct buffers and the zero-copy decoder.
  *
- * @param clientPolls whether the client does too, which an application thread on its core may
- *     regret
+ * @param serverPolls whether the server busy-polls
+ * @param clientPolls whether the client does, which an application thread on its core may regret
  */
-public record RSocketPeer(boolean clientPolls) implements Subject {
+public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements Subject {
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+    return ReactiveClient.workloads();
   }
 
   @Override
@@ -56,7 +55,7 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
         TcpServer.create()
             .bindAddress(() -> TcpPeer.loopback(0))
             .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
-            .runOn(EventLoops.create(true));
+            .runOn(EventLoops.create(serverPolls));
     CloseableChannel server = server(job).bindNow(TcpServerTransport.create(tcp));
     ready.accept(String.valueOf(server.address().getPort()));
     meter.awaitStop();
@@ -84,7 +83,7 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
           @Override
           public Flux<Payload> requestStream(Payload request) {
             request.release();
-            return ReactiveClient.numbers(messages::create);
+            return ReactiveClient.elements(job.size()).map(RSocketPeer::fromArray);
           }
         };
     return RSocketServer.create(SocketAcceptor.with(service))
@@ -104,12 +103,12 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
       // RSocket queues all that is asked for, so unbounded demand would only fill the server's
       // memory.
       int window = Math.clamp((1 << 20) / job.size(), 8, 4096);
-      long[] next = {0};
       ReactiveClient.stream(
+          job,
           socket
               .requestStream(messages.create(0))
               .limitRate(window, window / 2)
-              .doOnNext(element -> messages.check(element, next[0]++)),
+              .map(RSocketPeer::toArray),
           meter);
       return;
     }
@@ -126,6 +125,18 @@ public record RSocketPeer(boolean clientPolls) implements Subject {
           }
         };
     ReactiveClient.request(job, calls, meter);
+  }
+
+  /** Netty would copy a wrapped array into a direct buffer anyway. */
+  private static Payload fromArray(byte[] element) {
+    return ByteBufPayload.create(
+        PooledByteBufAllocator.DEFAULT.directBuffer(element.length).writeBytes(element));
+  }
+
+  private static byte[] toArray(Payload element) {
+    byte[] bytes = ByteBufUtil.getBytes(element.data());
+    element.release();
+    return bytes;
   }
 
   private static final class Messages {

@@ -55,7 +55,7 @@ public final class TcpPeer implements Subject {
     return channel;
   }
 
-  /** What is sent during a turn goes out in one write. */
+  /** What is sent during a turn goes out in one write. Only the kernel copies a new message. */
   private static final class TcpWire implements Wire {
     private final SocketChannel channel;
     private final Receiver receiver;
@@ -77,6 +77,9 @@ public final class TcpPeer implements Subject {
       out = ByteBuffer.allocateDirect(capacity);
       inView = new UnsafeBuffer(in);
       outView = new UnsafeBuffer(out);
+      for (int offset = 0; offset < capacity; offset += size) {
+        payload.write(outView, offset, 0);
+      }
     }
 
     @Override
@@ -84,7 +87,7 @@ public final class TcpPeer implements Subject {
       if (out.remaining() < size) {
         return false;
       }
-      payload.write(outView, out.position(), number);
+      payload.stamp(outView, out.position(), number);
       out.position(out.position() + size);
       return true;
     }

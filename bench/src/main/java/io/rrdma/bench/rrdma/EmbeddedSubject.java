@@ -15,7 +15,13 @@ import java.util.function.Consumer;
 public final class EmbeddedSubject implements Subject {
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.complementOf(EnumSet.of(Workload.BLOCK, Workload.POST));
+    return EnumSet.of(
+        Workload.LATENCY,
+        Workload.LOAD,
+        Workload.PIPELINE,
+        Workload.STREAM,
+        Workload.READ,
+        Workload.WRITE);
   }
 
   @Override

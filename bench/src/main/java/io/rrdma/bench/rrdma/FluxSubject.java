@@ -3,7 +3,6 @@ package io.rrdma.bench.rrdma;
 import io.rrdma.bench.subject.ArrayMessages;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
-import io.rrdma.bench.subject.Payload;
 import io.rrdma.bench.subject.ReactiveClient;
 import io.rrdma.bench.subject.Subject;
 import io.rrdma.bench.subject.Workload;
@@ -11,26 +10,24 @@ import io.rrdma.reactor.Codec;
 import io.rrdma.reactor.RdmaClient;
 import io.rrdma.reactor.RdmaServer;
 import io.rrdma.reactor.Route;
-import java.util.EnumSet;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.agrona.DirectBuffer;
-import org.agrona.MutableDirectBuffer;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
 /**
- * The Reactor API with its default settings, which system properties may change. Requests and
- * replies are arrays. A stream's codec writes and checks in place, as RSocket's zero-copy form
- * does.
+ * The Reactor API with its default settings, which system properties may change. All messages are
+ * arrays.
  */
 public final class FluxSubject implements Subject {
   private static final Route<byte[], byte[]> ECHO = Route.of("echo", Codec.bytes(), Codec.bytes());
+  private static final Route<Long, byte[]> STREAM =
+      Route.of("stream", Codec.int64(), Codec.bytes());
 
   @Override
   public Set<Workload> workloads() {
-    return EnumSet.of(Workload.LATENCY, Workload.BLOCK, Workload.PIPELINE, Workload.STREAM);
+    return ReactiveClient.workloads();
   }
 
   @Override
@@ -40,7 +37,7 @@ public final class FluxSubject implements Subject {
             RdmaServer.builder()
                 .properties(System.getProperties())
                 .onRequest(ECHO, request -> Mono.just(request))
-                .onStream(stream(new Elements(job.size())), size -> elements(Math.toIntExact(size)))
+                .onStream(STREAM, size -> elements(Math.toIntExact(size)))
                 .bind(place)
                 .block())) {
       ready.accept(server.address().toString());
@@ -52,8 +49,7 @@ public final class FluxSubject implements Subject {
   public void drive(Job job, String address, Meter meter) {
     try (RdmaClient client = RdmaClient.builder().properties(System.getProperties()).to(address)) {
       if (job.workload() == Workload.STREAM) {
-        ReactiveClient.stream(
-            client.stream(stream(new Elements(job.size())), (long) job.size()), meter);
+        ReactiveClient.stream(job, client.stream(STREAM, (long) job.size()), meter);
       } else {
         ReactiveClient.request(
             job,
@@ -63,36 +59,7 @@ public final class FluxSubject implements Subject {
     }
   }
 
-  private static Route<Long, Element> stream(Elements codec) {
-    return Route.of("stream", Codec.int64(), codec);
-  }
-
-  private static Flux<Element> elements(int size) {
-    Payload payload = new Payload(Job.of("flux", "", Workload.STREAM, size).size());
-    return ReactiveClient.numbers(number -> new Element(payload, number));
-  }
-
-  private record Element(Payload payload, long number) {}
-
-  /** Decodes one stream, in order. */
-  private static final class Elements implements Codec<Element> {
-    private final Payload expected;
-    private long next;
-
-    Elements(int size) {
-      expected = new Payload(size);
-    }
-
-    @Override
-    public int encode(Element element, MutableDirectBuffer buffer, int offset) {
-      element.payload().write(buffer, offset, element.number());
-      return element.payload().size();
-    }
-
-    @Override
-    public Element decode(DirectBuffer buffer, int offset, int length) {
-      expected.check(buffer, offset, length, next);
-      return new Element(expected, next++);
-    }
+  private static Flux<byte[]> elements(int size) {
+    return ReactiveClient.elements(Job.of("flux", "", Workload.STREAM, size).size());
   }
 }

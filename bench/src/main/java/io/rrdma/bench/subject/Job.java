@@ -39,7 +39,7 @@ public record Job(
     int bytes = Math.max(1, size);
     int depth =
         switch (workload) {
-          case LATENCY, BLOCK, STREAM, POST -> 1;
+          case LATENCY, BLOCK, PAUSED, STREAM, POST -> 1;
           case READ, WRITE -> Math.clamp((1 << 20) / bytes, 1, 64);
           case PIPELINE -> Math.clamp(MAX_SIZE / bytes, 1, 64);
           case LOAD -> Math.clamp(MAX_SIZE / bytes, 1, 1024);

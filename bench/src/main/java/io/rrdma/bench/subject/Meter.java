@@ -17,10 +17,23 @@ public final class Meter {
   private final AtomicLong operations = new AtomicLong();
   private final CompletableFuture<Boolean> end = new CompletableFuture<>();
   private volatile boolean running = true;
+  private volatile boolean rehearsing;
   private volatile long scheduleStartNs = System.nanoTime();
 
   public boolean running() {
     return running;
+  }
+
+  /**
+   * Whether a workload that pauses should skip most pauses. At a thousand calls a second the
+   * compilers would rest long before the code is hot.
+   */
+  boolean rehearsing() {
+    return rehearsing;
+  }
+
+  public void rehearse(boolean on) {
+    rehearsing = on;
   }
 
   public void count() {

@@ -12,20 +12,25 @@ import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
- * Writes and checks numbered messages: a fixed random body with the number at both ends. The length
- * and both numbers of every message are checked, and every byte of one in {@value #FULL_CHECK}.
+ * Writes and checks numbered messages: a fixed random body with the number at both ends. A check
+ * reads every cache line of a message, as a receiver that uses it must. It compares the length,
+ * both numbers and the sum of one long in each line, and every byte of one message in {@value
+ * #FULL_CHECK}.
  */
 public final class Payload {
   private static final int FULL_CHECK = 1024;
+  private static final int LINE = 64;
   private static final int STAMPS = 2 * Long.BYTES;
   private static final VarHandle LONGS =
       MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.nativeOrder());
 
   private final byte[] body;
+  private final long lineSum;
 
   public Payload(int size) {
     body = new byte[size];
     new SplittableRandom(size).nextBytes(body);
+    lineSum = sumOfLines(body);
   }
 
   public int size() {
@@ -66,21 +71,25 @@ public final class Payload {
   }
 
   public void check(byte[] message, long number) {
-    int last = body.length - Long.BYTES;
-    boolean everyByte = body.length < STAMPS || (number & (FULL_CHECK - 1)) == 0;
-    boolean intact =
-        everyByte
-            ? Arrays.equals(message, newArray(number))
-            : (message.length == body.length
-                && (long) LONGS.get(message, 0) == number
-                && (long) LONGS.get(message, last) == ~number);
-    if (!intact) {
-      throw damaged(number);
+    checkCopy(message, number, number);
+  }
+
+  /** Checks the {@code copy}th message, where several bear the same number. */
+  public void checkCopy(byte[] message, long number, long copy) {
+    if (message.length != body.length || !intact(message, number, copy)) {
+      throw damaged(copy);
     }
   }
 
   public void check(DirectBuffer message, int offset, int length, long number) {
     if (length != body.length || !intact(message, offset, number, number)) {
+      throw damaged(number);
+    }
+  }
+
+  /** Reads nothing but the two numbers. */
+  public void checkNumbers(DirectBuffer message, int offset, int length, long number) {
+    if (length != body.length || !numbered(message, offset, number)) {
       throw damaged(number);
     }
   }
@@ -96,7 +105,7 @@ public final class Payload {
     return new CommandFailure("Message " + number + " was lost, cut or damaged on its way");
   }
 
-  private boolean intact(DirectBuffer message, int offset, long number, long ordinal) {
+  private boolean numbered(DirectBuffer message, int offset, long number) {
     if (body.length < STAMPS) {
       for (int i = 0; i < body.length; i++) {
         if (message.getByte(offset + i) != (byte) number) {
@@ -106,16 +115,54 @@ public final class Payload {
       return true;
     }
     return message.getLong(offset) == number
-        && message.getLong(offset + body.length - Long.BYTES) == ~number
+        && message.getLong(offset + body.length - Long.BYTES) == ~number;
+  }
+
+  private boolean intact(DirectBuffer message, int offset, long number, long ordinal) {
+    return numbered(message, offset, number)
+        && sumOfLines(message, offset) == lineSum
         && ((ordinal & (FULL_CHECK - 1)) != 0 || bodyIntact(message, offset));
   }
 
-  private boolean bodyIntact(DirectBuffer message, int offset) {
-    for (int i = Long.BYTES; i < body.length - Long.BYTES; i++) {
-      if (message.getByte(offset + i) != body[i]) {
-        return false;
-      }
+  private boolean intact(byte[] message, long number, long ordinal) {
+    if (body.length < STAMPS) {
+      return Arrays.equals(message, newArray(number));
     }
-    return true;
+    int last = body.length - Long.BYTES;
+    return (long) LONGS.get(message, 0) == number
+        && (long) LONGS.get(message, last) == ~number
+        && sumOfLines(message) == lineSum
+        && ((ordinal & (FULL_CHECK - 1)) != 0
+            || Arrays.equals(message, Long.BYTES, last, body, Long.BYTES, last));
+  }
+
+  /** With the two numbers, these reads leave no gap of a whole line, at any alignment. */
+  private long sumOfLines(DirectBuffer message, int offset) {
+    long sum = 0;
+    for (int i = LINE, last = body.length - STAMPS; i <= last; i += LINE) {
+      sum += message.getLong(offset + i);
+    }
+    return sum;
+  }
+
+  private static long sumOfLines(byte[] message) {
+    long sum = 0;
+    for (int i = LINE, last = message.length - STAMPS; i <= last; i += LINE) {
+      sum += (long) LONGS.get(message, i);
+    }
+    return sum;
+  }
+
+  private boolean bodyIntact(DirectBuffer message, int offset) {
+    int last = body.length - Long.BYTES;
+    long differences = 0;
+    int i = Long.BYTES;
+    for (; i <= last - Long.BYTES; i += Long.BYTES) {
+      differences |= message.getLong(offset + i) ^ (long) LONGS.get(body, i);
+    }
+    for (; i < last; i++) {
+      differences |= message.getByte(offset + i) ^ body[i];
+    }
+    return differences == 0;
   }
 }

@@ -1,20 +1,36 @@
 package io.rrdma.bench.subject;
 
+import java.util.EnumSet;
 import java.util.Objects;
-import java.util.function.LongFunction;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
 import reactor.core.publisher.Flux;
 
 /** The client of every workload on {@link EchoCalls}. */
 public final class ReactiveClient {
+  private static final long PAUSE_NS = 1_000_000;
+
   private ReactiveClient() {}
+
+  public static Set<Workload> workloads() {
+    return EnumSet.of(
+        Workload.LATENCY, Workload.BLOCK, Workload.PAUSED, Workload.PIPELINE, Workload.STREAM);
+  }
 
   /** Makes requests until the meter stops. */
   public static <T> void request(Job job, EchoCalls<T> calls, Meter meter) {
     if (job.workload() == Workload.BLOCK) {
       for (long number = 0; meter.running(); number++) {
         block(calls, number, meter);
+      }
+    } else if (job.workload() == Workload.PAUSED) {
+      for (long number = 0; meter.running(); number++) {
+        block(calls, number, meter);
+        if (!meter.rehearsing() || number % 64 == 0) {
+          LockSupport.parkNanos(PAUSE_NS);
+        }
       }
     } else {
       // The first reply moves the work to the library's own thread, where all later calls start.
@@ -32,21 +48,24 @@ public final class ReactiveClient {
     meter.awaitStop();
   }
 
-  /** Counts a stream's elements, which the caller has checked, until the meter stops. */
-  public static void stream(Flux<?> checked, Meter meter) {
-    var subscription = checked.subscribe(_ -> meter.count(), meter::fail);
+  /** Checks and counts the elements of an {@link ArrayStream} until the meter stops. */
+  public static void stream(Job job, Flux<byte[]> elements, Meter meter) {
+    ArrayStream expected = new ArrayStream(job.size());
+    var subscription =
+        elements.subscribe(
+            element -> {
+              expected.check(element);
+              meter.count();
+            },
+            meter::fail);
     meter.awaitStop();
     subscription.dispose();
   }
 
   /** The endless source of a server's stream. */
-  public static <T> Flux<T> numbers(LongFunction<T> element) {
-    return Flux.generate(
-        () -> new long[1],
-        (next, sink) -> {
-          sink.next(element.apply(next[0]++));
-          return next;
-        });
+  public static Flux<byte[]> elements(int size) {
+    ArrayStream stream = new ArrayStream(size);
+    return Flux.generate(sink -> sink.next(stream.next()));
   }
 
   private static <T> void block(EchoCalls<T> calls, long number, Meter meter) {

@@ -6,6 +6,8 @@ public enum Workload {
   LATENCY,
   /** One request at a time from an application thread, which blocks for the reply. */
   BLOCK,
+  /** As {@link #BLOCK}, with a pause of 1 ms after each reply. */
+  PAUSED,
   /** Requests on a fixed schedule, each timed from when it was due. */
   LOAD,
   /** A fixed number of requests in flight. */
@@ -21,6 +23,11 @@ public enum Workload {
 
   /** Whether the figure of merit is a time, and not a rate. */
   public boolean timed() {
-    return this == LATENCY || this == BLOCK || this == LOAD || this == POST;
+    return this == LATENCY || offLoop() || this == LOAD || this == POST;
+  }
+
+  /** Whether calls start on a thread of the application's, and not on the library's. */
+  public boolean offLoop() {
+    return this == BLOCK || this == PAUSED;
   }
 }

@@ -18,7 +18,7 @@ import org.junit.jupiter.api.Test;
 class OutcomeTest {
   @Test
   void theRatioIsTakenPairByPairSoThatAChangeOfModeCancelsOut() {
-    Outcome outcome = outcome("latency", new long[] {330, 1100, 1200}, new long[] {300, 1000, 300});
+    Outcome outcome = outcome("mono", new long[] {330, 1100, 1200}, new long[] {300, 1000, 300});
     assertEquals(new Spread(1.1, 1.1, 4), outcome.ratio());
     assertTrue(outcome.targetMet());
   }
@@ -27,7 +27,7 @@ class OutcomeTest {
   void aRateIsSetAgainstTheBestRival() {
     Outcome outcome = outcome("stream", new long[] {30}, new long[] {10}, new long[] {40});
     assertEquals(
-        "0.75 times the rate of aeron-ipc-pausing (0.75 to 0.75); target at least 1.20: MISSED",
+        "0.75 times the rate of aeron-ipc-pausing (0.75 to 0.75); target at least 1.50: MISSED",
         outcome.verdict());
   }
 
@@ -71,20 +71,20 @@ class OutcomeTest {
   void everyComparisonCanRunAndBeCharted() {
     long[] figures = {300, 400, 900};
     List<Outcome> outcomes = new ArrayList<>();
-    for (Comparison comparison : Comparison.all()) {
+    for (Comparison comparison : Catalogue.all()) {
       comparison.jobs().forEach(Subjects::of);
       outcomes.add(outcome(comparison.name(), figures, figures, figures));
     }
     var machine = new Results.Machine("today", "cpu", 2, List.of(0, 1), "Linux", "25", List.of());
     String page = HtmlReport.of(new Results(machine, 3, 1, 500, outcomes));
-    // One for each comparison, the summary, and the two sweeps.
-    assertEquals(outcomes.size() + 3, page.split("<svg ", -1).length - 1);
+    // One for each comparison, the summary, and the sizes.
+    assertEquals(outcomes.size() + 2, page.split("<svg ", -1).length - 1);
     assertFalse(page.contains("NaN") || page.contains("Infinity"), page);
   }
 
   private static Outcome outcome(String name, long[]... figures) {
     Comparison comparison =
-        Comparison.all().stream().filter(c -> c.name().equals(name)).findFirst().orElseThrow();
+        Catalogue.all().stream().filter(c -> c.name().equals(name)).findFirst().orElseThrow();
     List<Job> jobs = comparison.withoutContext().jobs();
     return Outcome.of(
         comparison,

@@ -1,0 +1,186 @@
+package io.rrdma.bench.compare;
+
+import static io.rrdma.bench.compare.Comparison.of;
+import static io.rrdma.bench.subject.Workload.BLOCK;
+import static io.rrdma.bench.subject.Workload.LATENCY;
+import static io.rrdma.bench.subject.Workload.LOAD;
+import static io.rrdma.bench.subject.Workload.PAUSED;
+import static io.rrdma.bench.subject.Workload.PIPELINE;
+import static io.rrdma.bench.subject.Workload.POST;
+import static io.rrdma.bench.subject.Workload.READ;
+import static io.rrdma.bench.subject.Workload.STREAM;
+import static io.rrdma.bench.subject.Workload.WRITE;
+
+import io.rrdma.bench.subject.Job;
+import io.rrdma.bench.subject.Workload;
+import io.rrdma.cli.console.Sizes;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Every comparison, with its target. */
+final class Catalogue {
+  private static final int KIB = 1 << 10;
+  private static final int MIB = 1 << 20;
+  private static final String[] AERON_STREAMS = {"aeron-ipc", "aeron-ipc-pausing"};
+  private static final String[] RSOCKET_CLIENTS = {"rsocket", "rsocket-sleeping"};
+
+  /** With the groups sizes and bulk, these make up the selection 'speed'. */
+  private static final Set<String> SPEED =
+      Set.of("latency", "mono", "stream", "write", "block-paused");
+
+  private Catalogue() {}
+
+  static List<Comparison> all() {
+    return Stream.of(main(), sizes(), threads(), other(), idle()).flatMap(List::stream).toList();
+  }
+
+  /** The comparison of that name, or those of that group or selection. */
+  static List<Comparison> select(String name) {
+    Stream<Comparison> all = all().stream();
+    return switch (name) {
+      case "targets" ->
+          all.filter(c -> c.group().equals("other") || c.target() != null)
+              .filter(c -> !c.group().equals("integrations"))
+              .map(Comparison::withoutContext)
+              .toList();
+      case "speed" ->
+          all.filter(c -> SPEED.contains(c.name()) || Set.of("sizes", "bulk").contains(c.group()))
+              .toList();
+      default -> all.filter(c -> c.name().equals(name) || c.group().equals(name)).toList();
+    };
+  }
+
+  private static List<Comparison> main() {
+    String group = "main";
+    Job mono = flux("shm", LATENCY, 64);
+    return List.of(
+        of("latency", group, "Embedded round trip", embedded(LATENCY, 64), 1.0, "aeron-ipc")
+            .beside("flag"),
+        of("mono", group, "Mono round trip", mono, 1.2, "aeron-ipc"),
+        of("mono-rsocket", group, "Mono round trip", mono, 0.1, "rsocket").beside("grpc"),
+        of("stream", group, "Embedded stream", embedded(STREAM, 64), 1.5, AERON_STREAMS),
+        of("flux-stream", group, "Flux stream", flux("shm", STREAM, 64), 10.0, "rsocket")
+            .beside("grpc"),
+        of("pipeline", group, "64 requests in flight", flux("shm", PIPELINE, 64), 8.0, "rsocket")
+            .beside("grpc"),
+        of(
+                "block",
+                group,
+                "block() from an application thread",
+                flux("shm", BLOCK, 64),
+                1 / 3.0,
+                RSOCKET_CLIENTS)
+            .beside("grpc"),
+        of("iwarp-mono", group, "Mono round trip", flux("iwarp", LATENCY, 64), 1.15, "tcp")
+            .beside("aeron-udp"),
+        of("iwarp-stream", group, "Flux stream", flux("iwarp", STREAM, 64), 5.0, "rsocket"),
+        of("read", group, "One-sided read", embedded(READ, MIB), 0.8, "memcpy"),
+        of("write", group, "One-sided write", embedded(WRITE, MIB), 0.5, "memcpy"));
+  }
+
+  private static List<Comparison> sizes() {
+    String group = "sizes";
+    List<Comparison> all = new ArrayList<>();
+    for (int size : new int[] {KIB, 4 * KIB, 64 * KIB, MIB}) {
+      double time = size < 64 * KIB ? 1.0 : 0.7;
+      all.add(
+          of(
+              sized("latency", size),
+              group,
+              "Embedded round trip",
+              embedded(LATENCY, size),
+              time,
+              "aeron-ipc"));
+      all.add(
+          of(
+              sized("stream", size),
+              group,
+              "Embedded stream",
+              embedded(STREAM, size),
+              1.5,
+              AERON_STREAMS));
+    }
+    for (int size : new int[] {64 * KIB, MIB}) {
+      Job overTcp = Job.of("embedded", "iwarp", STREAM, size);
+      all.add(
+          of(
+              sized("flux-stream", size),
+              group,
+              "Flux stream",
+              flux("shm", STREAM, size),
+              3.0,
+              "rsocket"));
+      all.add(of(sized("iwarp-bulk", size), group, "Embedded stream", overTcp, 0.85, "tcp"));
+    }
+    return all;
+  }
+
+  private static List<Comparison> threads() {
+    String group = "threads";
+    // Our loops sleep in a pause, so the rival's do too. One that burns both cores is shown beside.
+    return List.of(
+        of(
+                "block-paused",
+                group,
+                "block() with pauses of 1 ms",
+                flux("shm", PAUSED, 64),
+                0.35,
+                "rsocket-no-polling")
+            .beside("grpc", "rsocket"));
+  }
+
+  private static List<Comparison> other() {
+    Job iwarp = Job.of("embedded", "iwarp", LATENCY, 64);
+    Job post = Job.of("ffm", "", POST, 64);
+    Job rsocket = Job.of("rsocket-over", "shm", LATENCY, 64);
+    Job ratis = Job.of("ratis-shm", "", PIPELINE, 64);
+    return List.of(
+        of("iwarp-latency", "other", "Embedded round trip", iwarp, null, "tcp"),
+        of("native", "other", "One post and one poll on a stand-in provider", post, null, "c"),
+        of("rsocket", "integrations", "RSocket round trip", rsocket, 0.25, "rsocket"),
+        of(
+            "ratis",
+            "integrations",
+            "Writes committed by three Ratis servers",
+            ratis,
+            1.0,
+            "ratis-grpc"),
+        load(50),
+        load(500));
+  }
+
+  private static Comparison load(int thousands) {
+    String title = "Round trip at " + thousands + "k requests a second";
+    Job job = embedded(LOAD, 64).withRate(thousands * 1000L);
+    return of("load-" + thousands + "k", "load", title, job, null, "aeron-ipc");
+  }
+
+  private static List<Comparison> idle() {
+    List<Comparison> all = new ArrayList<>();
+    for (String engine : List.of("shm", "iwarp")) {
+      Job alone = Job.of("embedded", engine, LATENCY, 64);
+      for (int idle : new int[] {200, 2000}) {
+        String title = "Round trip beside " + idle + " idle connections";
+        all.add(
+            of("idle-" + engine + "-" + idle, "idle", title, alone.withIdleConnections(idle), 1.3)
+                .against(alone));
+      }
+    }
+    return all;
+  }
+
+  private static String sized(String name, int size) {
+    return name + "-" + Sizes.format(size).replaceAll(" |i?B", "").toLowerCase(Locale.ROOT);
+  }
+
+  private static Job embedded(Workload workload, int size) {
+    return Job.of("embedded", "shm", workload, size);
+  }
+
+  private static Job flux(String engine, Workload workload, int size) {
+    return Job.of("flux", engine, workload, size);
+  }
+}
