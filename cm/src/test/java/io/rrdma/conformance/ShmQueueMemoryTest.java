@@ -1,6 +1,7 @@
 package io.rrdma.conformance;
 
 import static io.rrdma.verbs.Completion.Kind.RECEIVE;
+import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNotEquals;
 import static org.junit.jupiter.api.Assertions.assertTrue;
@@ -8,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
+import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ContextPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
@@ -18,6 +20,7 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
+import io.rrdma.verbs.SendRequest;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -107,6 +110,38 @@ class ShmQueueMemoryTest {
     assertTrue(refusals > 0);
     assertEquals(4 * UNIT, largest);
     assertEquals(UNIT, device.queueStatistics().poolBytes());
+  }
+
+  @Test
+  void deepQueuesTakeMemoryAsTheyFillAndKeepTheirOrder() {
+    open(ContextPool.DEFAULTS);
+    loop(side.domain, side.config());
+    long shallow = device.queueStatistics().queueBytes();
+    CompletionQueue completions = side.own(device.createCompletionQueue(1024, () -> {}));
+    QueuePair pair =
+        loop(
+            side.domain,
+            QueuePairConfig.of(completions, 300, 300).withMaxSegments(3).withMaxInlineBytes(32));
+    assertEquals(2 * shallow, device.queueStatistics().queueBytes());
+
+    byte[] sent = side.fill(0, 300, 1);
+    SendRequest chain = null;
+    for (int i = 0; i < 300; i++) {
+      pair.post(new ReceiveRequest().receive(i).segment(side.region, 1024 + i, 1));
+      chain = side.sendOf(299 - i, 299 - i, 1).inline().next(chain);
+    }
+    pair.post(chain);
+    Conformance.assertRefused(Reason.QUEUE_FULL, () -> pair.post(side.sendOf(0, 0, 1)));
+    int[] next = new int[2];
+    for (int i = 0; i < 600; i++) {
+      Completion completion = Side.next(completions);
+      assertEquals(Status.SUCCESS, completion.status());
+      assertEquals(next[completion.kind() == RECEIVE ? 1 : 0]++, completion.id());
+    }
+    assertArrayEquals(sent, side.bytes(1024, 300));
+    assertEquals(33 * shallow, device.queueStatistics().queueBytes());
+    pair.close();
+    assertEquals(shallow, device.queueStatistics().queueBytes());
   }
 
   @Test

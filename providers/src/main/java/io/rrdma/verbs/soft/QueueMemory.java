@@ -9,11 +9,15 @@ import io.rrdma.verbs.RdmaException.Reason;
 import java.lang.foreign.MemorySegment;
 import org.jspecify.annotations.Nullable;
 
-/** The memory of a queue pair's two queues: its own, its parent domain's, or the pool's. */
+/**
+ * The memory of a queue pair's two queues: its own, its parent domain's, or the pool's. Its own
+ * starts small, and each queue doubles that when it is full, so depth alone costs nothing.
+ */
 final class QueueMemory {
   /** The only resource that a parent domain's allocator is asked for. */
   private static final long SEND_QUEUE = 1;
 
+  private static final int FIRST_SLOTS = 16;
   private static final long ALIGNMENT = 64;
   private static final long[] NO_WORDS = {};
 
@@ -21,7 +25,6 @@ final class QueueMemory {
   private final SoftWorkQueue sends;
   private final SendSlots slots;
   private final ReceiveQueue receives;
-  private final long bytes;
   private final @Nullable QueuePool pool;
   private QueuePool.@Nullable Block borrowed;
   private Runnable giveBack = () -> {};
@@ -37,16 +40,20 @@ final class QueueMemory {
     this.sends = sends;
     this.slots = slots;
     this.receives = receives;
-    bytes = slots.bytes() + (long) Long.BYTES * receives.words();
     boolean reliable =
         config.type() == QueuePair.Type.RC || config.type() == QueuePair.Type.XRC_SEND;
     pool =
         reliable && config.features().contains(QueuePairConfig.Feature.POOLED) ? core.pool : null;
     if (pool == null) {
-      slots.moveTo(allocate(allocator));
-      receives.moveTo(new long[receives.words()], 0);
-      core.queueBytes += bytes;
+      if (allocator == null) {
+        slots.resize(Math.min(slots.capacity(), FIRST_SLOTS), 0, 0);
+      } else {
+        slots.moveTo(allocate(allocator));
+      }
+      receives.resize(Math.min(SoftWorkQueue.ringSize(receives.depth), FIRST_SLOTS));
+      core.queueBytes += bytes();
     } else {
+      long bytes = bytes();
       Checks.argument(
           pool.canEverLend(bytes), "The queues need " + bytes + " bytes: raise the pool's maximum");
       sends.loan = this;
@@ -57,7 +64,7 @@ final class QueueMemory {
   /** Makes sure of pooled memory for a request, of which {@code position} came before it. */
   void borrow(int position) {
     if (borrowed == null && pool != null) {
-      QueuePool.Block block = pool.lend(bytes);
+      QueuePool.Block block = pool.lend(bytes());
       if (block == null) {
         throw new PostException(
             Reason.LIMIT_REACHED,
@@ -82,14 +89,15 @@ final class QueueMemory {
 
   /** Gives everything back, once the queues are empty. */
   void free() {
-    core.queueBytes -= pool == null ? bytes : 0;
+    core.queueBytes -= pool == null ? bytes() : 0;
     giveBack.run();
   }
 
-  private MemorySegment allocate(@Nullable QueueAllocator allocator) {
-    if (allocator == null) {
-      return allocateByDefault();
-    }
+  private long bytes() {
+    return slots.bytes() + (long) Long.BYTES * receives.words();
+  }
+
+  private MemorySegment allocate(QueueAllocator allocator) {
     return switch (allocator.allocate(slots.bytes(), ALIGNMENT, SEND_QUEUE)) {
       case QueueAllocator.Memory(MemorySegment segment) -> {
         if (segment.byteSize() < slots.bytes()

@@ -12,7 +12,7 @@ final class ReceiveQueue extends SoftWorkQueue {
   final int maxSegments;
 
   private final int stride;
-  private final int mask;
+  private int mask;
   private long[] slots = {};
   private int base;
   private int limit;
@@ -39,6 +39,17 @@ final class ReceiveQueue extends SoftWorkQueue {
     base = first;
   }
 
+  /** Moves to a ring of its own, of a size that holds what is posted. */
+  void resize(int capacity) {
+    long[] ring = new long[depth == 0 ? 0 : stride * capacity];
+    for (int i = head; i != tail; i++) {
+      System.arraycopy(
+          slots, base + stride * (i & mask), ring, stride * (i & (capacity - 1)), stride);
+    }
+    moveTo(ring, 0);
+    mask = capacity - 1;
+  }
+
   /** Asks for one event in the name of a shared queue, when fewer receives are left. */
   void armLimit(int receives, int sharedQueue) {
     limit = receives;
@@ -53,6 +64,10 @@ final class ReceiveQueue extends SoftWorkQueue {
         String problem =
             "A receive has " + segments + " segments: raise maxSegments from " + maxSegments;
         throw new PostException(Reason.INVALID_ARGUMENT, problem, posted);
+      }
+      if (tail - head > mask && held < depth) {
+        resize(2 * (mask + 1));
+        core.queueBytes += (long) Long.BYTES * words() / 2;
       }
       hold(posted++);
       int at = base + stride * (tail & mask);

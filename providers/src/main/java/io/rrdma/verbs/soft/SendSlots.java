@@ -32,7 +32,7 @@ final class SendSlots {
   private static final int BODY = REMOTE_QUEUE + 4;
   private static final int SEGMENT_BYTES = 16;
 
-  private final int mask;
+  private int mask;
   private final long stride;
   private MemorySegment memory = MemorySegment.NULL;
 
@@ -46,8 +46,23 @@ final class SendSlots {
     return stride * (mask + 1);
   }
 
+  int capacity() {
+    return mask + 1;
+  }
+
   void moveTo(MemorySegment segment) {
     memory = segment;
+  }
+
+  /** Moves to a ring of another size on the heap, with {@code count} slots from {@code first}. */
+  void resize(int capacity, int first, int count) {
+    MemorySegment ring = MemorySegment.ofArray(new long[(int) (stride / Long.BYTES) * capacity]);
+    for (int i = 0; i < count; i++) {
+      int index = first + i;
+      MemorySegment.copy(memory, at(index), ring, stride * (index & (capacity - 1)), stride);
+    }
+    memory = ring;
+    mask = capacity - 1;
   }
 
   /** Copies a request, and if it is inline the bytes of its segments. */

@@ -43,6 +43,10 @@ final class SoftSendQueue extends SoftWorkQueue {
 
   /** Writes a checked request into its slot, where nothing looks at it before {@link #commit}. */
   void stage(SendRequest request, Segments segments, int position) {
+    int used = posted + staged - completed;
+    if (used == slots.capacity() && held < depth) {
+      core.queueBytes += grow(used);
+    }
     hold(position);
     slots.store(posted + staged++, request, segments);
   }
@@ -159,6 +163,12 @@ final class SoftSendQueue extends SoftWorkQueue {
     completed = sent = posted;
     answeredBytes = awaited = unsignalled = staged = 0;
     release(held);
+  }
+
+  /** Doubles a ring that started small, and returns the bytes that this adds. */
+  private long grow(int used) {
+    slots.resize(2 * used, completed, used);
+    return slots.bytes() / 2;
   }
 
   private void failAt(int index, Status status) {
