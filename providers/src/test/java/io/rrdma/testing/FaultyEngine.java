@@ -17,6 +17,7 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.Pinning;
 import java.lang.reflect.InvocationHandler;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -57,6 +58,9 @@ public final class FaultyEngine implements Engine {
 
   /** While this is set, every registration is refused as at the limit on locked memory. */
   public volatile boolean full;
+
+  /** The limit on locked memory, for devices that stand in for adapters. */
+  public volatile long lockableBytes = 8 << 20;
 
   /** So many connects find their local port taken. */
   public final AtomicInteger clashes = new AtomicInteger();
@@ -111,8 +115,11 @@ public final class FaultyEngine implements Engine {
     if (MUST_BE_CLOSED.contains(type)) {
       open.add(target);
     }
-    return type.cast(
-        Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type}, new Wrapper(target)));
+    Class<?>[] types =
+        adapter && type == Device.class
+            ? new Class<?>[] {type, Pinning.class}
+            : new Class<?>[] {type};
+    return type.cast(Proxy.newProxyInstance(type.getClassLoader(), types, new Wrapper(target)));
   }
 
   private static Object unwrap(Object value) {
@@ -139,7 +146,11 @@ public final class FaultyEngine implements Engine {
       for (int i = 0; i < args.length; i++) {
         args[i] = unwrap(args[i]);
       }
-      if (adapter && method.getName().equals("supports") && args[0] == Capability.NESTED_DOMAINS) {
+      if (method.getName().equals("lockableBytes")) {
+        return lockableBytes;
+      } else if (adapter
+          && method.getName().equals("supports")
+          && args[0] == Capability.NESTED_DOMAINS) {
         return false;
       } else if (blocking
           && method.getName().equals("supports")

@@ -67,8 +67,8 @@ final class StandardCodecs {
 
   static <T> MessageFormat<T> formatOf(Codec<T> codec) {
     return codec instanceof Bounded<T> own
-        ? new MessageFormat<>(own.writer, own.reader, true)
-        : new MessageFormat<>(codec::encode, codec::decode, false);
+        ? new MessageFormat<>(own.writer, own.reader, true, BYTES.equals(codec))
+        : new MessageFormat<>(codec::encode, codec::decode, false, false);
   }
 
   private static int put(byte[] message, MutableDirectBuffer buffer, int offset) {

@@ -4,8 +4,8 @@ import io.rrdma.transport.flow.ClaimedRoom;
 import org.agrona.MutableDirectBuffer;
 
 /**
- * Room for one message in a send, from {@link Connection#tryClaim}. One object serves any number of
- * claims, one after another, on the loop's thread.
+ * Room for one message, from {@link Connection#tryClaim}. One object serves any number of claims,
+ * one after another, on the loop's thread.
  */
 public final class Claim {
   private final ClaimedRoom room = new ClaimedRoom();
@@ -36,6 +36,16 @@ public final class Claim {
    */
   public void commit() {
     room.commit();
+  }
+
+  /**
+   * Like {@link #commit()}, but sends only the first so many bytes, for a message whose length was
+   * not known at the claim.
+   *
+   * @throws IndexOutOfBoundsException if that is more than was claimed; the claim stays open
+   */
+  public void commit(int length) {
+    room.commit(length);
   }
 
   /** Gives the room back. After the claim has ended this does nothing. */

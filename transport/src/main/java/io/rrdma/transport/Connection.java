@@ -52,13 +52,24 @@ public interface Connection extends AutoCloseable {
   void resumeReading();
 
   /**
-   * Reserves room for a message in a send, to be filled without a copy. Commit or abort the claim
-   * before the next message on this connection, and before the loop's turn ends. For a short
-   * message that is in a buffer already, {@link #offer} is faster.
+   * Reserves room for a message of any length, to be filled in place. On shm the peer's handler
+   * reads a large one in that very memory. Commit or abort the claim before the next message on
+   * this connection, and before the loop's turn ends. For a short message that is in a buffer
+   * already, {@link #offer} is faster.
    *
-   * @throws RdmaException if the length is more than {@link #maxClaimBytes}
+   * @throws RdmaException if the length is more than {@link #maxMessageBytes}
    */
   OfferResult tryClaim(int stream, int length, Claim claim);
+
+  /**
+   * Keeps a message, or a range of it, until the loan is released. Call it in {@link
+   * ConnectionHandler#onMessage}, with that method's buffer. A large message stays where it is, and
+   * a small one is copied.
+   *
+   * @return false if loans hold {@code maxKeptBytes} already, and nothing is kept
+   * @throws IllegalStateException if the loan still holds a message
+   */
+  boolean keep(DirectBuffer buffer, int offset, int length, Loan loan);
 
   /**
    * Like {@link #offer}, but what does not fit the send buffers at once is not copied. If the
@@ -144,7 +155,9 @@ public interface Connection extends AutoCloseable {
   /** The longest message that both ends allow. Known once established. */
   int maxMessageBytes();
 
-  /** The longest message that fits one send buffer. Known once established. */
+  /**
+   * The longest message that always fits one send. Longer ones are large. Known once established.
+   */
   int maxClaimBytes();
 
   Address remoteAddress();

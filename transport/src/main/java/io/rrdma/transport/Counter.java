@@ -23,12 +23,19 @@ public enum Counter {
   /** A level: send buffers that are being filled or sent. */
   SEND_BUFFERS_IN_USE,
   /** A level: bytes set aside for large messages that are arriving. */
-  REASSEMBLY_BYTES;
+  REASSEMBLY_BYTES,
+  /** A level: bytes that {@link Loan}s hold. */
+  KEPT_BYTES,
+  /** A level: shared memory in which this end sends large messages on shm. */
+  SHARED_BYTES,
+  /** A level: bytes by which the windows of busy connections have grown. */
+  WINDOW_BYTES;
 
   /** Whether this is a present level, which also falls, and not a running total. */
   public boolean isLevel() {
     return switch (this) {
       case CONNECTIONS, SEND_BUFFERS, SEND_BUFFERS_IN_USE, REASSEMBLY_BYTES -> true;
+      case KEPT_BYTES, SHARED_BYTES, WINDOW_BYTES -> true;
       default -> false;
     };
   }

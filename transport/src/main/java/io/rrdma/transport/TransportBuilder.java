@@ -41,7 +41,7 @@ public final class TransportBuilder {
     return set(TransportSettings.LOOPS, count);
   }
 
-  /** The receive buffers of each connection. The default is 16. */
+  /** The receive buffers that each connection starts with. The default is 16. */
   public TransportBuilder window(int buffers) {
     return set(TransportSettings.WINDOW, buffers);
   }
@@ -56,9 +56,33 @@ public final class TransportBuilder {
     return set(TransportSettings.MAX_MESSAGE_BYTES, (long) bytes);
   }
 
-  /** The heap that partly received messages may take in all. The default is half the heap. */
+  /**
+   * The memory that partly received messages may take in all. It is off the heap. The default is as
+   * much as half the heap, and at least 80 MiB.
+   */
   public TransportBuilder maxReassemblyBytes(long bytes) {
     return set(TransportSettings.MAX_REASSEMBLY_BYTES, bytes);
+  }
+
+  /** The memory that {@link Loan}s may hold in all. The default is that of reassembly. */
+  public TransportBuilder maxKeptBytes(long bytes) {
+    return set(TransportSettings.MAX_KEPT_BYTES, bytes);
+  }
+
+  /**
+   * The shared memory in which large messages on shm are sent, in all. Beyond it they go in
+   * fragments. The default is that of reassembly.
+   */
+  public TransportBuilder maxSharedBytes(long bytes) {
+    return set(TransportSettings.MAX_SHARED_BYTES, bytes);
+  }
+
+  /**
+   * The memory by which the windows of one loop's busy connections may grow. The default is 64 MiB,
+   * or as much as a quarter of a smaller heap.
+   */
+  public TransportBuilder maxWindowBytes(long bytes) {
+    return set(TransportSettings.MAX_WINDOW_BYTES, bytes);
   }
 
   /**

@@ -54,8 +54,13 @@ class MessagingTest extends RigTest {
   void theLargestMessageArrivesAndASmallOneOvertakesIt() {
     Rig.Pair pair = rig.pair();
     byte[] large = bytes(64 << 20);
-    pair.client().send(1, large);
-    pair.client().send(2, bytes(5));
+    pair.client()
+        .call(
+            c -> {
+              pair.client().enqueue(c, 1, large);
+              pair.client().enqueue(c, 2, bytes(5));
+              return null;
+            });
     pair.client().send(1, bytes(6));
     assertEquals(2, pair.server().receive().stream());
     assertArrayEquals(large, pair.server().receive().bytes());
@@ -108,7 +113,7 @@ class MessagingTest extends RigTest {
               assertThrows(IllegalStateException.class, () -> Probe.offer(c, 1, bytes(1)));
               assertThrows(IndexOutOfBoundsException.class, () -> claim.buffer().putLong(1, 0));
               claim.abort();
-              assertThrows(RdmaException.class, () -> c.tryClaim(1, c.maxClaimBytes() + 1, claim));
+              assertThrows(RdmaException.class, () -> c.tryClaim(1, c.maxMessageBytes() + 1, claim));
               assertEquals(OfferResult.ACCEPTED, c.tryClaim(2, 3, claim));
               claim.buffer().putBytes(0, bytes(3));
               int inSlab = claim.buffer().wrapAdjustment();

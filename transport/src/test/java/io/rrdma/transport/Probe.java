@@ -83,6 +83,12 @@ class Probe implements ConnectionHandler {
     submit(connection -> offer(connection, stream, bytes));
   }
 
+  /** Like {@link #send}, on the loop. */
+  void enqueue(Connection connection, int stream, byte[] bytes) {
+    backlog.add(() -> offer(connection, stream, bytes));
+    onWritable(connection);
+  }
+
   static OfferResult offer(Connection connection, int stream, byte[] bytes) {
     return connection.offer(stream, new UnsafeBuffer(bytes), 0, bytes.length);
   }

@@ -87,6 +87,8 @@ final class Rig implements AutoCloseable {
       transport.close();
       assertEquals(0, transport.count(Counter.CONNECTIONS));
       assertEquals(0, transport.count(Counter.REASSEMBLY_BYTES));
+      assertEquals(0, transport.count(Counter.SHARED_BYTES));
+      assertEquals(0, transport.count(Counter.WINDOW_BYTES));
     }
     for (Thread thread : threads) {
       assertTrue(assertDoesNotThrow(() -> thread.join(Await.PATIENCE)), thread.getName());

@@ -2,12 +2,13 @@ package io.rrdma.bench.parts;
 
 import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.Inbound;
-import io.rrdma.transport.flow.LargeMessagePool;
+import io.rrdma.transport.flow.Keeper;
 import io.rrdma.transport.flow.Reassembler;
 import io.rrdma.transport.flow.Receiver;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
 import io.rrdma.verbs.iwarp.wire.Sequences;
@@ -30,12 +31,19 @@ public class Framing {
   private final UnsafeBuffer message = new UnsafeBuffer(ByteBuffer.allocateDirect(SIZE));
   private final UnsafeBuffer send = new UnsafeBuffer(ByteBuffer.allocateDirect(BUFFER_BYTES));
   private final Sum sum = new Sum();
+  private final RoomPool rooms = Pools.newRooms();
   private final Inbound reader =
       new Inbound(
           sum,
           sum,
-          new Credits(16, 16),
-          new Reassembler(sum, new LargeMessagePool(), Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES),
+          new Credits(16, 16, false),
+          new Reassembler(
+              sum,
+              rooms,
+              new Keeper(rooms, Quota.of(0)),
+              new Reassembler.Bounds(Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES)),
+          null,
+          null,
           new Hello(1, 0, 16, BUFFER_BYTES, 0, 0, 0, 0, Hello.ANY));
   private final FpduWriter fpdus = new FpduWriter(new Staging(BUFFER_BYTES));
   private final Sequences sequences = new Sequences();

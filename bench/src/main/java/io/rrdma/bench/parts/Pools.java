@@ -1,14 +1,15 @@
 package io.rrdma.bench.parts;
 
-import io.rrdma.transport.flow.LargeMessage;
-import io.rrdma.transport.flow.LargeMessagePool;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Slab;
+import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.room.Room;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.Devices;
 import io.rrdma.verbs.ProtectionDomain;
+import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.SpareMemory;
-import java.util.Objects;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
 import org.openjdk.jmh.annotations.Setup;
@@ -24,7 +25,12 @@ public class Pools {
   private final ProtectionDomain domain = device.allocateProtectionDomain();
   private final Slab slab = new Slab(domain, new SpareMemory(), 16 * BUFFER_BYTES);
   private final SendPool sends = new SendPool(BUFFER_BYTES, () -> {});
-  private final LargeMessagePool large = new LargeMessagePool();
+  private final RoomPool rooms = newRooms();
+
+  /** A pool whose loop never turns, and so never trims it. */
+  static RoomPool newRooms() {
+    return new RoomPool(new PollingLoop(new Driver(), 2, 0, () -> true), 8 << 20);
+  }
 
   @Setup
   public void fill() {
@@ -39,10 +45,10 @@ public class Pools {
   }
 
   @Benchmark
-  public LargeMessage largeMessage() {
-    LargeMessage message = Objects.requireNonNull(large.take(1 << 20));
-    large.release(message);
-    return message;
+  public Room largeMessage() {
+    Room room = rooms.take(1 << 20);
+    room.release();
+    return room;
   }
 
   @TearDown

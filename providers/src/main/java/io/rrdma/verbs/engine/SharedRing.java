@@ -48,4 +48,7 @@ public interface SharedRing {
 
   /** Gives back the oldest {@code count} sends that have arrived. */
   void release(int count);
+
+  /** Further memory that the two ends can share, for what does not fit the ring. */
+  SharedFiles files();
 }

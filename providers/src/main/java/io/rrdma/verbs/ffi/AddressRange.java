@@ -40,11 +40,20 @@ public record AddressRange(long address, long size) {
 
   /** Takes a range that starts with so many bytes of private zeros. */
   public static AddressRange ofZeros(long bytes) throws IOException {
+    return ofZeros(bytes, POPULATE);
+  }
+
+  /** Likewise, but a page takes memory only once it is written. */
+  public static AddressRange ofUntouchedZeros(long bytes) throws IOException {
+    return ofZeros(bytes, 0);
+  }
+
+  private static AddressRange ofZeros(long bytes, int flags) throws IOException {
     // Ask anywhere first: a range that was made for a size which is refused would stay for ever.
     long trial = checked(mmap(0, bytes, READ_WRITE, 0));
     Library.C.call("munmap", trial, bytes);
     AddressRange range = take(bytes);
-    return range.filledBy(mmap(range.address, bytes, READ_WRITE, FIXED | POPULATE));
+    return range.filledBy(mmap(range.address, bytes, READ_WRITE, FIXED | flags));
   }
 
   /** Takes a range that starts with the pages of a shared mapping, which may then be unmapped. */

@@ -15,6 +15,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.EventListeners;
+import io.rrdma.verbs.engine.Pinning;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +25,7 @@ import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A device of libibverbs. */
-public final class IbvDevice implements Device {
+public final class IbvDevice implements Device, Pinning {
   /**
    * What tells devices apart: names change, and twins share a GUID.
    *
@@ -56,6 +57,12 @@ public final class IbvDevice implements Device {
   /** Opens a context of our own on the device behind librdmacm's. End it with {@link #destroy}. */
   public static IbvDevice openBeside(long context) {
     return new IbvDevice(IbvContext.DEVICE.get(context), null, true);
+  }
+
+  @Override
+  public long lockableBytes() {
+    long limit = LockedMemory.limit();
+    return limit < 0 ? Long.MAX_VALUE : limit;
   }
 
   @Override

@@ -32,7 +32,7 @@ final class LockedMemory {
   }
 
   /** In bytes, and negative if there is none. */
-  private static long limit() {
+  static long limit() {
     try (Arena arena = Arena.ofConfined()) {
       long raw = LIMIT.allocate(arena);
       Library.C.call("getrlimit", RLIMIT_MEMLOCK, raw).check("read the limit on locked memory");

@@ -125,6 +125,10 @@ record Directory(Path root, DirectoryAccess access) {
     return process(process).resolve("rings-" + number);
   }
 
+  Path pool(long process, int number) {
+    return process(process).resolve("pool-" + number);
+  }
+
   Path memory(long process, int number) {
     return process(process).resolve("memory-" + number);
   }

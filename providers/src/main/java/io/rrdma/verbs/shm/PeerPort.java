@@ -56,7 +56,7 @@ final class PeerPort extends Carrier {
   /** Whether nothing may be written now: something is waiting its turn, or the peer is gone. */
   boolean congested;
 
-  private final Workspace workspace;
+  final Workspace workspace;
   private final Owner owner;
   private final SocketChannel socket;
   private final Allocation rings;

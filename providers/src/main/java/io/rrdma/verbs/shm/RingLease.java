@@ -1,5 +1,6 @@
 package io.rrdma.verbs.shm;
 
+import io.rrdma.verbs.engine.SharedFiles;
 import io.rrdma.verbs.soft.DeviceScheduler;
 import io.rrdma.verbs.soft.SoftCompletionQueue;
 import io.rrdma.verbs.soft.SoftLink;
@@ -104,6 +105,11 @@ final class RingLease implements SoftLink.LentRing {
       }
       peer.onReturned();
     }
+  }
+
+  @Override
+  public SharedFiles files() {
+    return new PoolFiles(peer.workspace, peer.address.process());
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.rrdma.reactor.codec;
 
 import io.rrdma.reactor.settings.Limits;
+import io.rrdma.transport.quota.Heap;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.report.Text;
@@ -29,13 +30,23 @@ public final class MessageFormat<T> {
   /** Smaller differences in size are ignored, so that loops seldom write to what they share. */
   private static final int GRAIN_BYTES = 1024;
 
+  /** The longest message that is decoded while the heap is short. */
+  private static final int MOST_ON_SHORT_HEAP = 8 << 10;
+
   private final Writer<T> writer;
   private final Reader<T> reader;
   private final boolean trusted;
+  private final boolean verbatim;
   private volatile int recentBytes = UNKNOWN;
 
-  /** A {@code trusted} reader is known to stay within its range. */
-  public MessageFormat(Writer<T> writer, Reader<T> reader, boolean trusted) {
+  /**
+   * Takes a codec's two methods.
+   *
+   * @param trusted whether the reader is known to stay within its range
+   * @param verbatim whether messages are arrays that are written as they are
+   */
+  public MessageFormat(Writer<T> writer, Reader<T> reader, boolean trusted, boolean verbatim) {
+    this.verbatim = verbatim;
     this.writer = writer;
     this.reader = reader;
     this.trusted = trusted;
@@ -69,21 +80,30 @@ public final class MessageFormat<T> {
    * @param view the calling thread's buffer for that purpose
    */
   public T read(DirectBuffer buffer, int offset, int length, UnsafeBuffer view) {
+    if (length > MOST_ON_SHORT_HEAP && Heap.isShort()) {
+      throw Limits.noHeap(null);
+    }
     try {
       T message;
       if (trusted) {
         message = reader.read(buffer, offset, length);
-      } else if (buffer.byteArray() == null) {
+      } else {
         view.wrap(buffer, offset, length);
         message = reader.read(view, 0, length);
-      } else {
-        // The shared view would keep a large message's array alive.
-        message = reader.read(new UnsafeBuffer(buffer, offset, length), 0, length);
       }
       return Objects.requireNonNull(message, "the codec returned null");
     } catch (Throwable e) {
       throw failure("read", e);
     }
+  }
+
+  /** How much room the message will most likely fit in, or 0 if its like have been small. */
+  public int roomFor(T message) {
+    if (verbatim) {
+      return ((byte[]) message).length;
+    }
+    int known = recentBytes;
+    return known <= 0 ? 0 : known + known / 8 + GRAIN_BYTES;
   }
 
   /** About how large recent messages were, or the guess if there has been none. */

@@ -141,8 +141,7 @@ public final class Budget {
       if (hostRequests.isFull()) {
         return limits.reached(EndpointSettings.MAX_BUFFERED_BYTES, "try again later");
       }
-      // A large request is still counted as arriving, and that ends as its handler returns.
-      if (!hostRequests.fitsHeap(0)) {
+      if (!hostRequests.fitsHeap(cost)) {
         return Limits.noHeap(null);
       }
     }

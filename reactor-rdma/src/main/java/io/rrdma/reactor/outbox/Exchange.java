@@ -14,6 +14,9 @@ public abstract class Exchange {
   /** Whether its last frame may still be leaving in fragments. */
   boolean sentLarge;
 
+  /** The length of its last frame. */
+  int lastBytes;
+
   /** The room that is set aside for its source's next message. */
   long promisedBytes;
 
@@ -34,6 +37,11 @@ public abstract class Exchange {
 
   public final void markAsStream() {
     streams = true;
+  }
+
+  final void onSent(int length, int maxClaimBytes) {
+    lastBytes = length;
+    sentLarge = length > maxClaimBytes;
   }
 
   /** Its backlog has left, or the congestion that held it back may be over. */

@@ -6,7 +6,6 @@ import io.rrdma.reactor.codec.MessageFormat;
 import io.rrdma.reactor.codec.RouteSpec;
 import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.reactor.settings.Limits;
-import io.rrdma.transport.Claim;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.loop.Loop;
@@ -48,7 +47,7 @@ public final class Outbox extends ReadyTask {
   private final int maxMessageBytes;
   private final int maxClaimBytes;
   private final LinkedHashSet<Exchange> waiting = new LinkedHashSet<>();
-  private final Claim probe = new Claim();
+  private final InPlaceWriter inPlace;
   private final LoopTimer retry;
   private int workSent;
 
@@ -61,6 +60,7 @@ public final class Outbox extends ReadyTask {
     this.owner = owner;
     loop = connection.loop();
     scratch = Scratch.of(loop);
+    inPlace = new InPlaceWriter(connection);
     maxMessageBytes = connection.maxMessageBytes();
     maxClaimBytes = connection.maxClaimBytes();
     retry = loop.timer(this::retry);
@@ -68,7 +68,7 @@ public final class Outbox extends ReadyTask {
 
   /** Whether the exchange may produce about so many bytes now. If not, it will be resumed. */
   public boolean hasRoom(Exchange exchange, long bytes) {
-    if (!full && exchange.backlog == null && (!exchange.sentLarge || takes(exchange.id))) {
+    if (!full && exchange.backlog == null && (!exchange.sentLarge || takesAnother(exchange))) {
       exchange.sentLarge = false;
       if (budget.hasRoom(bytes)) {
         return true;
@@ -134,10 +134,10 @@ public final class Outbox extends ReadyTask {
     try {
       int end = CallFrames.Header.put(frame, START, type, route.id(), demand, timeoutNs, metadata);
       if (request != null) {
-        end = route.input().put(request, frame, end, maxMessageBytes);
-        route.input().noteSize(end);
+        end = encode(exchange, frame, end, route.input(), request);
+        route.input().noteSize(Math.abs(end));
       }
-      if (trySend(exchange, frame, end - START)) {
+      if (end < 0 || trySend(exchange, frame, end - START)) {
         onWorkSent();
       } else {
         hold(exchange, frame, end - START);
@@ -156,9 +156,15 @@ public final class Outbox extends ReadyTask {
     ExpandableArrayBuffer frame = scratch.borrow();
     try {
       int offset = CallFrames.putType(frame, START, type);
-      int length = format.put(message, frame, offset, maxMessageBytes) - START;
+      int end = encode(exchange, frame, offset, format, message);
+      int length = Math.abs(end) - START;
       boolean asked = type == CallFrames.NEXT;
-      if (isToBeLent(frame, length)) {
+      if (end < 0 || length > maxClaimBytes) {
+        format.noteSize(length);
+      }
+      if (end < 0) {
+        return length;
+      } else if (isToBeLent(frame, length)) {
         requireRoom(frame.capacity(), asked);
         send(exchange, frame, START + length);
       } else if (!trySend(exchange, frame, length)) {
@@ -258,6 +264,49 @@ public final class Outbox extends ReadyTask {
     owner.abort(RdmaException.of(error));
   }
 
+  /**
+   * Adds a message to a frame, and returns the frame's end. That is negated if the message was
+   * expected to be large, was written into the transport's memory, and so is sent.
+   */
+  private <T> int encode(
+      Exchange exchange,
+      ExpandableArrayBuffer frame,
+      int offset,
+      MessageFormat<T> format,
+      T message) {
+    int room = format.roomFor(message);
+    return room > maxClaimBytes && claim(exchange, offset - START + Math.min(room, maxMessageBytes))
+        ? encodeInPlace(exchange, frame, offset, format, message)
+        : format.put(message, frame, offset, maxMessageBytes);
+  }
+
+  private boolean claim(Exchange exchange, int length) {
+    return !full && exchange.backlog == null && inPlace.claim(exchange.id, length);
+  }
+
+  private <T> int encodeInPlace(
+      Exchange exchange,
+      ExpandableArrayBuffer frame,
+      int offset,
+      MessageFormat<T> format,
+      T message) {
+    int waitingBefore = waiting.size();
+    full = true; // For a codec that itself makes a call.
+    try {
+      int end = inPlace.write(frame, offset, format, message);
+      if (!inPlace.wasSent()) {
+        return end;
+      }
+      exchange.onSent(end - START, maxClaimBytes);
+      return -end;
+    } finally {
+      full = false;
+      if (waiting.size() > waitingBefore) {
+        loop.schedule(this);
+      }
+    }
+  }
+
   private void onWorkSent() {
     if (++workSent % CALLS_PER_FLUSH == 0) {
       connection.flush();
@@ -320,7 +369,7 @@ public final class Outbox extends ReadyTask {
         };
     if (connection.lend(exchange.id, frame, offset, length, onReturn) == OfferResult.ACCEPTED) {
       budget.lend(bytes);
-      exchange.sentLarge = true;
+      exchange.onSent(length, maxClaimBytes);
       return true;
     }
     full = !takes(CallFrames.CONTROL_STREAM);
@@ -330,7 +379,7 @@ public final class Outbox extends ReadyTask {
   private boolean offer(Exchange exchange, DirectBuffer buffer, int offset, int length) {
     try {
       if (connection.offer(exchange.id, buffer, offset, length) == OfferResult.ACCEPTED) {
-        exchange.sentLarge = length > maxClaimBytes;
+        exchange.onSent(length, maxClaimBytes);
         return true;
       }
     } catch (RdmaException noHeap) {
@@ -351,11 +400,16 @@ public final class Outbox extends ReadyTask {
   }
 
   private boolean takes(int stream) {
-    if (connection.tryClaim(stream, 1, probe) != OfferResult.ACCEPTED) {
-      return false;
+    return inPlace.fits(stream, 1);
+  }
+
+  /** A message that is made only once it has room is written in place. */
+  private boolean takesAnother(Exchange exchange) {
+    try {
+      return inPlace.fits(exchange.id, exchange.lastBytes);
+    } catch (RdmaException noMemory) {
+      return takes(exchange.id); // The next message will say so, if it is as large.
     }
-    probe.abort();
-    return true;
   }
 
   private void requireRoom(int bytes, boolean asked) {

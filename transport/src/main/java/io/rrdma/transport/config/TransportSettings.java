@@ -20,6 +20,9 @@ import java.util.List;
 public final class TransportSettings {
   private static final List<Setting<?>> ALL = new ArrayList<>();
 
+  /** Enough for one host to have a longest message, and a few beside it. */
+  private static final long OFF_HEAP_BYTES = Math.max(Heap.BYTES / 2, 80 << 20);
+
   public static final Setting<Integer> LOOPS = add(Setting.count("loops", 1, 1, 256));
   public static final Setting<Integer> WINDOW =
       add(Setting.count("window", 16, Hello.MIN_WINDOW, Hello.MAX_WINDOW));
@@ -30,7 +33,13 @@ public final class TransportSettings {
           Setting.bytes(
               "maxMessageBytes", 64 << 20, Hello.MIN_BUFFER_BYTES, Hello.MAX_MESSAGE_BYTES));
   public static final Setting<Long> MAX_REASSEMBLY_BYTES =
-      add(Setting.bytes("maxReassemblyBytes", Heap.BYTES / 2, 0, Long.MAX_VALUE));
+      add(Setting.bytes("maxReassemblyBytes", OFF_HEAP_BYTES, 0, Long.MAX_VALUE));
+  public static final Setting<Long> MAX_KEPT_BYTES =
+      add(Setting.bytes("maxKeptBytes", OFF_HEAP_BYTES, 0, Long.MAX_VALUE));
+  public static final Setting<Long> MAX_SHARED_BYTES =
+      add(Setting.bytes("maxSharedBytes", OFF_HEAP_BYTES, 0, Long.MAX_VALUE));
+  public static final Setting<Long> MAX_WINDOW_BYTES =
+      add(Setting.bytes("maxWindowBytes", Math.min(Heap.BYTES / 4, 64 << 20), 0, 1L << 34));
   public static final Setting<Integer> MAX_CONNECTIONS =
       add(Setting.count("maxConnections", 512, 1, WorkId.MAX_CONNECTIONS));
   public static final Setting<Integer> MAX_OPERATIONS =
@@ -65,6 +74,9 @@ public final class TransportSettings {
   public final int bufferBytes;
   public final int maxMessageBytes;
   public final long maxReassemblyBytes;
+  public final long maxKeptBytes;
+  public final long maxSharedBytes;
+  public final long maxWindowBytes;
   public final int maxConnections;
   public final int maxOperations;
   public final int commandSlots;
@@ -84,6 +96,9 @@ public final class TransportSettings {
     bufferBytes = values.get(BUFFER_BYTES).intValue();
     maxMessageBytes = values.get(MAX_MESSAGE_BYTES).intValue();
     maxReassemblyBytes = values.get(MAX_REASSEMBLY_BYTES);
+    maxKeptBytes = values.get(MAX_KEPT_BYTES);
+    maxSharedBytes = values.get(MAX_SHARED_BYTES);
+    maxWindowBytes = values.get(MAX_WINDOW_BYTES);
     maxConnections = values.get(MAX_CONNECTIONS);
     maxOperations = values.get(MAX_OPERATIONS);
     commandSlots = values.get(COMMAND_SLOTS);

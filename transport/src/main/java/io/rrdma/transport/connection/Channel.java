@@ -26,12 +26,13 @@ final class Channel implements Agenda.Work {
   private final Outbound outbound;
   private final Inbound inbound;
   private final Operations operations;
+  private final Speaker speaker;
+  private final @Nullable Extension extension;
 
   /** What was thrown in the middle of a step, until the connection has been failed for it. */
   private @Nullable Throwable thrown;
 
   private long sendsAtLastFlush;
-  private boolean mustSpeak;
   private boolean stalled;
   private long stalledSinceNs;
 
@@ -47,12 +48,8 @@ final class Channel implements Agenda.Work {
     outbound = parts.outbound();
     inbound = parts.inbound();
     operations = parts.operations();
-  }
-
-  /** Sends something in this turn if a credit allows, so that the peer hears from this end. */
-  void speak() {
-    mustSpeak = true;
-    agenda.flushLater();
+    speaker = parts.speaker();
+    extension = parts.extension();
   }
 
   @Override
@@ -170,6 +167,9 @@ final class Channel implements Agenda.Work {
       readKept();
       outbound.endClaim();
     }
+    if (extension != null) {
+      extension.beforeProducing();
+    }
     if (agenda.becameWritable() && life.phase() == Phase.OPEN) {
       callbacks.onWritable();
     }
@@ -185,19 +185,24 @@ final class Channel implements Agenda.Work {
       sends.post();
       boolean operated = life.phase() != Phase.FAULTING && operations.post();
       credits.onReleased(link.release());
+      if (extension != null) {
+        extension.afterPosting();
+      }
       if (sends.hasUnposted() && life.phase().posts()) {
         outbound.endClaim();
         sends.post();
       }
       boolean spoke = credits.sends() != sendsAtLastFlush;
-      if (credits.mustReturn() || (mustSpeak && !spoke)) {
+      if (credits.mustReturn() || speaker.isOwing()) {
         sends.postEmpty();
       }
       shareFreedRoom();
-      mustSpeak &= credits.sends() == sendsAtLastFlush;
       sendsAtLastFlush = credits.sends();
       if (stalled != sends.lacksCredits()) {
         toggleStall();
+      }
+      if (stalled) {
+        credits.onStalled();
       }
       return operated || spoke;
     } catch (RdmaException e) {

@@ -11,15 +11,25 @@ import io.rrdma.transport.quota.Quota;
  *
  * @param arriving bounds the large messages that are partly received
  * @param unsent bounds the copies of large messages that are partly sent
+ * @param kept bounds the messages that the application keeps
+ * @param shared bounds the pools in which messages are sent on shm
  */
 public record Commons(
-    TransportSettings settings, Regions regions, Quota arriving, Quota unsent, ChoiceLog choices) {
+    TransportSettings settings,
+    Regions regions,
+    Quota arriving,
+    Quota unsent,
+    Quota kept,
+    Quota shared,
+    ChoiceLog choices) {
   public static Commons of(TransportSettings settings) {
     return new Commons(
         settings,
         new Regions(settings.engineOptions),
-        Quota.ofHeap(settings.maxReassemblyBytes),
-        Quota.ofHeap(Heap.BYTES / 8),
+        Quota.of(settings.maxReassemblyBytes),
+        Quota.of(Heap.BYTES / 8),
+        Quota.of(settings.maxKeptBytes),
+        Quota.of(settings.maxSharedBytes),
         new ChoiceLog());
   }
 }

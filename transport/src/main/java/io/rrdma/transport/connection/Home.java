@@ -2,9 +2,9 @@ package io.rrdma.transport.connection;
 
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.transport.device.LoopDevices;
-import io.rrdma.transport.flow.LargeMessagePool;
 import io.rrdma.transport.flow.Tally;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.report.ErrorLog;
 
 /**
@@ -17,6 +17,6 @@ public record Home(
     ConnectionManager manager,
     LoopDevices devices,
     ConnectionTable connections,
-    LargeMessagePool largeMessages,
+    RoomPool rooms,
     Tally tally,
     ErrorLog errors) {}

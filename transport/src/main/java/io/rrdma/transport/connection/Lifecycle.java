@@ -116,13 +116,13 @@ final class Lifecycle {
     Closing closer = new Closing(this, home);
     Parts made = Parts.of(home, kit, own, peer, callbacks, closer, remote);
     Channel channel = new Channel(this, closer, callbacks, tally, made);
-    heartbeats = new Heartbeats(home.loop(), made, own, peer, channel::speak, closer);
+    heartbeats = new Heartbeats(home.loop(), made, own, peer, made.speaker()::speak, closer);
     closer.attach(made, channel::readKept);
     made.agenda().assign(channel);
     closing = closer;
     parts = made;
     if (!accepted) {
-      channel.speak();
+      made.speaker().speak();
     }
   }
 
@@ -213,6 +213,9 @@ final class Lifecycle {
     RdmaException cause = endedBy;
     if (parts != null) {
       parts.reassembler().clear();
+      if (parts.extension() != null) {
+        parts.extension().close();
+      }
       if (freed) {
         parts.link().close();
       }

@@ -11,17 +11,18 @@ import io.rrdma.transport.Access;
 import io.rrdma.transport.Claim;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
+import io.rrdma.transport.Loan;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.flow.ClaimedRoom;
-import io.rrdma.transport.flow.Outbound;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.LocalRegion;
 import io.rrdma.transport.memory.OperationChecks;
 import io.rrdma.transport.memory.Regions;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.room.KeptBytes;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
 import java.util.Objects;
@@ -79,20 +80,9 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
     Objects.requireNonNull(onReturn, "onReturn");
     Parts open = open();
     Objects.checkFromIndexSize(offset, length, buffer.capacity());
-    if (open == null) {
-      return life.refuse();
-    }
-    // Later returns are tasks, so that the application's code never runs in the middle of a step.
-    Outbound outbound = open.outbound();
-    boolean taken =
-        length > outbound.maxClaimBytes()
-            ? outbound.offerLarge(
-                stream, buffer, offset, length, () -> loop.schedule(ReadyTask.of(onReturn)))
-            : outbound.offer(stream, buffer, offset, length);
-    if (taken && !outbound.holds(stream)) {
-      onReturn.run();
-    }
-    return result(taken);
+    return open == null
+        ? life.refuse()
+        : result(open.outbound().lend(stream, buffer, offset, length, onReturn));
   }
 
   @Override
@@ -107,6 +97,13 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
     Parts open = open();
     ClaimedRoom room = (ClaimedRoom) claim.buffer();
     return open == null ? life.refuse() : result(open.outbound().tryClaim(stream, length, room));
+  }
+
+  @Override
+  public boolean keep(DirectBuffer buffer, int offset, int length, Loan loan) {
+    Parts parts = agreed();
+    Objects.checkFromIndexSize(offset, length, buffer.capacity());
+    return parts.keeper().keep(buffer, offset, length, (KeptBytes) loan.buffer());
   }
 
   @Override

@@ -244,7 +244,7 @@ final class Opening implements EngineChoice.Seeker {
     DeviceAttributes limits = on.device().attributes();
     return new Hello(
         Hello.VERSION,
-        Hello.FEATURES,
+        Objects.requireNonNull(kit).features(),
         settings.window,
         settings.bufferBytes,
         (int) settings.heartbeatTimeout.toMillis(),

@@ -5,7 +5,13 @@ import io.rrdma.transport.device.Endowment;
 import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.Fragmenter;
 import io.rrdma.transport.flow.Inbound;
+import io.rrdma.transport.flow.Keeper;
+import io.rrdma.transport.flow.LargeOutbound;
 import io.rrdma.transport.flow.Outbound;
+import io.rrdma.transport.flow.OwnWindow;
+import io.rrdma.transport.flow.PeerWindow;
+import io.rrdma.transport.flow.PoolReader;
+import io.rrdma.transport.flow.PoolWriter;
 import io.rrdma.transport.flow.Reassembler;
 import io.rrdma.transport.flow.SendQueue;
 import io.rrdma.transport.frame.Hello;
@@ -16,6 +22,10 @@ import io.rrdma.transport.memory.Grants;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.verbs.engine.SharedFiles;
+import java.util.Objects;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
 
 /** The parts of a connection whose two ends have agreed. */
 record Parts(
@@ -27,6 +37,9 @@ record Parts(
     Outbound outbound,
     Inbound inbound,
     Reassembler reassembler,
+    Keeper keeper,
+    Speaker speaker,
+    @Nullable Extension extension,
     Operations operations,
     Grants grants) {
   static final long HEAP_RETRY_NS = 2_000_000;
@@ -43,42 +56,75 @@ record Parts(
     Hello.Terms terms = own.agree(peer);
     Operations.Gear gear = kit.gear();
     Agenda agenda = gear.agenda();
-    Credits credits = new Credits(own.window(), peer.window());
+    Link link = kit.link();
+    boolean growing = (terms.features() & Hello.GROWING_WINDOW) != 0;
+    Credits credits = new Credits(own.window(), peer.window(), growing);
     WriteOrder writes = new WriteOrder();
-    var sends = new SendQueue(kit.link(), credits, writes, own.window(), terms.sendBytes());
+    var sends = new SendQueue(link, credits, writes, own.window(), terms.sendBytes());
+    var speaker = new Speaker(credits, sends, agenda, home.loop());
+    var keeper = new Keeper(home.rooms(), commons.kept());
+    Extension.Pools pools = null;
+    Extension.Windows windows = null;
+    if ((terms.features() & Hello.POOLS) != 0) {
+      Supplier<SharedFiles> files = () -> Objects.requireNonNull(link.files());
+      pools =
+          new Extension.Pools(
+              new PoolWriter(files, sends, agenda, commons.shared(), home.loop()),
+              new PoolReader(files, callbacks, keeper, speaker));
+    } else if (growing) {
+      windows =
+          new Extension.Windows(
+              new OwnWindow(link.receives(), credits, own.window(), terms.sendBytes()),
+              new PeerWindow(link.wideSends(), credits, sends, peer, speaker::speak, home.loop()),
+              speaker);
+    }
     LoopTimer retry = home.loop().timer(agenda::onRoomMade);
-    Runnable onNoHeap =
+    Runnable onNoRoom =
         () -> {
           if (!retry.isSet()) {
             retry.set(HEAP_RETRY_NS);
           }
         };
     Quota unsent = commons.unsent().hostPart(remote);
+    Quota copies = unsent.part(unsent.limit() / 8);
+    PoolWriter writer = pools == null ? null : pools.writer();
     var fragmenter =
-        new Fragmenter(sends, home.largeMessages(), peer.budgetBytes(), unsent, onNoHeap);
-    var reassembler =
-        new Reassembler(
-            callbacks,
-            home.largeMessages(),
+        new Fragmenter(sends, writer, peer.budgetBytes(), copies, home.loop()::schedule);
+    var large =
+        new LargeOutbound(sends, fragmenter, writer, home.rooms(), unsent, copies, onNoRoom);
+    var bounds =
+        new Reassembler.Bounds(
             commons.arriving().hostPart(remote),
             commons.arriving().limit(),
             terms.maxMessageBytes() + Hello.HEADROOM_BYTES,
             own.budgetBytes());
+    var reassembler = new Reassembler(callbacks, home.rooms(), keeper, bounds);
     return new Parts(
         terms,
         agenda,
-        kit.link(),
+        link,
         credits,
         sends,
         new Outbound(
             sends,
             fragmenter,
+            large,
             agenda,
             home.tally(),
             home.loop()::requireThread,
             terms.maxMessageBytes()),
-        new Inbound(callbacks, closer, credits, reassembler, own),
+        new Inbound(
+            callbacks,
+            closer,
+            credits,
+            reassembler,
+            pools == null ? null : pools.reader(),
+            windows == null ? null : windows.own(),
+            own),
         reassembler,
+        keeper,
+        speaker,
+        pools != null ? pools : windows,
         new Operations(
             gear, writes, callbacks, commons.settings().maxOperations, terms.readDepth()),
         new Grants(gear.device(), gear.domain(), gear.control(), callbacks));
@@ -86,8 +132,15 @@ record Parts(
 
   @Override
   public String toString() {
-    return "version=%d features=%x %s %s %s %s %s"
+    return "version=%d features=%x %s %s %s %s %s %s"
         .formatted(
-            terms.version(), terms.features(), credits, link, outbound, reassembler, operations);
+            terms.version(),
+            terms.features(),
+            credits,
+            link,
+            outbound,
+            reassembler,
+            operations,
+            extension == null ? "" : extension);
   }
 }

@@ -1,12 +1,16 @@
 package io.rrdma.transport.device;
 
+import io.rrdma.cm.Address;
 import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.frame.SendHeader;
 import io.rrdma.transport.link.BufferLink;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.memory.Control;
 import io.rrdma.transport.memory.LocalMemory;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
@@ -14,6 +18,7 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Pinning;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
@@ -23,6 +28,14 @@ import org.jspecify.annotations.Nullable;
 
 /** What one loop has on one device: a completion queue, and the memory that connections share. */
 final class DeviceContext {
+  /** How many times as many buffers a window may grow to. */
+  private static final int GROWTH = 16;
+
+  /** The same where every slot of a queue is locked memory, used or not. Such links are short. */
+  private static final int PINNED_GROWTH = 4;
+
+  private static final int MOST_WIDE_COMPLETIONS = 4096;
+
   private final LoopDevices all;
   private final TransportSettings settings;
   private final PollingLoop loop;
@@ -36,6 +49,9 @@ final class DeviceContext {
   private @Nullable CompletionQueue completions;
   private Device.@Nullable Registration events;
   private boolean failed;
+
+  /** The completion queue's room for wide buffers, of which the loop may have as many. */
+  private Quota wideEntries = Quota.of(0);
 
   DeviceContext(LoopDevices all, Device device, Executor controlCalls) {
     this.all = all;
@@ -78,11 +94,16 @@ final class DeviceContext {
   /** Returns the completion queue, which the first call makes. Part of a control call. */
   synchronized CompletionQueue open() {
     // The two spare connections' room is for the late completions of closed ones.
-    long wanted = (settings.maxConnections + settings.reservedConnections() + 2L) * entriesEach();
+    long needed = (settings.maxConnections + settings.reservedConnections() + 2L) * entriesEach();
+    long wide = Math.min(settings.maxWindowBytes, WindowMemory.allowance(device));
+    int extra =
+        (int) Math.min(MOST_WIDE_COMPLETIONS, wide / SendHeader.wideBytes(settings.bufferBytes));
+    long wanted = needed + extra;
     int entries = (int) Math.min(wanted, device.attributes().maxCompletionEntries());
     for (; completions == null; entries /= 2) {
       try {
         completions = device.createCompletionQueue(entries, loop::onNotification);
+        wideEntries = Quota.of(entries == wanted ? extra : 0);
       } catch (RdmaException e) {
         if (!isRefusal(e) || entries / 2 < entriesEach()) {
           throw e;
@@ -90,6 +111,21 @@ final class DeviceContext {
       }
     }
     return completions;
+  }
+
+  /** After {@link #open}, where a connection's windows get the memory to grow. */
+  synchronized WindowMemory newWindowMemory(
+      Control control, ProtectionDomain domain, Address peer) {
+    return new WindowMemory(
+        device, control, domain, all.windows.hostPart(peer), wideEntries.hostPart(peer));
+  }
+
+  /** After {@link #open}, how many wide buffers each direction of a connection may have. */
+  synchronized int mostWide() {
+    int window = settings.window;
+    int most = window * (device instanceof Pinning ? PINNED_GROWTH : GROWTH);
+    most = (int) Math.min(most, Math.min(wideEntries.limit(), Hello.MAX_WINDOW));
+    return most > window && sendDepth(most) <= device.attributes().maxQueueDepth() ? most : 0;
   }
 
   /**
@@ -104,7 +140,7 @@ final class DeviceContext {
         shared.grow();
       }
     }
-    int room = queue.capacity() / entriesEach();
+    int room = (queue.capacity() - (int) wideEntries.limit()) / entriesEach();
     if (users.size() > room) {
       throw new RdmaException(
           Reason.LIMIT_REACHED,

@@ -2,6 +2,7 @@ package io.rrdma.transport.device;
 
 import io.rrdma.cm.CmId;
 import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.link.BufferLink;
 import io.rrdma.transport.link.Link;
 import io.rrdma.transport.link.Requests;
@@ -14,6 +15,7 @@ import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.Capability;
+import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -34,7 +36,7 @@ public final class Endowment {
   private static final int WANTED_INLINE_BYTES = 256;
 
   /** What a connection's parts are built on. */
-  public record Kit(Link link, Operations.Gear gear) {}
+  public record Kit(Link link, Operations.Gear gear, int features) {}
 
   private final DeviceContext context;
   private final TransportSettings settings;
@@ -48,6 +50,8 @@ public final class Endowment {
   private @Nullable ProtectionDomain domain;
   private @Nullable QueuePair queuePair;
   private @Nullable Slab slab;
+  private @Nullable WindowMemory grown;
+  private int mostWide;
   private boolean sharesRing;
   private int number;
   private boolean destroying;
@@ -76,22 +80,34 @@ public final class Endowment {
     QueuePair pair = Objects.requireNonNull(queuePair);
     Slab own = Objects.requireNonNull(slab);
     number = pair.number();
-    var gear = new BufferLink.Gear(pair, own, memory.pool(), requests, agenda, settings.window);
+    ProtectionDomain reached = Objects.requireNonNull(domain);
+    grown = context.newWindowMemory(control, reached, id.remoteAddress());
+    var gear =
+        new BufferLink.Gear(
+            pair, own, memory.pool(), requests, agenda, settings.window, grown, mostWide);
     Link link =
         sharesRing
             ? new RingLink(gear, (SharedRing.Source) pair)
             : new BufferLink(gear, settings.window);
     link.release();
-    ProtectionDomain reached = Objects.requireNonNull(domain);
     return new Kit(
         link,
-        new Operations.Gear(id.device(), pair, reached, control, memory, own, requests, agenda));
+        new Operations.Gear(id.device(), pair, reached, control, memory, own, requests, agenda),
+        sharesRing ? Hello.POOLS : Hello.GROWING_WINDOW);
   }
 
   /** Starts to take the connection's buffers from the device. */
   public void destroy() {
     destroying = true;
-    control.submit(() -> destroyed = Teardown.close(queuePair) && Teardown.close(slab), _ -> {});
+    WindowMemory wide = grown;
+    control.submit(
+        () -> {
+          destroyed = Teardown.close(queuePair) && Teardown.close(slab);
+          if (destroyed && wide != null) {
+            wide.close();
+          }
+        },
+        _ -> {});
   }
 
   /**
@@ -125,7 +141,10 @@ public final class Endowment {
 
   private void create() {
     int window = settings.window;
-    var config = QueuePairConfig.of(context.open(), DeviceContext.sendDepth(window), window);
+    CompletionQueue completions = context.open();
+    mostWide = context.mostWide();
+    int depth = Math.max(window, mostWide);
+    var config = QueuePairConfig.of(completions, DeviceContext.sendDepth(depth), depth);
     ProtectionDomain own = context.openDomain(memory);
     domain = own;
     // No device says how much it can send inline, except by refusing.

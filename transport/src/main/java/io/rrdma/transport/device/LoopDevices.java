@@ -7,6 +7,7 @@ import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.memory.Control;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.SerialCalls;
@@ -26,6 +27,7 @@ public final class LoopDevices {
   final PollingLoop loop;
   final SpareMemory spares = new SpareMemory();
   final Requests requests;
+  final Quota windows;
 
   /** Any thread may read it. */
   final Set<SendPool> pools = ConcurrentHashMap.newKeySet();
@@ -38,6 +40,7 @@ public final class LoopDevices {
     this.settings = settings;
     this.loop = loop;
     this.pendingCalls = pendingCalls;
+    windows = Quota.of(settings.maxWindowBytes);
     requests = new Requests(Math.max(settings.window, Operations.SLOTS));
   }
 
@@ -57,6 +60,10 @@ public final class LoopDevices {
 
   public long countBuffers(ToIntFunction<SendPool> count) {
     return pools.stream().mapToLong(count::applyAsInt).sum();
+  }
+
+  public long countWindowBytes() {
+    return windows.used();
   }
 
   /** Frees everything, once no connection is left. */

@@ -2,6 +2,7 @@ package io.rrdma.transport.flow;
 
 import io.rrdma.verbs.driver.Copies;
 import java.nio.ByteBuffer;
+import java.util.Objects;
 import org.agrona.BufferUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
@@ -22,6 +23,10 @@ public final class ClaimedRoom extends UnsafeBuffer {
   }
 
   public void commit() {
+    commit(length);
+  }
+
+  public void commit(int used) {
     if (!open || source == null) {
       throw new IllegalStateException(
           "This claim has ended: commit once, after tryClaim and before the loop's turn ends");
@@ -32,7 +37,7 @@ public final class ClaimedRoom extends UnsafeBuffer {
       throw new IllegalStateException(
           "The claim's buffer wraps other memory, so nothing was sent: copy into it with putBytes");
     }
-    source.commitClaim(stream, length);
+    source.commitClaim(stream, Objects.checkIndex(used, length + 1));
   }
 
   public void abort() {

@@ -11,6 +11,7 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Takes a peer's sends apart. The peer is not trusted: a method that reads throws an {@link
@@ -34,13 +35,17 @@ public final class Inbound {
   private final Closer closer;
   private final Credits credits;
   private final Reassembler reassembler;
+  private final @Nullable PoolReader pools;
+  private final @Nullable OwnWindow window;
+  private final int ownWindow;
+  private final int bufferBytes;
   private final int maxSendBytes;
 
   /** Copies of the frames that came during a pause, so that they hold nothing of the link's. */
   private final Deque<UnsafeBuffer> kept = new ArrayDeque<>(0);
 
   private int keptOffset;
-  private long roomToKeep;
+  private long keptBytes;
   private boolean paused;
   private boolean pausable = true;
   private boolean finished;
@@ -50,13 +55,22 @@ public final class Inbound {
   private int plainLimit;
 
   public Inbound(
-      Receiver receiver, Closer closer, Credits credits, Reassembler reassembler, Hello own) {
+      Receiver receiver,
+      Closer closer,
+      Credits credits,
+      Reassembler reassembler,
+      @Nullable PoolReader pools,
+      @Nullable OwnWindow window,
+      Hello own) {
     this.receiver = receiver;
     this.closer = closer;
     this.credits = credits;
     this.reassembler = reassembler;
-    maxSendBytes = own.bufferBytes();
-    roomToKeep = (long) own.window() * maxSendBytes + MOST_KEPT_BEYOND_WINDOW;
+    this.pools = pools;
+    this.window = window;
+    ownWindow = own.window();
+    bufferBytes = own.bufferBytes();
+    maxSendBytes = Math.max(bufferBytes, window == null ? 0 : window.wideBytes());
     updatePlainLimit();
   }
 
@@ -67,7 +81,11 @@ public final class Inbound {
           "it sent " + length + " bytes, less than a header or more than a buffer holds");
     }
     Objects.checkFromIndexSize(offset, length, buffer.capacity());
-    credits.onReturned(Frames.credits(buffer, offset));
+    int header = Frames.credits(buffer, offset);
+    credits.onReturned(header);
+    if (window != null && !stopped) {
+      window.onSend(header, length, isBehind());
+    }
     int at = offset + Frames.SEND_HEADER_BYTES;
     int end = offset + length;
     at = kept.isEmpty() ? readFrames(buffer, at, end) : at;
@@ -102,7 +120,7 @@ public final class Inbound {
       if (keptOffset < frames.capacity()) {
         return;
       }
-      roomToKeep += frames.capacity();
+      keptBytes -= frames.capacity();
       kept.poll();
       credits.withholdAtMost(kept.size());
     }
@@ -131,7 +149,7 @@ public final class Inbound {
       }
       if (Frames.type(header) == Frames.MESSAGE && length <= plainLimit) {
         receiver.onMessage(Frames.stream(header), buffer, body, length);
-      } else if (stopped || (paused && Frames.type(header) < Frames.FINISH)) {
+      } else if (stopped || (paused && Frames.isMessage(Frames.type(header)))) {
         break;
       } else {
         readChecked(Frames.type(header), Frames.stream(header), buffer, body, length);
@@ -146,7 +164,7 @@ public final class Inbound {
   }
 
   private void readChecked(int type, int stream, UnsafeBuffer buffer, int body, int length) {
-    if (finished && type != Frames.FINISHED && type != Frames.FAULT && type != Frames.PADDING) {
+    if (finished && (Frames.isMessage(type) || type == Frames.FINISH)) {
       throw violation("it sent a frame of type " + type + " after it had finished");
     }
     switch (type) {
@@ -162,6 +180,9 @@ public final class Inbound {
         }
         reassembler.begin(stream, buffer.getInt(body, ByteOrder.LITTLE_ENDIAN));
       }
+      case Frames.POOL ->
+          pools(length == Frames.POOL_BYTES).onPool(buffer.getInt(body, ByteOrder.LITTLE_ENDIAN));
+      case Frames.POOLED -> readPooled(pools(length == Frames.POOLED_BYTES), stream, buffer, body);
       case Frames.DISCARD -> reassembler.discard(stream);
       case Frames.FINISH -> {
         if (!reassembler.isEmpty()) {
@@ -184,9 +205,26 @@ public final class Inbound {
     }
   }
 
+  private void readPooled(PoolReader reader, int stream, UnsafeBuffer buffer, int body) {
+    int offset = buffer.getInt(body, ByteOrder.LITTLE_ENDIAN);
+    int length = buffer.getInt(body + Integer.BYTES, ByteOrder.LITTLE_ENDIAN);
+    long ticket = buffer.getLong(body + 2 * Integer.BYTES, ByteOrder.LITTLE_ENDIAN);
+    reassembler.admit(stream, length);
+    reader.onMessage(stream, offset, length, ticket, reassembler.wants(stream, length));
+  }
+
+  private PoolReader pools(boolean wellFormed) {
+    if (pools == null || !wellFormed) {
+      throw violation("it sent a frame about a pool that is malformed, or was not agreed on");
+    }
+    return pools;
+  }
+
   private void keep(UnsafeBuffer buffer, int offset, int length) {
-    roomToKeep -= length;
-    if (roomToKeep < 0) {
+    keptBytes += length;
+    int widest = credits.widestWindow();
+    long windowBytes = (long) widest * (widest > ownWindow ? maxSendBytes : bufferBytes);
+    if (keptBytes > windowBytes + MOST_KEPT_BEYOND_WINDOW) {
       throw violation(
           "it went on sending to a connection that is paused: upgrade it, or pause less");
     }

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Outbound {
   private final SendQueue queue;
   private final Fragmenter fragmenter;
+  private final LargeOutbound large;
   private final Agenda agenda;
   private final Tally tally;
   private final Runnable requireLoop;
@@ -32,17 +33,20 @@ public final class Outbound {
 
   private @Nullable ClaimedRoom claim;
   private boolean claimed;
+  private boolean claimedLarge;
   private boolean fragmentsTurn;
 
   public Outbound(
       SendQueue queue,
       Fragmenter fragmenter,
+      LargeOutbound large,
       Agenda agenda,
       Tally tally,
       Runnable requireLoop,
       int maxMessageBytes) {
     this.queue = queue;
     this.fragmenter = fragmenter;
+    this.large = large;
     this.agenda = agenda;
     this.tally = tally;
     this.requireLoop = requireLoop;
@@ -69,8 +73,8 @@ public final class Outbound {
       queue.put(Frames.MESSAGE, stream, buffer, offset, length);
     } else if (length <= joinBytes && queue.sendAlone(stream, buffer, offset, length)) {
       agenda.flushLater();
-    } else if (length > maxClaimBytes) {
-      return offerLarge(stream, buffer, offset, length, null);
+    } else if (length > maxClaimBytes && isLarge(length)) {
+      return offerLarge(stream, buffer, offset, length);
     } else if (reserve(stream, length)) {
       queue.put(Frames.MESSAGE, stream, buffer, offset, length);
     } else {
@@ -80,11 +84,24 @@ public final class Outbound {
     return true;
   }
 
-  /** For a message over {@link #maxClaimBytes}, as {@link Fragmenter#offer}. */
-  public boolean offerLarge(
-      int stream, DirectBuffer buffer, int offset, int length, @Nullable Runnable onReturn) {
-    prepareFor(length);
-    return answer(fragmenter.offer(stream, buffer, offset, length, onReturn), length);
+  /** Runs {@code onReturn} at once, unless a part of the message has to wait where it is. */
+  public boolean lend(int stream, DirectBuffer buffer, int offset, int length, Runnable onReturn) {
+    boolean taken;
+    if (length <= maxClaimBytes || !isLarge(length)) {
+      taken = offer(stream, buffer, offset, length);
+    } else if (openLarge(stream, length, LargeOutbound.Use.LEND)) {
+      large.borrow(buffer, offset, length, onReturn);
+      if (commitLarge(stream, length)) {
+        return true;
+      }
+      taken = true;
+    } else {
+      taken = false;
+    }
+    if (taken) {
+      onReturn.run();
+    }
+    return taken;
   }
 
   public boolean offer(int stream, DirectBuffer[] parts, int count) {
@@ -92,10 +109,16 @@ public final class Outbound {
     for (int i = 0; i < count; i++) {
       sum += parts[i].capacity();
     }
-    prepareFor(sum);
-    int length = (int) sum;
-    if (length > maxClaimBytes) {
-      return answer(fragmenter.offer(stream, parts, count, length), length);
+    int length = (int) Math.min(sum, Integer.MAX_VALUE);
+    if (isLarge(sum)) {
+      if (!openLarge(stream, length, LargeOutbound.Use.OFFER)) {
+        return false;
+      }
+      for (int i = 0, at = 0; i < count; at += parts[i++].capacity()) {
+        large.write(at, parts[i], 0, parts[i].capacity());
+      }
+      commitLarge(stream, length);
+      return true;
     }
     if (!reserve(stream, length)) {
       return false;
@@ -104,7 +127,8 @@ public final class Outbound {
     for (int i = 0; i < count; at += parts[i++].capacity()) {
       Copies.unchecked(parts[i], 0, at, parts[i].capacity());
     }
-    return answer(true, length);
+    tally.onSent(length);
+    return true;
   }
 
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
@@ -115,16 +139,17 @@ public final class Outbound {
     if (length < 0) {
       throw new IllegalArgumentException("A claim's length is negative: " + length);
     }
-    if (length > maxClaimBytes) {
-      throw new RdmaException(
-          Reason.MESSAGE_TOO_LARGE,
-          "A claim of %d bytes exceeds the %d that fit a buffer: use offer, or raise bufferBytes at both ends"
-              .formatted(length, maxClaimBytes));
+    if (length > maxClaimBytes && isLarge(length)) {
+      claimed = claimedLarge = openLarge(stream, length, LargeOutbound.Use.CLAIM);
+      if (claimed) {
+        wanted.open(this, stream, large.memory(), large.address(), length);
+      }
+    } else if (reserve(stream, length)) {
+      claimed = true;
+      wanted.open(this, stream, queue.memory(), queue.body(), length);
     }
-    claimed = reserve(stream, length);
     if (claimed) {
       joinBytes = -1;
-      wanted.open(this, stream, queue.memory(), queue.body(), length);
       if (claim != wanted) {
         claim = wanted;
       }
@@ -134,7 +159,11 @@ public final class Outbound {
 
   /** Gives up the stream's large message, and returns whether there was one. */
   public boolean discard(int stream) {
-    return fragmenter.discard(stream) && agenda.answer(true);
+    boolean found = fragmenter.discard(stream);
+    if (found) {
+      agenda.onRoomMade();
+    }
+    return found;
   }
 
   /** Adds a frame of the closing handshake, if there is room. */
@@ -146,11 +175,6 @@ public final class Outbound {
     return true;
   }
 
-  /** Whether the stream has a large message that is not yet sent in full. */
-  public boolean holds(int stream) {
-    return fragmenter.holds(stream);
-  }
-
   public boolean hasLargeMessages() {
     return !fragmenter.isEmpty();
   }
@@ -158,7 +182,9 @@ public final class Outbound {
   /** Fills the room that there is with fragments. */
   public void pump() {
     endClaim();
-    fragmenter.pump(Integer.MAX_VALUE);
+    if (!fragmenter.isEmpty() && fragmenter.pump(Integer.MAX_VALUE)) {
+      agenda.onRoomMade();
+    }
   }
 
   /** Gives every second freed room to the large messages, so that small ones cannot starve them. */
@@ -183,6 +209,10 @@ public final class Outbound {
       claim.end();
       claimed = false;
     }
+    if (claimedLarge) {
+      claimedLarge = false;
+      large.abort();
+    }
     joinBytes = fragmenter.isEmpty() ? maxClaimBytes : -1;
   }
 
@@ -199,8 +229,16 @@ public final class Outbound {
   }
 
   void commitClaim(int stream, int length) {
-    abortClaim();
-    queue.commit(Frames.MESSAGE, stream, length);
+    requireLoop.run();
+    if (!claimedLarge) {
+      queue.commit(Frames.MESSAGE, stream, length);
+    } else if (length <= maxClaimBytes && queue.reserve(length)) {
+      Copies.unchecked(large.address(), queue.commit(Frames.MESSAGE, stream, length), length);
+    } else {
+      claimedLarge = false;
+      large.commit(stream, length);
+    }
+    endClaim();
     tally.onSent(length);
   }
 
@@ -214,23 +252,38 @@ public final class Outbound {
     return agenda.answer(!fragmenter.holds(stream) && queue.reserve(length));
   }
 
-  private boolean answer(boolean taken, int length) {
-    endClaim();
-    if (taken) {
-      tally.onSent(length);
+  private boolean offerLarge(int stream, DirectBuffer buffer, int offset, int length) {
+    if (!openLarge(stream, length, LargeOutbound.Use.OFFER)) {
+      return false;
     }
-    return agenda.answer(taken);
+    large.write(0, buffer, offset, length);
+    commitLarge(stream, length);
+    return true;
   }
 
-  private void prepareFor(long length) {
+  private boolean openLarge(int stream, int length, LargeOutbound.Use use) {
     requireNoClaim();
-    agenda.flushLater(); // Even an offer that throws may have opened a send.
+    agenda.flushLater(); // Even an offer that is refused may have opened a send.
+    return agenda.answer(large.open(stream, length, use));
+  }
+
+  /** Returns whether the message still needs the bytes that it has borrowed. */
+  private boolean commitLarge(int stream, int length) {
+    boolean borrowing = large.commit(stream, length);
+    endClaim();
+    tally.onSent(length);
+    return borrowing;
+  }
+
+  /** Whether a message exceeds a send. Throws if it exceeds the limit. */
+  private boolean isLarge(long length) {
     if (length > limitBytes) {
       throw new RdmaException(
           Reason.MESSAGE_TOO_LARGE,
           "A message of %d bytes exceeds the limit of %d: send less, or raise maxMessageBytes at both ends"
               .formatted(length, maxMessageBytes));
     }
+    return length > queue.maxBody();
   }
 
   private void requireNoClaim() {

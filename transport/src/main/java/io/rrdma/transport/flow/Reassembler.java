@@ -3,54 +3,66 @@ package io.rrdma.transport.flow;
 import static io.rrdma.transport.frame.Frames.violation;
 
 import io.rrdma.transport.frame.Frames;
-import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.transport.room.Room;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.RdmaException;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Deque;
 import java.util.List;
 import org.agrona.DirectBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Puts a peer's large messages together. A message's room grows with the bytes that have arrived,
- * whatever length it announced. One that finds no room is counted off and dropped.
+ * Puts a peer's large messages together, each in a room. A message is charged with the bytes that
+ * have arrived, whatever length it announced. One that finds no room is counted off and dropped.
  */
 public final class Reassembler {
-  /** Room grows by this factor, so that a message is copied a third of its length in all. */
+  /** A message is charged up to this many times what has arrived, so that it seldom is. */
   private static final int GROWTH = 4;
 
-  /** A spare costs nothing to take, so it may be this many times what has arrived. */
-  private static final long SPARE_FACTOR = 256;
-
-  private static final int FIRST_ROOM_BYTES = 4096;
-
-  private final Receiver receiver;
-  private final LargeMessagePool pool;
-  private final Quota quota;
-  private final long maxReassemblyBytes;
-  private final int maxMessageBytes;
-  private final int budgetBytes;
-  private final List<LargeMessage> messages = new ArrayList<>(0);
-  private long announcedBytes;
-  private long allowedBytes = Long.MAX_VALUE;
+  private static final int FIRST_CHARGE_BYTES = 4096;
 
   /**
-   * Makes an empty one.
+   * The bounds of what arrives.
    *
    * @param quota the part of {@code maxReassemblyBytes} that the peer's host has
    */
-  public Reassembler(
-      Receiver receiver,
-      LargeMessagePool pool,
-      Quota quota,
-      long maxReassemblyBytes,
-      int maxMessageBytes,
-      int budgetBytes) {
+  public record Bounds(
+      Quota quota, long maxReassemblyBytes, int maxMessageBytes, int budgetBytes) {}
+
+  /** A message under way. One object serves many, one after another. */
+  private static final class Arriving {
+    int stream;
+    int length;
+    int position;
+
+    /** Heartbeat ticks since its last fragment came. */
+    int stalledTicks;
+
+    int chargedBytes;
+
+    /** Null if it is dropped. */
+    @Nullable Room room;
+  }
+
+  private final Receiver receiver;
+  private final RoomPool rooms;
+  private final Keeper keeper;
+  private final Bounds bounds;
+  private final Quota quota;
+  private final List<Arriving> messages = new ArrayList<>(0);
+  private final Deque<Arriving> spares = new ArrayDeque<>(0);
+  private long announcedBytes;
+  private long allowedBytes = Long.MAX_VALUE;
+
+  public Reassembler(Receiver receiver, RoomPool rooms, Keeper keeper, Bounds bounds) {
     this.receiver = receiver;
-    this.pool = pool;
-    this.quota = quota;
-    this.maxReassemblyBytes = maxReassemblyBytes;
-    this.maxMessageBytes = maxMessageBytes;
-    this.budgetBytes = budgetBytes;
+    this.rooms = rooms;
+    this.keeper = keeper;
+    this.bounds = bounds;
+    quota = bounds.quota;
   }
 
   /** Drops any message with which the lengths of those under way would exceed this. */
@@ -79,7 +91,7 @@ public final class Reassembler {
   }
 
   int maxMessageBytes() {
-    return maxMessageBytes;
+    return bounds.maxMessageBytes;
   }
 
   boolean isEmpty() {
@@ -88,7 +100,7 @@ public final class Reassembler {
 
   /** Checks a message's length, and that it does not pass its stream's large one. */
   void admit(int stream, int length) {
-    if (length < 0 || length > maxMessageBytes) {
+    if (length < 0 || length > bounds.maxMessageBytes) {
       throw violation("it sent a message of " + length + " bytes, over the agreed limit");
     }
     if (announcedBytes > 0 && indexOf(stream) >= 0) {
@@ -96,49 +108,63 @@ public final class Reassembler {
     }
   }
 
+  /** Whether a large message is within this end's limits. If not, it is reported as dropped. */
+  boolean wants(int stream, int length) {
+    if (announcedBytes + length > allowedBytes) {
+      report(stream, length, "it takes only " + allowedBytes + " until it has admitted the sender");
+    } else if (length > bounds.maxReassemblyBytes) {
+      reportFull(stream, length);
+    } else {
+      return true;
+    }
+    return false;
+  }
+
   void begin(int stream, int length) {
     admit(stream, length);
     if (length == 0
-        || announcedBytes + length > budgetBytes
+        || announcedBytes + length > bounds.budgetBytes
         || messages.size() == Frames.MAX_LARGE_MESSAGES) {
       throw violation("it started a large message that is empty or exceeds its budget");
     }
-    boolean allowed = announcedBytes + length <= allowedBytes;
-    LargeMessage message =
-        allowed && length <= maxReassemblyBytes ? takeRoom(length, 1) : new LargeMessage(0);
-    messages.add(message.start(stream, length));
+    boolean wanted = wants(stream, length);
+    Arriving message = spares.isEmpty() ? new Arriving() : spares.pop();
+    message.stream = stream;
+    message.length = length;
+    message.position = message.stalledTicks = 0;
+    messages.add(message);
     announcedBytes += length;
-    if (!allowed) {
-      drop(message, "it takes only " + allowedBytes + " until it has admitted the sender");
-    } else {
-      charge(message);
+    if (wanted && charge(message, 1)) {
+      try {
+        message.room = rooms.take(length);
+      } catch (RdmaException noMemory) {
+        free(message);
+        report(stream, length, String.valueOf(noMemory.getMessage()));
+      }
     }
   }
 
   void append(int stream, DirectBuffer buffer, int offset, int length) {
     int index = require(stream);
-    LargeMessage message = messages.get(index);
+    Arriving message = messages.get(index);
     if (length == 0 || length > message.length - message.position) {
       throw violation("it sent a fragment that is empty or runs past its message's end");
     }
     int end = message.position + length;
-    if (isKept(message) && end > message.bytes.capacity()) {
-      message = grow(index, end);
-    }
-    if (isKept(message)) {
-      message.bytes.putBytes(message.position, buffer, offset, length);
+    Room room = message.room;
+    if (room != null && (end <= message.chargedBytes || charge(message, end))) {
+      room.use(end);
+      room.bytes.putBytes(message.position, buffer, offset, length);
     }
     message.position = end;
     message.stalledTicks = 0;
     if (end == message.length) {
       remove(index);
-      try {
-        if (isKept(message)) {
-          receiver.onMessage(stream, message.bytes, 0, end);
-        }
-      } finally {
-        free(message);
+      room = message.room;
+      if (room != null && keeper.deliver(receiver, stream, room.bytes, 0, end, room, 0)) {
+        message.room = null;
       }
+      free(message);
     }
   }
 
@@ -146,78 +172,52 @@ public final class Reassembler {
     free(remove(require(stream)));
   }
 
-  /** Moves a message into room for at least so many bytes, or else drops it. */
-  private LargeMessage grow(int index, int needed) {
-    LargeMessage old = messages.get(index);
-    quota.add(-old.chargedBytes);
-    old.chargedBytes = 0;
-    LargeMessage grown = takeRoom(old.length, needed);
-    grown.start(old.stream, old.length).position = old.position;
-    messages.set(index, grown);
-    if (isKept(grown)) {
-      grown.bytes.putBytes(0, old.bytes, 0, old.position);
+  /** Charges a message with at least so many bytes, or else drops it. */
+  private boolean charge(Arriving message, int needed) {
+    int bytes = message.length;
+    while (bytes / GROWTH >= Math.max(needed, FIRST_CHARGE_BYTES)) {
+      bytes = Math.ceilDiv(bytes, GROWTH);
     }
-    charge(grown);
-    pool.release(old);
-    return grown;
+    quota.add(-message.chargedBytes);
+    message.chargedBytes = quota.fits(bytes) ? bytes : 0;
+    quota.add(message.chargedBytes);
+    if (message.chargedBytes == 0) {
+      free(message);
+      reportFull(message.stream, message.length);
+    }
+    return message.chargedBytes > 0;
   }
 
-  private void charge(LargeMessage message) {
-    if (isKept(message)) {
-      message.chargedBytes = Heap.footprint(Math.min(message.length, message.bytes.capacity()));
-      quota.add(message.chargedBytes);
-    } else {
-      drop(
-          message,
-          "raise its heap or maxReassemblyBytes (%d, of which the sender's host uses %d)"
-              .formatted(maxReassemblyBytes, quota.used()));
-    }
+  private void reportFull(int stream, int length) {
+    report(
+        stream,
+        length,
+        "raise its maxReassemblyBytes (%d, of which the sender's host uses %d)"
+            .formatted(bounds.maxReassemblyBytes, quota.used()));
   }
 
-  /** Returns a message with no room if there is none. */
-  private LargeMessage takeRoom(int length, int needed) {
-    int capacity = length;
-    while (capacity / GROWTH >= Math.max(needed, FIRST_ROOM_BYTES)) {
-      capacity = Math.ceilDiv(capacity, GROWTH);
-    }
-    LargeMessage room =
-        length <= SPARE_FACTOR * needed && fits(length)
-            ? pool.takeSpare(length, 2L * length)
-            : null;
-    if (room == null && fits(capacity)) {
-      room = pool.take(capacity);
-    }
-    return room != null ? room : new LargeMessage(0);
-  }
-
-  private boolean fits(int capacity) {
-    long bytes = Heap.footprint(capacity);
-    return quota.fits(bytes) && quota.fitsHeap(bytes);
-  }
-
-  private void drop(LargeMessage message, String why) {
+  private void report(int stream, int length, String why) {
     receiver.onDropped(
-        message.stream,
+        stream,
         new RdmaException(
             RdmaException.Reason.LIMIT_REACHED,
-            "The receiver has no room for a message of " + message.length + " bytes: " + why));
+            "The receiver has no room for a message of " + length + " bytes: " + why));
   }
 
-  private LargeMessage remove(int index) {
-    LargeMessage message = messages.remove(index);
+  private Arriving remove(int index) {
+    Arriving message = messages.remove(index);
     announcedBytes -= message.length;
+    spares.push(message);
     return message;
   }
 
-  private void free(LargeMessage message) {
-    if (isKept(message)) {
-      quota.add(-message.chargedBytes);
-      pool.release(message);
+  private void free(Arriving message) {
+    quota.add(-message.chargedBytes);
+    message.chargedBytes = 0;
+    if (message.room != null) {
+      message.room.release();
+      message.room = null;
     }
-  }
-
-  private static boolean isKept(LargeMessage message) {
-    return message.bytes.capacity() > 0;
   }
 
   private int require(int stream) {

@@ -16,7 +16,7 @@ public final class SendQueue {
   private final Link link;
   private final Credits credits;
   private final WriteOrder writes;
-  private final int capacity;
+  private final int narrowBytes;
 
   // The full sends that wait, oldest first. A barrier is how many writes must be posted before one.
   private final long[] addresses;
@@ -27,22 +27,29 @@ public final class SendQueue {
 
   // The open send.
   private long start = Link.NO_ROOM;
+  private int capacity;
   private int room;
   private long barrier;
   private int frames;
   private boolean alone;
+  private long sentBytes;
+
+  /** The count of sends that had been opened when the last fragment was put, and now. */
+  private long lastFragment;
+
+  private long opened;
 
   /**
    * Makes an empty queue.
    *
-   * @param window how many claims the link allows at most
-   * @param capacity the longest send, which fits a buffer at both ends
+   * @param window how many sends may wait
+   * @param capacity the longest send that is not wide, which fits a buffer at both ends
    */
   public SendQueue(Link link, Credits credits, WriteOrder writes, int window, int capacity) {
     this.link = link;
     this.credits = credits;
     this.writes = writes;
-    this.capacity = capacity;
+    this.capacity = narrowBytes = capacity;
     addresses = new long[BitUtil.findNextPositivePowerOfTwo(window)];
     lengths = new int[addresses.length];
     barriers = new long[addresses.length];
@@ -50,12 +57,7 @@ public final class SendQueue {
 
   /** Posts the sends that may leave. One that may not stays open, for later turns' frames. */
   public void post() {
-    for (int at = slot(head); head != tail && mayLeave(barriers[at]); at = slot(++head)) {
-      send(addresses[at], lengths[at]);
-    }
-    if (isBlank() || (head == tail && mayLeave(barrier))) {
-      seal();
-    }
+    sealAll();
     link.flush();
     alone = frames == 0 ? alone : frames == 1;
     frames = 0;
@@ -78,19 +80,58 @@ public final class SendQueue {
     return hasUnposted() && !credits.allowFrames();
   }
 
-  /** The longest body of one frame. */
+  /** Like {@link #post}, in the middle of a step, which a device's refusal must not break off. */
+  void postEarly() {
+    sealAll();
+    link.push();
+  }
+
+  int narrowBytes() {
+    return narrowBytes;
+  }
+
+  /** The bytes of all sends so far, but those of a message that went alone. */
+  long sentBytes() {
+    return sentBytes;
+  }
+
+  /** The longest body of one frame for now, which is more while sends are wide. */
   int maxBody() {
-    return capacity - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
+    return nextCapacity() - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
+  }
+
+  /** Wide sends of fragments do not pile up for credits, since small messages would wait behind. */
+  boolean takesFragments() {
+    return head == tail || link.wideBytes() == 0;
+  }
+
+  /**
+   * Whether a large message does not fit the wide sends now, but will once the fragments before it
+   * have left. Waiting for that saves a copy.
+   */
+  boolean willSoonTake(int length) {
+    int needed = length / maxBody() + 1;
+    int count = link.wideSends().count();
+    int underWay = count - link.wideRooms();
+    int room = Math.min(link.wideRooms(), credits.forFrames() + mostWaiting() - (tail - head));
+    return needed > room
+        && needed <= Math.min(count - 1, room + underWay)
+        && opened - lastFragment < underWay - 1;
   }
 
   /** Whether a frame of any length would find room. */
   boolean hasRoom() {
-    return isBlank() || link.hasRoom();
+    return isBlank() || mayOpen();
   }
 
   /** Makes room for a frame with a body of at least this length, if the link has any. */
   boolean reserve(int length) {
     return length <= reserved() || open();
+  }
+
+  /** Like {@link #reserve}, for a frame that a timer sends, and only if nothing else is to go. */
+  boolean reserveUnasked(int length) {
+    return !hasUnposted() && reserve(length);
   }
 
   /** After {@link #reserve}, the longest body that the next frame may have. */
@@ -123,6 +164,11 @@ public final class SendQueue {
     Copies.unchecked(source, offset, commit(type, stream, length), length);
   }
 
+  void putFragment(int stream, DirectBuffer source, int offset, int length) {
+    lastFragment = opened;
+    put(Frames.FRAGMENT, stream, source, offset, length);
+  }
+
   /**
    * Sends a turn's first message at once, if the last turn that had frames had just one. It would
    * have nothing to share a send with, and someone is waiting for it.
@@ -133,7 +179,7 @@ public final class SendQueue {
     }
     frames++;
     int bytes = Frames.SEND_HEADER_BYTES + Frames.HEADER_BYTES + length;
-    int returned = credits.spend();
+    int returned = credits.spendOnFrames();
     long send = link.claim(Frames.padded(bytes));
     Copies.unchecked(source, offset, send + bytes - length, length);
     Frames.putHeader(send + Frames.SEND_HEADER_BYTES, Frames.MESSAGE, stream, length);
@@ -155,14 +201,38 @@ public final class SendQueue {
   }
 
   private boolean open() {
-    if (!link.hasRoom()) {
+    if (!mayOpen()) {
       return false;
     }
     seal();
     barrier = writes.accepted;
+    capacity = nextCapacity();
     start = link.claim();
     room = capacity - Frames.SEND_HEADER_BYTES;
+    opened++;
     return true;
+  }
+
+  private boolean mayOpen() {
+    return tail - head < mostWaiting() && link.hasRoom();
+  }
+
+  /** One place is left for the open send. */
+  private int mostWaiting() {
+    return lengths.length - 1;
+  }
+
+  private int nextCapacity() {
+    return Math.max(narrowBytes, link.wideBytes());
+  }
+
+  private void sealAll() {
+    for (int at = slot(head); head != tail && mayLeave(barriers[at]); at = slot(++head)) {
+      send(addresses[at], lengths[at]);
+    }
+    if (isBlank() || (head == tail && mayLeave(barrier))) {
+      seal();
+    }
   }
 
   private void seal() {
@@ -183,7 +253,8 @@ public final class SendQueue {
   }
 
   private void send(long address, int length) {
-    link.post(Frames.finish(address, length, credits.spend()));
+    sentBytes += length;
+    link.post(Frames.finish(address, length, credits.spendOnFrames()));
   }
 
   private boolean mayLeave(long writesBefore) {

@@ -46,6 +46,15 @@ public final class Frames {
   /** Says nothing, and brings a send up to {@link #MIN_SEND_BYTES}. */
   public static final int PADDING = 8;
 
+  /** The sender's large messages will be in this file from now on. The body is its number, or 0. */
+  public static final int POOL = 9;
+
+  /** A whole message, which is in that pool. The body is its offset, its length and a ticket. */
+  public static final int POOLED = 10;
+
+  public static final int POOL_BYTES = Integer.BYTES;
+  public static final int POOLED_BYTES = 2 * Integer.BYTES + Long.BYTES;
+
   /** Wireshark takes a shorter send for a malformed RPC. A receiver accepts one all the same. */
   public static final int MIN_SEND_BYTES = 16;
 
@@ -66,6 +75,17 @@ public final class Frames {
 
   public static void putInt(long address, int value) {
     UnsafeApi.putInt(address, NATIVE ? value : Integer.reverseBytes(value));
+  }
+
+  public static void putPooled(long body, int offset, int length, long ticket) {
+    putInt(body, offset);
+    putInt(body + Integer.BYTES, length);
+    UnsafeApi.putLong(body + 2 * Integer.BYTES, NATIVE ? ticket : Long.reverseBytes(ticket));
+  }
+
+  /** Whether frames of a type are, or are a part of, a message. A pause holds those. */
+  public static boolean isMessage(int type) {
+    return type < FINISH || type == POOLED;
   }
 
   /** Writes a send's header, pads the send if it is too short, and returns its length. */

@@ -35,8 +35,11 @@ public record Hello(
 
   public static final int VERSION = 1;
 
-  /** The extensions that this release has: none yet. */
-  public static final int FEATURES = 0;
+  /** The feature of windows that grow, by way of the {@link SendHeader}. */
+  public static final int GROWING_WINDOW = 1;
+
+  /** The feature of large messages in shared memory: {@link Frames#POOL}, {@link Frames#POOLED}. */
+  public static final int POOLS = 2;
 
   public static final UUID ANY = new UUID(0, 0);
 

@@ -15,7 +15,6 @@ import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.Regions;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.poll.Watchdog;
-import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
@@ -41,7 +40,7 @@ public final class LoopGroup implements Transport {
   private final List<Worker> workers;
   private final LoopThreads first;
   private final Regions regions;
-  private final Quota arriving;
+  private final Commons commons;
 
   /** Completes if a loop cannot go on, which ends the others too. */
   private final CompletableFuture<RdmaException> failure = new CompletableFuture<>();
@@ -56,9 +55,8 @@ public final class LoopGroup implements Transport {
 
   public LoopGroup(
       TransportSettings settings, ThreadFactory factory, Supplier<List<Engine>> engines) {
-    Commons commons = Commons.of(settings);
+    commons = Commons.of(settings);
     regions = commons.regions();
-    arriving = commons.arriving();
     workers =
         Stream.generate(() -> new Worker(commons, engines, failure::complete))
             .limit(settings.loops)
@@ -150,9 +148,12 @@ public final class LoopGroup implements Transport {
   @Override
   public long count(Counter counter) {
     VarHandle.acquireFence();
-    return counter == Counter.REASSEMBLY_BYTES
-        ? arriving.used()
-        : workers.stream().mapToLong(worker -> worker.count(counter)).sum();
+    return switch (counter) {
+      case REASSEMBLY_BYTES -> commons.arriving().used();
+      case KEPT_BYTES -> commons.kept().used();
+      case SHARED_BYTES -> commons.shared().used();
+      default -> workers.stream().mapToLong(worker -> worker.count(counter)).sum();
+    };
   }
 
   @Override

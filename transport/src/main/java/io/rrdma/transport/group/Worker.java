@@ -12,11 +12,11 @@ import io.rrdma.transport.connection.ConnectionTable;
 import io.rrdma.transport.connection.Home;
 import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.device.LoopDevices;
-import io.rrdma.transport.flow.LargeMessagePool;
 import io.rrdma.transport.flow.Tally;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Engine;
@@ -57,9 +57,9 @@ final class Worker {
     connections = new ConnectionTable(settings, this::hold);
     devices = new LoopDevices(settings, loop, this::hold);
     ErrorLog errors = new ErrorLog(Connection.class);
-    home =
-        new Home(
-            commons, loop, manager, devices, connections, new LargeMessagePool(), tally, errors);
+    // A longest message may be on its way in each direction.
+    var rooms = new RoomPool(loop, 2L * settings.maxMessageBytes + (8 << 20));
+    home = new Home(commons, loop, manager, devices, connections, rooms, tally, errors);
   }
 
   @Nullable Connection connect(Address address, ConnectionHandler handler) {
@@ -93,6 +93,7 @@ final class Worker {
 
   void finish() {
     loop.finish();
+    home.rooms().close();
     Teardown.close(manager);
     loop.driver().close();
   }
@@ -118,7 +119,8 @@ final class Worker {
       case CONNECTIONS -> connections.size();
       case SEND_BUFFERS -> devices.countBuffers(SendPool::size);
       case SEND_BUFFERS_IN_USE -> devices.countBuffers(SendPool::inUse);
-      case REASSEMBLY_BYTES -> 0; // The loops share that limit.
+      case WINDOW_BYTES -> devices.countWindowBytes();
+      case REASSEMBLY_BYTES, KEPT_BYTES, SHARED_BYTES -> 0; // The loops share those limits.
     };
   }
 

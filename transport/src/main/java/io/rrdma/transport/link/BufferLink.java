@@ -4,14 +4,17 @@ import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.engine.SharedFiles;
 import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A link through registered buffers, as an adapter needs them. Sends take at most a window of
  * buffers. One of those is the connection's own, so that it can send whatever others hold of the
- * pool.
+ * pool. While there are wide buffers, sends take those instead.
  *
  * <pre>
  *   slab   | receive buffers | own send buffer | urgent sends |
@@ -25,6 +28,7 @@ public class BufferLink implements Link {
    * What a link is made of.
    *
    * @param slab at least {@link #slabBytes}
+   * @param mostWide how many wide buffers each direction may have
    */
   public record Gear(
       QueuePair queuePair,
@@ -32,7 +36,9 @@ public class BufferLink implements Link {
       SendPool pool,
       Requests requests,
       Agenda agenda,
-      int window) {}
+      int window,
+      WideBuffers.Supply supply,
+      int mostWide) {}
 
   private final QueuePair queuePair;
   private final Slab slab;
@@ -41,13 +47,16 @@ public class BufferLink implements Link {
   private final Runnable onPoolReady;
   private final long owner;
   private final int window;
-  private final int receives;
+  private final Receives receives;
+  private final WideBuffers wide;
   private final int bufferBytes;
   private final int inlineBytes;
   private final SendPool.Buffer own;
-  private final SendPool.Buffer[] buffers;
-  private final int[] lengths;
-  private final int mask;
+  private SendPool.Buffer[] buffers;
+  private int[] lengths;
+  private int mask;
+  private @Nullable RdmaException refusal;
+  private boolean refused;
   private boolean ownIsTaken;
 
   // Send buffers pass these marks in order.
@@ -59,12 +68,10 @@ public class BufferLink implements Link {
 
   private int urgentPosted;
   private int urgentCompleted;
-  private int nextReceive;
-  private int unposted;
 
   /** Makes a link whose receives the first {@link #release} posts. */
   public BufferLink(Gear gear, int receives) {
-    this.receives = receives;
+    this.receives = new Receives(gear, receives);
     queuePair = gear.queuePair;
     slab = gear.slab;
     pool = gear.pool;
@@ -78,7 +85,7 @@ public class BufferLink implements Link {
     mask = BitUtil.findNextPositivePowerOfTwo(window) - 1;
     buffers = new SendPool.Buffer[mask + 1];
     lengths = new int[mask + 1];
-    unposted = receives;
+    wide = new WideBuffers(gear.supply, gear.mostWide, onPoolReady);
   }
 
   public static int slabBytes(int receives, int bufferBytes) {
@@ -87,14 +94,46 @@ public class BufferLink implements Link {
 
   @Override
   public boolean hasRoom() {
-    return claimed - completed < window && (!ownIsTaken || pool.hasFreeOrTells(onPoolReady));
+    return wide.count() > 0
+        ? wideRooms() > 0
+        : claimed - completed < window && (!ownIsTaken || pool.hasFreeOrTells(onPoolReady));
+  }
+
+  @Override
+  public int wideBytes() {
+    return wide.count() > 0 ? wide.bufferBytes() : 0;
+  }
+
+  @Override
+  public int wideRooms() {
+    return Math.max(0, wide.count() - (claimed - completed));
+  }
+
+  @Override
+  public WideBuffers wideSends() {
+    return wide;
+  }
+
+  @Override
+  public Receives receives() {
+    return receives;
+  }
+
+  @Override
+  public @Nullable SharedFiles files() {
+    return null;
   }
 
   @Override
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   public long claim() {
-    SendPool.Buffer buffer = ownIsTaken ? pool.take() : own;
-    setOwnTaken(true);
+    SendPool.Buffer buffer;
+    if (wide.count() > 0) {
+      buffer = takeWide();
+    } else {
+      buffer = ownIsTaken ? pool.take() : own;
+      setOwnTaken(true);
+    }
     if (buffers[claimed++ & mask] != buffer) {
       buffers[(claimed - 1) & mask] = buffer;
     }
@@ -123,18 +162,31 @@ public class BufferLink implements Link {
       giveBack(buffers[completed++ & mask]);
     } else {
       lengths[posted++ & mask] = length;
+      if (length > bufferBytes) {
+        push(); // It is worth a post of its own, and its bytes are still in the cache.
+      }
     }
   }
 
-  /** Posts one chain, which costs an adapter one doorbell. */
   @Override
   public void flush() {
-    if (flushed != posted) {
-      for (int i = 0; flushed != posted; i++, flushed++) {
+    push();
+    if (refusal != null) {
+      RdmaException cause = refusal;
+      refusal = null;
+      throw cause;
+    }
+  }
+
+  /** Posts chains, each of which costs an adapter one doorbell. */
+  @Override
+  public void push() {
+    while (flushed != posted) {
+      for (int i = 0; flushed != posted && i < requests.longestChain(); i++, flushed++) {
         SendPool.Buffer buffer = buffers[flushed & mask];
         describe(i, WorkId.SEND, buffer.address(), lengths[flushed & mask], buffer.key());
       }
-      queuePair.post(requests.send(0));
+      postChain();
     }
   }
 
@@ -150,7 +202,7 @@ public class BufferLink implements Link {
   public void postUrgent() {
     describe(0, WorkId.URGENT, claimUrgent(), Frames.MIN_SEND_BYTES, slab.key);
     urgentPosted++;
-    queuePair.post(requests.send(0));
+    postChain();
   }
 
   @Override
@@ -171,40 +223,28 @@ public class BufferLink implements Link {
 
   @Override
   public int onReceived(long id, int immediate) {
-    unposted++;
-    return WorkId.slot(id) * bufferBytes;
+    return receives.onReceived(WorkId.slot(id));
   }
 
   @Override
   public void onReceiveFailed() {
-    unposted++;
+    receives.onFailed();
   }
 
   @Override
   public UnsafeBuffer received() {
-    return slab.bytes;
+    return receives.newest();
   }
 
   @Override
   public int release() {
-    int count = unposted;
-    for (int i = 0; i < count; i++) {
-      requests
-          .receive(i)
-          .receive(WorkId.of(owner, WorkId.RECEIVE, nextReceive))
-          .segment(slab.address + (long) nextReceive * bufferBytes, bufferBytes, slab.key);
-      nextReceive = nextReceive + 1 == receives ? 0 : nextReceive + 1;
-    }
-    unposted = 0;
-    if (count > 0) {
-      queuePair.post(requests.receive(0));
-    }
-    return count;
+    wide.trim();
+    return receives.repost();
   }
 
   @Override
   public boolean isIdle() {
-    return unposted == receives && flushed == completed && urgentPosted == urgentCompleted;
+    return receives.posted() == 0 && flushed == completed && urgentPosted == urgentCompleted;
   }
 
   @Override
@@ -229,6 +269,34 @@ public class BufferLink implements Link {
     return false;
   }
 
+  /** Nothing is posted after a refusal, since the peer would read it behind a gap. */
+  private void postChain() {
+    try {
+      if (!refused) {
+        queuePair.post(requests.send(0));
+      }
+    } catch (RdmaException e) {
+      refused = true;
+      refusal = e;
+      onPoolReady.run();
+    }
+  }
+
+  private SendPool.Buffer takeWide() {
+    if (claimed - completed > mask) {
+      SendPool.Buffer[] more = new SendPool.Buffer[2 * buffers.length];
+      int[] moreLengths = new int[more.length];
+      for (int i = completed; i != claimed; i++) {
+        more[i & (more.length - 1)] = buffers[i & mask];
+        moreLengths[i & (more.length - 1)] = lengths[i & mask];
+      }
+      buffers = more;
+      lengths = moreLengths;
+      mask = more.length - 1;
+    }
+    return wide.take();
+  }
+
   private void describe(int place, int kind, long address, int length, int key) {
     SendRequest request =
         requests.send(place).send(WorkId.of(owner, kind, 0)).segment(address, length, key);
@@ -241,6 +309,8 @@ public class BufferLink implements Link {
   private void giveBack(SendPool.Buffer buffer) {
     if (buffer == own) {
       setOwnTaken(false);
+    } else if (buffer.wideIndex() >= 0) {
+      wide.put(buffer);
     } else {
       pool.release(buffer);
     }

@@ -18,7 +18,7 @@ public final class FixedBuffer extends UnsafeBuffer {
     fixed = true;
   }
 
-  FixedBuffer(ByteBuffer bytes) {
+  public FixedBuffer(ByteBuffer bytes) {
     super(bytes);
     fixed = true;
   }

@@ -1,6 +1,8 @@
 package io.rrdma.transport.link;
 
+import io.rrdma.verbs.engine.SharedFiles;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a connection knows of its engine. It claims room for a send, fills it and posts it. A
@@ -12,6 +14,20 @@ public interface Link {
 
   /** Whether a claim would succeed. If not, a completion or a call to the agenda will follow. */
   boolean hasRoom();
+
+  /** The size of the next claim if it is a wide one, and else 0. */
+  int wideBytes();
+
+  /** How many wide claims would succeed. */
+  int wideRooms();
+
+  /** The buffers that make claims wide, while they are in service. */
+  WideBuffers wideSends();
+
+  Receives receives();
+
+  /** Null unless the two ends share memory. They must be connected. */
+  @Nullable SharedFiles files();
 
   /** Lends the room for one send, after {@link #hasRoom}, and returns its address. */
   long claim();
@@ -32,12 +48,16 @@ public interface Link {
    */
   void post(int length);
 
+  /** Throws if the device has refused a send, now or in an earlier call. */
   void flush();
+
+  /** Like {@link #flush}, but leaves a refusal to that. */
+  void push();
 
   /** The room for a shortest send that passes all other claims, or {@link #NO_ROOM}. */
   long claimUrgent();
 
-  /** Sends the urgent claim at once. */
+  /** Sends the urgent claim at once. A refusal is left to {@link #flush}. */
   void postUrgent();
 
   /** Takes the completion of a send. */

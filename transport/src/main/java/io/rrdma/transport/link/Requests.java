@@ -16,6 +16,10 @@ public final class Requests {
     Arrays.setAll(receives, _ -> new ReceiveRequest());
   }
 
+  int longestChain() {
+    return sends.length;
+  }
+
   /** The request at a place in the chain, linked behind the one that was described before it. */
   public SendRequest send(int place) {
     if (place > 0) {

@@ -1,6 +1,7 @@
 package io.rrdma.transport.link;
 
 import io.rrdma.verbs.driver.Copies;
+import io.rrdma.verbs.engine.SharedFiles;
 import io.rrdma.verbs.engine.SharedRing;
 import java.util.Objects;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -21,6 +22,11 @@ public final class RingLink extends BufferLink {
   public RingLink(Gear gear, SharedRing.Source source) {
     super(gear, 0);
     this.source = source;
+  }
+
+  @Override
+  public SharedFiles files() {
+    return ring().files();
   }
 
   @Override

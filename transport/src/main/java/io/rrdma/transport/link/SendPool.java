@@ -9,8 +9,12 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** The send buffers that connections take on top of their own one. */
 public final class SendPool {
-  /** One buffer, with what a work request needs to name it. */
-  public record Buffer(UnsafeBuffer bytes, long address, int key) {}
+  /**
+   * One buffer, with what a work request needs to name it.
+   *
+   * @param wideIndex its place among its {@link WideBuffers}, or -1 if it is not one of those
+   */
+  public record Buffer(UnsafeBuffer bytes, long address, int key, int wideIndex) {}
 
   final int bufferBytes;
   private final Runnable grow;

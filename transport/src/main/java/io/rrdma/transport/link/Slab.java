@@ -5,8 +5,10 @@ import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.SpareMemory;
+import io.rrdma.verbs.engine.Pages;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
+import java.util.function.Consumer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -19,12 +21,21 @@ public final class Slab implements AutoCloseable {
   public final int key;
   private final MemoryRegion region;
   private final MemorySegment memory;
-  private final SpareMemory spares;
+  private final Consumer<MemorySegment> recycler;
 
   /** Takes memory and registers it, which may block. */
   public Slab(ProtectionDomain domain, SpareMemory spares, int length) {
-    this.spares = spares;
-    memory = spares.take(length);
+    this(domain, spares.take(length), spares::give);
+  }
+
+  /** Registers memory that goes back to the system when it is recycled. */
+  public Slab(ProtectionDomain domain, Pages pages) {
+    this(domain, pages.memory(), _ -> pages.free());
+  }
+
+  private Slab(ProtectionDomain domain, MemorySegment memory, Consumer<MemorySegment> recycler) {
+    this.memory = memory;
+    this.recycler = recycler;
     bytes = new FixedBuffer(memory.asByteBuffer());
     try {
       region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
@@ -38,12 +49,17 @@ public final class Slab implements AutoCloseable {
 
   /** One of its buffers, for sending. */
   public SendPool.Buffer buffer(int offset, int length) {
-    return new SendPool.Buffer(new UnsafeBuffer(bytes, offset, length), address + offset, key);
+    return new SendPool.Buffer(new UnsafeBuffer(bytes, offset, length), address + offset, key, -1);
   }
 
-  /** Leaves the memory to the next slab, once this one is closed and the loop is done with it. */
+  SendPool.Buffer wideBuffer(int offset, int length, int index) {
+    var view = new FixedBuffer(memory.asSlice(offset, length).asByteBuffer());
+    return new SendPool.Buffer(view, address + offset, key, index);
+  }
+
+  /** Lets go of the memory, once this one is closed and the loop is done with it. */
   public void recycle() {
-    spares.give(memory);
+    recycler.accept(memory);
   }
 
   /** Deregisters the memory, which may block. */

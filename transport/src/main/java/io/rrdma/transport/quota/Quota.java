@@ -32,7 +32,7 @@ public final class Quota {
     this.heap = heap;
   }
 
-  /** A quota of things other than bytes. */
+  /** A quota of anything but the heap. */
   public static Quota of(long limit) {
     return new Quota(limit, null, null);
   }
@@ -104,6 +104,11 @@ public final class Quota {
   public boolean fits(long amount) {
     long before = used.get();
     return (before == 0 || amount <= limit - before) && (whole == null || whole.fits(amount));
+  }
+
+  /** Like {@link #fits}, with no exception for a quota that is unused. */
+  public boolean hasRoomFor(long amount) {
+    return amount <= limit - used.get() && (whole == null || whole.hasRoomFor(amount));
   }
 
   /** Whether bytes stay within what the library may take of the heap, and the heap is not short. */

@@ -28,7 +28,7 @@ class FlowTest implements Receiver {
 
   private final UnsafeBuffer rooms = new UnsafeBuffer(ByteBuffer.allocateDirect(WINDOW * BYTES));
   private final List<Integer> postedLengths = new ArrayList<>();
-  private final Credits credits = new Credits(WINDOW, WINDOW);
+  private final Credits credits = new Credits(WINDOW, WINDOW, false);
   private final WriteOrder writes = new WriteOrder();
   private final SendQueue queue = new SendQueue(link(), credits, writes, WINDOW, BYTES);
   private final Inbound inbound =
@@ -36,7 +36,9 @@ class FlowTest implements Receiver {
           this,
           null,
           credits,
-          new Reassembler(this, new LargeMessagePool(), Quota.of(0), 0, BYTES, BYTES),
+          new Reassembler(this, null, null, new Reassembler.Bounds(Quota.of(0), 0, BYTES, BYTES)),
+          null,
+          null,
           new Hello(1, 0, WINDOW, BYTES, 100, BYTES, BYTES, 0, Hello.ANY));
   private int claims;
   private int delivered;
@@ -133,6 +135,7 @@ class FlowTest implements Receiver {
                 switch (method.getName()) {
                   case "hasRoom" -> claims < WINDOW;
                   case "claim" -> rooms.addressOffset() + (long) claims++ * BYTES;
+                  case "wideBytes" -> 0;
                   case "abandon" -> claims--;
                   case "post" -> postedLengths.add((Integer) arguments[0]);
                   default -> null;

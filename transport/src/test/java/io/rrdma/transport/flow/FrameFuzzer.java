@@ -4,13 +4,20 @@ import io.rrdma.transport.frame.Directions;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
+import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.transport.room.Room;
+import io.rrdma.transport.room.RoomPool;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.Driver;
+import io.rrdma.verbs.engine.Pages;
+import io.rrdma.verbs.engine.SharedFiles;
 import java.io.IOException;
 import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.List;
 import java.util.UUID;
 import org.agrona.DirectBuffer;
@@ -21,12 +28,15 @@ import org.agrona.concurrent.UnsafeBuffer;
  * a byte that gives its length. It must be taken or refused as a protocol violation, read no byte
  * outside its send, deliver no byte that was not sent, and leave no memory held.
  */
-public final class FrameFuzzer implements Receiver, Inbound.Closer {
+public final class FrameFuzzer implements Receiver, Inbound.Closer, SharedFiles, PoolReader.Voice {
   private static final int MAX_MESSAGE_BYTES = 600;
   private static final int WINDOW = 4;
 
   /** Is replaced in every input, so that a message that holds it shows stale memory. */
   private static final byte STALE = (byte) 0xEE;
+
+  private static final RoomPool ROOMS =
+      new RoomPool(new PollingLoop(new Driver(), 2, 0, () -> true), 1 << 20);
 
   private final Quota limit = Quota.of(900);
   private Inbound reader;
@@ -48,7 +58,7 @@ public final class FrameFuzzer implements Receiver, Inbound.Closer {
     play(input);
   }
 
-  /** The first is a whole conversation of two messages. */
+  /** The first is a whole conversation of three messages. */
   static List<byte[]> seeds() {
     byte[] total = ByteBuffer.allocate(4).order(ByteOrder.LITTLE_ENDIAN).putInt(30).array();
     ByteBuffer sends = ByteBuffer.allocate(512).order(ByteOrder.LITTLE_ENDIAN);
@@ -58,6 +68,8 @@ public final class FrameFuzzer implements Receiver, Inbound.Closer {
     send(sends, Frames.MESSAGE, 3, new byte[5]);
     send(sends, Frames.DISCARD, 2, new byte[0]);
     send(sends, Frames.FRAGMENT, 1, new byte[20]);
+    send(sends, Frames.POOL, 0, new byte[] {0, 4, 0, 0});
+    send(sends, Frames.POOLED, 1, Arrays.copyOf(new byte[] {0, 1, 0, 0, 100}, Frames.POOLED_BYTES));
     send(sends, Frames.FINISH, 0, new byte[0]);
     send(sends, Frames.FINISHED, 0, new byte[0]);
     send(sends, Frames.FAULT, 0, new byte[] {1, 2, 'n', 'o'});
@@ -116,16 +128,39 @@ public final class FrameFuzzer implements Receiver, Inbound.Closer {
         "A fault can forge a log line");
   }
 
+  @Override
+  public Made make(int bytes) {
+    throw new AssertionError("A reader makes no pool");
+  }
+
+  @Override
+  public void withdraw(int number) {
+    throw new AssertionError("A reader has no pool");
+  }
+
+  /** A pool's number is its size, if that is small. */
+  @Override
+  public Pages adopt(int number) {
+    return number < 0 || number > 4096 ? null : Pages.allocate(number);
+  }
+
+  @Override
+  public void speakNow() {}
+
+  @Override
+  public void speakSoon() {}
+
   private void read(byte[] input) {
-    LargeMessagePool pool = new LargeMessagePool();
-    var used = pool.take(MAX_MESSAGE_BYTES);
+    Room used = ROOMS.take(MAX_MESSAGE_BYTES);
     used.bytes.setMemory(0, used.bytes.capacity(), STALE);
-    pool.release(used);
-    Reassembler reassembler =
-        new Reassembler(this, pool, limit, 900, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
-    Credits credits = new Credits(WINDOW, WINDOW);
+    used.release();
+    Keeper keeper = new Keeper(ROOMS, limit);
+    var bounds = new Reassembler.Bounds(limit, 900, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
+    Reassembler reassembler = new Reassembler(this, ROOMS, keeper, bounds);
+    PoolReader pools = new PoolReader(() -> this, this, keeper, this);
+    Credits credits = new Credits(WINDOW, WINDOW, input.length % 2 == 0);
     Hello own = new Hello(1, 0, WINDOW, 256, 100, MAX_MESSAGE_BYTES, 0, 0, Hello.ANY);
-    reader = new Inbound(this, this, credits, reassembler, own);
+    reader = new Inbound(this, this, credits, reassembler, pools, null, own);
     orRefused(
         () -> {
           for (int at = 0; at < input.length; ) {
@@ -148,6 +183,7 @@ public final class FrameFuzzer implements Receiver, Inbound.Closer {
           }
         });
     reassembler.clear();
+    pools.close();
     check(limit.used() == 0, "Reassembly memory is still held");
   }
 

@@ -12,7 +12,7 @@ import org.junit.jupiter.api.Test;
 class FrameFuzzerTest {
   @Test
   void theFirstSeedIsAValidConversation() {
-    assertEquals(2, FrameFuzzer.play(FrameFuzzer.seeds().getFirst()));
+    assertEquals(3, FrameFuzzer.play(FrameFuzzer.seeds().getFirst()));
   }
 
   @Test
@@ -22,7 +22,7 @@ class FrameFuzzerTest {
         byte[] flipped = seed.clone();
         flipped[bit / 8] ^= (byte) (1 << (bit % 8));
         FrameFuzzer.play(flipped);
-        assertTrue(FrameFuzzer.play(Arrays.copyOf(seed, bit / 8)) <= 2);
+        assertTrue(FrameFuzzer.play(Arrays.copyOf(seed, bit / 8)) <= 3);
       }
     }
   }

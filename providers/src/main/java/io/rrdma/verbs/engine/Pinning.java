@@ -1,0 +1,7 @@
+package io.rrdma.verbs.engine;
+
+/** A device whose queues and registered memory count against the limit on locked memory. */
+public interface Pinning {
+  /** That limit, or {@link Long#MAX_VALUE} if there is none. */
+  long lockableBytes();
+}

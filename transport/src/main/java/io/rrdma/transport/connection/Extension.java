@@ -1,0 +1,57 @@
+package io.rrdma.transport.connection;
+
+import io.rrdma.transport.flow.OwnWindow;
+import io.rrdma.transport.flow.PeerWindow;
+import io.rrdma.transport.flow.PoolReader;
+import io.rrdma.transport.flow.PoolWriter;
+
+/** How a connection carries more than its first window allows, if its two ends have a way. */
+sealed interface Extension {
+  /** Before the application is asked for more. */
+  default void beforeProducing() {}
+
+  /** When the turn's sends are posted, and its receives released. */
+  default void afterPosting() {}
+
+  void close();
+
+  /** On shm, large messages pass through memory that the two ends share. */
+  record Pools(PoolWriter writer, PoolReader reader) implements Extension {
+    @Override
+    public void beforeProducing() {
+      writer.look();
+    }
+
+    @Override
+    public void close() {
+      writer.close();
+      reader.close();
+    }
+
+    @Override
+    public String toString() {
+      return writer.toString();
+    }
+  }
+
+  /** Elsewhere, each direction's window grows. */
+  record Windows(OwnWindow own, PeerWindow peer, Speaker speaker) implements Extension {
+    @Override
+    public void afterPosting() {
+      boolean changed = own.onReposted();
+      if (peer.advance() || changed) {
+        speaker.speak();
+      }
+    }
+
+    @Override
+    public void close() {
+      peer.close();
+    }
+
+    @Override
+    public String toString() {
+      return own.toString();
+    }
+  }
+}

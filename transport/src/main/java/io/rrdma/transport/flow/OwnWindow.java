@@ -1,0 +1,101 @@
+package io.rrdma.transport.flow;
+
+import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.SendHeader;
+import io.rrdma.transport.link.Receives;
+
+/**
+ * Fits what this end promises to the peer's traffic. Under steady pressure it posts wide receives.
+ * It doubles them while this end spends much of its time waiting for sends that waited for its
+ * credits, and goes back to its own buffers when the peer gives them up.
+ */
+public final class OwnWindow {
+  /** So many windows of full sends, or so many sends that have waited, are steady pressure. */
+  private static final int STEADY = 4;
+
+  /** The window is too small if it left this end idle for more than this part of the time. */
+  private static final int IDLE_PART = 4;
+
+  private final Receives receives;
+  private final Credits credits;
+  private final int window;
+  private final int fullBytes;
+  private final int wideBytes;
+  private int pressure;
+  private int announced;
+
+  // The round that is being judged, which lasts a window of sends.
+  private int sends;
+  private long startNs;
+  private long starvedNs;
+
+  private long idleSinceNs;
+  private boolean reading;
+
+  public OwnWindow(Receives receives, Credits credits, int window, int sendBytes) {
+    this.receives = receives;
+    this.credits = credits;
+    this.window = window;
+    fullBytes = sendBytes / 2;
+    wideBytes = SendHeader.wideBytes(sendBytes);
+  }
+
+  /** After receives were posted. Returns whether the peer must be told of a change. */
+  public boolean onReposted() {
+    if (reading) {
+      reading = false;
+      idleSinceNs = System.nanoTime();
+    }
+    credits.onPosted(receives.posted());
+    if (receives.wide.count() == announced) {
+      return false;
+    }
+    announced = receives.wide.count();
+    credits.announce(announced);
+    idleSinceNs = startNs = System.nanoTime();
+    starvedNs = sends = pressure = 0;
+    return true;
+  }
+
+  @Override
+  public String toString() {
+    return "wideReceives=" + announced;
+  }
+
+  /** The longest send that the peer may have been promised. */
+  int wideBytes() {
+    return wideBytes;
+  }
+
+  /** Takes a send's header. {@code behind} is whether frames are waiting for this end. */
+  void onSend(int word, int length, boolean behind) {
+    boolean waited = (word & SendHeader.WAITED) != 0;
+    if ((word & SendHeader.GIVES_UP) != 0) {
+      receives.wide.giveUp();
+      pressure = 0;
+    } else if (behind) {
+      starvedNs = pressure = 0;
+    } else if (announced == 0) {
+      pressure += waited ? window : length > fullBytes ? 1 : 0;
+      if (pressure >= STEADY * window) {
+        pressure = 0;
+        receives.wide.growTo(window + window / 4, wideBytes);
+      }
+    } else if (length > Frames.MIN_SEND_BYTES) {
+      starvedNs += waited && !reading ? System.nanoTime() - idleSinceNs : 0;
+      reading = true;
+      if (++sends >= announced) {
+        judge();
+      }
+    }
+  }
+
+  private void judge() {
+    long nowNs = System.nanoTime();
+    if (starvedNs * IDLE_PART > nowNs - startNs) {
+      receives.wide.growTo(2 * announced, wideBytes);
+    }
+    startNs = nowNs;
+    starvedNs = sends = 0;
+  }
+}
