@@ -75,14 +75,14 @@ abstract class MeasureCommand implements Callable<Integer> {
   @Option(
       names = {"-t", "--depth", "--tx-depth"},
       paramLabel = "N",
-      description = "Operations in flight, for pipeline, load, read and write.")
+      description = "Operations in flight, for pipeline, threads, load, arrivals, read and write.")
   private @Nullable Integer depth;
 
   @Option(
       names = "--rate",
       paramLabel = "N",
       converter = Sizes.Count.class,
-      description = "Requests a second, for load. Default: 50k.")
+      description = "Requests a second, for load and arrivals. Default: 50k.")
   private long rate = 50_000;
 
   @Option(
@@ -131,11 +131,9 @@ abstract class MeasureCommand implements Callable<Integer> {
     if (idle != 0 && (peer != null || !target.api().equals("embedded"))) {
       throw CommandFailure.usage("--idle needs --api embedded");
     }
-    if (depth != null
-        && (workload == Workload.LATENCY
-            || workload == Workload.BLOCK
-            || workload == Workload.STREAM)) {
-      throw CommandFailure.usage("--depth is for pipeline, load, read and write");
+    if (depth != null && Job.of("", "", workload, 1).depth() == 1) {
+      throw CommandFailure.usage(
+          "--depth is for pipeline, threads, load, arrivals, read and write");
     }
     List<JsonObject> results = new ArrayList<>();
     for (int bytes :
@@ -176,64 +174,9 @@ abstract class MeasureCommand implements Callable<Integer> {
                 address == null ? target.localEngine() : address.scheme(),
                 workload,
                 bytes)
-            .withRate(workload == Workload.LOAD ? rate : 0)
+            .withRate(workload.scheduled() ? rate : 0)
             .withIdleConnections(idle);
     job = depth == null ? job : job.withDepth(depth);
     return peer == null ? job : job.forPeer(peer.strip().toLowerCase(Locale.ROOT));
-  }
-
-  @Command(name = "latency", description = "Round trips, one at a time.")
-  static final class Latency extends MeasureCommand {
-    Latency() {
-      super(Workload.LATENCY);
-    }
-  }
-
-  @Command(
-      name = "block",
-      description = "Round trips with block() from an application thread (--api flux).")
-  static final class Block extends MeasureCommand {
-    Block() {
-      super(Workload.BLOCK);
-    }
-  }
-
-  @Command(
-      name = "load",
-      description = "Round trips at a fixed rate, each timed from when it was due.")
-  static final class Load extends MeasureCommand {
-    Load() {
-      super(Workload.LOAD);
-    }
-  }
-
-  @Command(name = "pipeline", description = "Round trips, 64 in flight.")
-  static final class Pipeline extends MeasureCommand {
-    Pipeline() {
-      super(Workload.PIPELINE);
-    }
-  }
-
-  @Command(
-      name = "stream",
-      description = "Messages from the server, as fast as the client takes them.")
-  static final class Stream extends MeasureCommand {
-    Stream() {
-      super(Workload.STREAM);
-    }
-  }
-
-  @Command(name = "read", description = "One-sided reads of the server's memory.")
-  static final class Read extends MeasureCommand {
-    Read() {
-      super(Workload.READ);
-    }
-  }
-
-  @Command(name = "write", description = "One-sided writes to the server's memory.")
-  static final class Write extends MeasureCommand {
-    Write() {
-      super(Workload.WRITE);
-    }
   }
 }

@@ -24,7 +24,7 @@ class SampleTextTest {
   private static String row(Workload workload, int depth, boolean gigabits) {
     Job job = Job.of("embedded", "rdma", workload, 65536).withDepth(depth);
     var times = new Interval.Times(2000, 4000, 6000, 8000, 10_000, 11_000, 12_000, 5000, 1000);
-    Sample sample = Sample.of(job, new Interval(1_000_000_000, 1000, 0, 0, times), null);
+    Sample sample = Sample.of(job, new Interval(1_000_000_000, 1000, 0, 0, 0, times), null);
     return SampleText.perftest(job, sample, gigabits, false).strip().replaceAll(" +", " ");
   }
 }

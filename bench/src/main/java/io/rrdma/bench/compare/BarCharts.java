@@ -23,7 +23,7 @@ final class BarCharts {
         outcome.entries().stream().mapToDouble(e -> e.figure().max()).max().orElseThrow();
     Svg svg = new Svg();
     int y = ROW / 2;
-    for (Outcome.Entry entry : outcome.entries()) {
+    for (Standing entry : outcome.entries()) {
       svg.text(left - 8, y, "end", INK, entry.job().label());
       bar(
           svg,

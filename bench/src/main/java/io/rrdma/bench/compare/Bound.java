@@ -6,6 +6,7 @@ import io.rrdma.bench.subject.Workload;
 import java.util.List;
 import java.util.Locale;
 import java.util.Objects;
+import java.util.Set;
 
 /** A figure of ours that is no ratio, and the most that we aim for. */
 record Bound(String what, double figure, String unit, double target, boolean met) {
@@ -20,16 +21,21 @@ record Bound(String what, double figure, String unit, double target, boolean met
   private static final int EACH_CONNECTION = (128 + 16) << 10;
 
   private static final int EACH_POST_AND_POLL_NS = 60;
+  private static final int BESIDE_BULK_US = 1000;
+
+  /** The others allocate for a stream too, or for parked virtual threads and subscribers. */
+  private static final Set<Workload> PLAIN_REQUESTS =
+      Set.of(Workload.LATENCY, Workload.BLOCK, Workload.PAUSED, Workload.PIPELINE);
 
   /** The bound on the allocation of our entry, if its workload has one. */
-  static List<Bound> allocation(Outcome.Entry ours) {
+  static List<Bound> allocation(Standing ours) {
     Job job = ours.job();
     double client = ours.median(Sample::clientAllocBytesPerOp);
     double server = ours.median(s -> Objects.requireNonNull(s.serverAllocBytesPerOp()));
     if (job.subject().equals("embedded") || job.subject().equals("ffm")) {
       return List.of(of("Allocation for an operation", Math.max(client, server), NONE));
     }
-    if (job.subject().equals("flux") && job.workload() != Workload.STREAM) {
+    if (job.subject().equals("flux") && PLAIN_REQUESTS.contains(job.workload())) {
       // The client's code holds a request and a reply, and the server's a request in a Mono.
       int array = ARRAY_HEADER + job.size();
       return List.of(
@@ -49,6 +55,11 @@ record Bound(String what, double figure, String unit, double target, boolean met
   static Bound nativeCalls(double extraNs) {
     return new Bound(
         "Time beyond C's", extraNs, "ns", EACH_POST_AND_POLL_NS, extraNs <= EACH_POST_AND_POLL_NS);
+  }
+
+  static Bound besideBulk(double p99Ns) {
+    double us = p99Ns / 1000;
+    return new Bound("The p99 of a call", us, "us", BESIDE_BULK_US, us < BESIDE_BULK_US);
   }
 
   String verdict() {

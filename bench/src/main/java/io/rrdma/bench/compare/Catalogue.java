@@ -1,14 +1,20 @@
 package io.rrdma.bench.compare;
 
-import static io.rrdma.bench.compare.Comparison.of;
+import static io.rrdma.bench.compare.Comparison.row;
+import static io.rrdma.bench.subject.Workload.ARRIVALS;
 import static io.rrdma.bench.subject.Workload.BLOCK;
+import static io.rrdma.bench.subject.Workload.BULK;
+import static io.rrdma.bench.subject.Workload.BULK_BLOCK;
 import static io.rrdma.bench.subject.Workload.LATENCY;
 import static io.rrdma.bench.subject.Workload.LOAD;
+import static io.rrdma.bench.subject.Workload.LOAN;
 import static io.rrdma.bench.subject.Workload.PAUSED;
+import static io.rrdma.bench.subject.Workload.PIPE;
 import static io.rrdma.bench.subject.Workload.PIPELINE;
 import static io.rrdma.bench.subject.Workload.POST;
 import static io.rrdma.bench.subject.Workload.READ;
 import static io.rrdma.bench.subject.Workload.STREAM;
+import static io.rrdma.bench.subject.Workload.THREADS;
 import static io.rrdma.bench.subject.Workload.WRITE;
 
 import io.rrdma.bench.subject.Job;
@@ -34,7 +40,9 @@ final class Catalogue {
   private Catalogue() {}
 
   static List<Comparison> all() {
-    return Stream.of(main(), sizes(), threads(), other(), idle()).flatMap(List::stream).toList();
+    return Stream.of(main(), sizes(), threads(), bulk(), other(), idle())
+        .flatMap(List::stream)
+        .toList();
   }
 
   /** The comparison of that name, or those of that group or selection. */
@@ -42,7 +50,7 @@ final class Catalogue {
     Stream<Comparison> all = all().stream();
     return switch (name) {
       case "targets" ->
-          all.filter(c -> c.group().equals("other") || c.target() != null)
+          all.filter(c -> Set.of("other", "bulk").contains(c.group()) || c.target() != null)
               .filter(c -> !c.group().equals("integrations"))
               .map(Comparison::withoutContext)
               .toList();
@@ -57,16 +65,16 @@ final class Catalogue {
     String group = "main";
     Job mono = flux("shm", LATENCY, 64);
     return List.of(
-        of("latency", group, "Embedded round trip", embedded(LATENCY, 64), 1.0, "aeron-ipc")
+        row("latency", group, "Embedded round trip", embedded(LATENCY, 64), 1.0, "aeron-ipc")
             .beside("flag"),
-        of("mono", group, "Mono round trip", mono, 1.2, "aeron-ipc"),
-        of("mono-rsocket", group, "Mono round trip", mono, 0.1, "rsocket").beside("grpc"),
-        of("stream", group, "Embedded stream", embedded(STREAM, 64), 1.5, AERON_STREAMS),
-        of("flux-stream", group, "Flux stream", flux("shm", STREAM, 64), 10.0, "rsocket")
+        row("mono", group, "Mono round trip", mono, 1.2, "aeron-ipc"),
+        row("mono-rsocket", group, "Mono round trip", mono, 0.1, "rsocket").beside("grpc"),
+        row("stream", group, "Embedded stream", embedded(STREAM, 64), 1.5, AERON_STREAMS),
+        row("flux-stream", group, "Flux stream", flux("shm", STREAM, 64), 10.0, "rsocket")
             .beside("grpc"),
-        of("pipeline", group, "64 requests in flight", flux("shm", PIPELINE, 64), 8.0, "rsocket")
+        row("pipeline", group, "64 requests in flight", flux("shm", PIPELINE, 64), 8.0, "rsocket")
             .beside("grpc"),
-        of(
+        row(
                 "block",
                 group,
                 "block() from an application thread",
@@ -74,11 +82,11 @@ final class Catalogue {
                 1 / 3.0,
                 RSOCKET_CLIENTS)
             .beside("grpc"),
-        of("iwarp-mono", group, "Mono round trip", flux("iwarp", LATENCY, 64), 1.15, "tcp")
+        row("iwarp-mono", group, "Mono round trip", flux("iwarp", LATENCY, 64), 1.15, "tcp")
             .beside("aeron-udp"),
-        of("iwarp-stream", group, "Flux stream", flux("iwarp", STREAM, 64), 5.0, "rsocket"),
-        of("read", group, "One-sided read", embedded(READ, MIB), 0.8, "memcpy"),
-        of("write", group, "One-sided write", embedded(WRITE, MIB), 0.5, "memcpy"));
+        row("iwarp-stream", group, "Flux stream", flux("iwarp", STREAM, 64), 5.0, "rsocket"),
+        row("read", group, "One-sided read", embedded(READ, MIB), 0.8, "memcpy"),
+        row("write", group, "One-sided write", embedded(WRITE, MIB), 0.5, "memcpy"));
   }
 
   private static List<Comparison> sizes() {
@@ -87,7 +95,7 @@ final class Catalogue {
     for (int size : new int[] {KIB, 4 * KIB, 64 * KIB, MIB}) {
       double time = size < 64 * KIB ? 1.0 : 0.7;
       all.add(
-          of(
+          row(
               sized("latency", size),
               group,
               "Embedded round trip",
@@ -95,7 +103,7 @@ final class Catalogue {
               time,
               "aeron-ipc"));
       all.add(
-          of(
+          row(
               sized("stream", size),
               group,
               "Embedded stream",
@@ -106,30 +114,82 @@ final class Catalogue {
     for (int size : new int[] {64 * KIB, MIB}) {
       Job overTcp = Job.of("embedded", "iwarp", STREAM, size);
       all.add(
-          of(
+          row(
               sized("flux-stream", size),
               group,
               "Flux stream",
               flux("shm", STREAM, size),
               3.0,
               "rsocket"));
-      all.add(of(sized("iwarp-bulk", size), group, "Embedded stream", overTcp, 0.85, "tcp"));
+      all.add(row(sized("iwarp-bulk", size), group, "Embedded stream", overTcp, 0.85, "tcp"));
     }
     return all;
   }
 
   private static List<Comparison> threads() {
     String group = "threads";
+    Job callers = flux("shm", THREADS, 64);
+    Job arrivals = flux("shm", ARRIVALS, 64).withRate(10_000);
     // Our loops sleep in a pause, so the rival's do too. One that burns both cores is shown beside.
     return List.of(
-        of(
+        row(
                 "block-paused",
                 group,
                 "block() with pauses of 1 ms",
                 flux("shm", PAUSED, 64),
                 0.35,
                 "rsocket-no-polling")
-            .beside("grpc", "rsocket"));
+            .beside("grpc", "rsocket"),
+        row("block-8", group, "block() from 8 threads", callers.withDepth(8), null, RSOCKET_CLIENTS)
+            .beside("grpc"),
+        row(
+                "block-1000",
+                group,
+                "block() from 1,000 virtual threads",
+                callers.withDepth(1000),
+                null,
+                RSOCKET_CLIENTS)
+            .beside("grpc"),
+        row(
+                "arrivals",
+                group,
+                "10k calls a second from an application thread",
+                arrivals,
+                null,
+                RSOCKET_CLIENTS)
+            .beside("grpc"));
+  }
+
+  private static List<Comparison> bulk() {
+    String group = "bulk";
+    List<Comparison> all = new ArrayList<>();
+    all.add(
+        row("loan", group, "Round trip of a loan", embedded(LOAN, MIB), 2.0)
+            .against(embedded(LOAN, 64)));
+    Job delayed = Job.of("pipe-10ms", "iwarp", PIPE, 256 * MIB);
+    all.add(
+        row("pipe-delay", group, "rrdma pipe over a round trip of 10 ms", delayed, 2.0)
+            .against(Job.of("pipe-0ms", "iwarp", PIPE, delayed.size())));
+    for (String engine : List.of("shm", "iwarp")) {
+      String name = "beside-bulk-" + engine;
+      all.add(
+          row(
+              name,
+              group,
+              "p99 of calls on the loop beside a transfer",
+              flux(engine, BULK, 64),
+              null,
+              "rsocket"));
+      all.add(
+          row(
+              name + "-block",
+              "threads",
+              "p99 of block() beside a transfer",
+              flux(engine, BULK_BLOCK, 64),
+              null,
+              "rsocket-sleeping"));
+    }
+    return all;
   }
 
   private static List<Comparison> other() {
@@ -138,10 +198,10 @@ final class Catalogue {
     Job rsocket = Job.of("rsocket-over", "shm", LATENCY, 64);
     Job ratis = Job.of("ratis-shm", "", PIPELINE, 64);
     return List.of(
-        of("iwarp-latency", "other", "Embedded round trip", iwarp, null, "tcp"),
-        of("native", "other", "One post and one poll on a stand-in provider", post, null, "c"),
-        of("rsocket", "integrations", "RSocket round trip", rsocket, 0.25, "rsocket"),
-        of(
+        row("iwarp-latency", "other", "Embedded round trip", iwarp, null, "tcp"),
+        row("native", "other", "One post and one poll on a stand-in provider", post, null, "c"),
+        row("rsocket", "integrations", "RSocket round trip", rsocket, 0.25, "rsocket"),
+        row(
             "ratis",
             "integrations",
             "Writes committed by three Ratis servers",
@@ -155,7 +215,7 @@ final class Catalogue {
   private static Comparison load(int thousands) {
     String title = "Round trip at " + thousands + "k requests a second";
     Job job = embedded(LOAD, 64).withRate(thousands * 1000L);
-    return of("load-" + thousands + "k", "load", title, job, null, "aeron-ipc");
+    return row("load-" + thousands + "k", "load", title, job, null, "aeron-ipc");
   }
 
   private static List<Comparison> idle() {
@@ -165,7 +225,7 @@ final class Catalogue {
       for (int idle : new int[] {200, 2000}) {
         String title = "Round trip beside " + idle + " idle connections";
         all.add(
-            of("idle-" + engine + "-" + idle, "idle", title, alone.withIdleConnections(idle), 1.3)
+            row("idle-" + engine + "-" + idle, "idle", title, alone.withIdleConnections(idle), 1.3)
                 .against(alone));
       }
     }

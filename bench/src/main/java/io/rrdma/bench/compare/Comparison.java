@@ -23,7 +23,7 @@ record Comparison(
     List<Job> rivals,
     List<Job> context,
     @Nullable Double target) {
-  static Comparison of(
+  static Comparison row(
       String name, String group, String title, Job ours, @Nullable Double target, String... peers) {
     return new Comparison(
         name, group, title, ours, Stream.of(peers).map(ours::forPeer).toList(), List.of(), target);

@@ -2,7 +2,6 @@ package io.rrdma.bench.compare;
 
 import static io.rrdma.bench.compare.Svg.escape;
 
-import io.rrdma.bench.subject.Workload;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
@@ -20,7 +19,7 @@ final class HtmlReport {
                 machine.cpu()
                     + ", "
                     + machine.cpus()
-                    + " CPUs; server and client pinned to "
+                    + " CPUs; the server's core, then the client's: "
                     + machine.cores())
             + row("td", "Kernel", machine.kernel())
             + row("td", "Java", machine.java())
@@ -58,7 +57,7 @@ final class HtmlReport {
     StringBuilder rows =
         new StringBuilder(
             row("th", "Subject", "Median", "All pairs", "Allocation (client + server)", "Tail"));
-    for (Outcome.Entry entry : outcome.entries()) {
+    for (Standing entry : outcome.entries()) {
       rows.append(
           row(
               "td",
@@ -76,7 +75,7 @@ final class HtmlReport {
                     Stream.of(outcome.verdict()), outcome.bounds().stream().map(Bound::verdict))
                 .map(Svg::escape)
                 .collect(Collectors.joining(".<br>")),
-            outcome.ours().job().workload() == Workload.LOAD
+            outcome.ours().job().workload().scheduled()
                 ? LineCharts.percentiles(outcome)
                 : BarCharts.figures(outcome),
             rows);

@@ -86,7 +86,7 @@ final class LineCharts {
 
   private static void bySize(Svg svg, int left, int width, List<Outcome> outcomes) {
     boolean timed = outcomes.getFirst().timed();
-    ToDoubleFunction<Outcome.Entry> figure =
+    ToDoubleFunction<Standing> figure =
         entry -> entry.figure().median() * (timed ? 1 : entry.job().size());
     double smallest = size(outcomes.getFirst());
     double span = Math.max(1, Math.log(size(outcomes.getLast()) / smallest));
@@ -113,7 +113,7 @@ final class LineCharts {
     return outcome.ours().job().size();
   }
 
-  private static List<Double> percentiles(Outcome.Entry entry) {
+  private static List<Double> percentiles(Standing entry) {
     return PERCENTILES.stream()
         .map(p -> entry.median(sample -> p.applyAsDouble(Objects.requireNonNull(sample.times()))))
         .toList();

@@ -60,7 +60,7 @@ final class Match {
     return Outcome.of(
         comparison,
         IntStream.range(0, jobs.size())
-            .mapToObj(i -> Outcome.Entry.of(jobs.get(i), !cold[i], samples.get(i)))
+            .mapToObj(i -> Standing.of(jobs.get(i), !cold[i], samples.get(i)))
             .toList(),
         bytesPerIdleConnection);
   }

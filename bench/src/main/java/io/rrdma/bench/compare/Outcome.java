@@ -1,15 +1,10 @@
 package io.rrdma.bench.compare;
 
-import io.rrdma.bench.harness.Sample;
-import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Workload;
-import io.rrdma.cli.console.Sizes;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Locale;
-import java.util.Objects;
-import java.util.function.ToDoubleFunction;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
@@ -25,73 +20,18 @@ record Outcome(
     String group,
     String title,
     String measure,
-    List<Entry> entries,
+    List<Standing> entries,
     String rival,
     Spread ratio,
     @Nullable Double target,
     @Nullable Boolean targetMet,
     List<Bound> bounds) {
 
-  /** One contestant's samples, one for each pair. */
-  record Entry(Job job, boolean warm, Spread figure, List<Sample> samples) {
-    static Entry of(Job job, boolean warm, List<Sample> samples) {
-      return new Entry(
-          job, warm, Spread.of(samples.stream().mapToDouble(s -> figureOf(job, s))), samples);
-    }
-
-    double median(ToDoubleFunction<Sample> of) {
-      return Spread.of(samples.stream().mapToDouble(of)).median();
-    }
-
-    double figureAt(int pair) {
-      return figureOf(job, samples.get(pair));
-    }
-
-    String format(double value) {
-      if (job.workload().timed()) {
-        return Sizes.formatNanos(Math.round(value));
-      }
-      if (job.size() < 4096 && figure.median() < 100_000) {
-        return String.format(Locale.ROOT, "%.1f k/s", value / 1e3);
-      }
-      return job.size() >= 4096
-          ? String.format(Locale.ROOT, "%.2f GB/s", value * job.size() / 1e9)
-          : String.format(Locale.ROOT, "%.2f M/s", value / 1e6);
-    }
-
-    /** The median of each pair's high percentiles, or empty if operations are not timed singly. */
-    String tail() {
-      if (!job.workload().timed() || job.workload() == Workload.POST) {
-        return "";
-      }
-      return "p99 "
-          + format(median(s -> Objects.requireNonNull(s.times()).p99Ns()))
-          + ", p99.9 "
-          + format(median(s -> Objects.requireNonNull(s.times()).p999Ns()))
-          + ", p99.99 "
-          + format(median(s -> Objects.requireNonNull(s.times()).p9999Ns()));
-    }
-
-    String allocation() {
-      return String.format(
-          Locale.ROOT,
-          "%.1f + %.1f B",
-          median(Sample::clientAllocBytesPerOp),
-          median(s -> Objects.requireNonNull(s.serverAllocBytesPerOp())));
-    }
-
-    private static double figureOf(Job job, Sample sample) {
-      return job.workload().timed()
-          ? (double) Objects.requireNonNull(sample.p50Ns())
-          : sample.msgsPerS();
-    }
-  }
-
   static Outcome of(
-      Comparison comparison, List<Entry> entries, @Nullable Long bytesPerIdleConnection) {
+      Comparison comparison, List<Standing> entries, @Nullable Long bytesPerIdleConnection) {
     boolean timed = comparison.ours().workload().timed();
-    Entry ours = entries.getFirst();
-    Entry rival =
+    Standing ours = entries.getFirst();
+    Standing rival =
         entries.subList(1, 1 + comparison.rivals().size()).stream()
             .min(
                 Comparator.comparingDouble(
@@ -110,6 +50,9 @@ record Outcome(
               Spread.of(pairs(ours).mapToDouble(i -> ours.figureAt(i) - rival.figureAt(i)))
                   .median()));
     }
+    if (ours.job().workload() == Workload.BULK) {
+      bounds.add(Bound.besideBulk(ours.figure().median()));
+    }
     bounds.addAll(
         bytesPerIdleConnection == null
             ? Bound.allocation(ours)
@@ -118,7 +61,7 @@ record Outcome(
         comparison.name(),
         comparison.group(),
         comparison.heading(),
-        timed ? "p50_ns" : "msgs_per_s",
+        ours.measure(),
         entries,
         rival.job().label(),
         ratio,
@@ -127,7 +70,7 @@ record Outcome(
         bounds);
   }
 
-  private static IntStream pairs(Entry entry) {
+  private static IntStream pairs(Standing entry) {
     return IntStream.range(0, entry.samples().size());
   }
 
@@ -135,12 +78,12 @@ record Outcome(
     return Boolean.FALSE.equals(targetMet) || !bounds.stream().allMatch(Bound::met);
   }
 
-  Entry ours() {
+  Standing ours() {
     return entries.getFirst();
   }
 
   /** The rival that the ratio is taken against. */
-  Entry best() {
+  Standing best() {
     return entries.stream().filter(e -> e.job().label().equals(rival)).findFirst().orElseThrow();
   }
 
@@ -180,7 +123,7 @@ record Outcome(
 
   String text() {
     StringBuilder text = new StringBuilder(name + ": " + title + "\n");
-    for (Entry entry : entries) {
+    for (Standing entry : entries) {
       text.append(
               String.format(
                       "  %-26s %11s  %-28s allocates %-18s %s%s",

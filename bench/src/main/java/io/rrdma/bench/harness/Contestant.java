@@ -74,7 +74,8 @@ public final class Contestant implements AutoCloseable {
     signal("CONT");
     List<Interval> intervals = watch(length, atLeast);
     signal("STOP");
-    if (intervals.getLast().operations() < atLeast) {
+    if (intervals.getLast().operations() < atLeast
+        || intervals.getLast().bulkBytes() < job.bulkBytes()) {
       throw new CommandFailure(job.label() + " has stalled");
     }
     return Sample.of(job, intervals.getLast(), intervals.size() > 1 ? intervals.getFirst() : null);
@@ -100,7 +101,7 @@ public final class Contestant implements AutoCloseable {
 
   private void launch(Placement placement, @Nullable Address server) throws IOException {
     String address = server == null ? launchServer(placement) : server.toString();
-    workers.add(new WorkerProcess("drive", job, address, placement.cores().getLast()));
+    workers.add(new WorkerProcess("drive", job, address, placement.clientCores(job.workload())));
   }
 
   private String launchServer(Placement placement) throws IOException {
@@ -110,18 +111,23 @@ public final class Contestant implements AutoCloseable {
           case "shm" -> "shm://" + scratch.getFileName();
           default -> job.engine() + "://" + placement.host() + ":0";
         };
-    workers.add(new WorkerProcess("serve", job, place, placement.cores().getFirst()));
+    workers.add(new WorkerProcess("serve", job, place, placement.cores().subList(0, 1)));
     return workers.getFirst().answer();
   }
 
   private void warmUp(Duration limit) throws IOException {
+    if (job.workload() == Workload.PIPE) {
+      // Each pipe is a new JVM, as a user's is. Only the server and the relay can be warmed.
+      warm = sample(Duration.ZERO, 1).count() > 0;
+      return;
+    }
     long startNs = System.nanoTime();
     while (watch(Duration.ofMillis(50), 0).getLast().operations() == 0) {
       if (System.nanoTime() - startNs > Duration.ofMinutes(2).toNanos()) {
         throw new CommandFailure(job.label() + " finished no operation in two minutes");
       }
     }
-    if (job.workload() == Workload.PAUSED) {
+    if (job.workload().sparse()) {
       workers.getLast().ask(SubjectRunner.REHEARSE);
       boolean rehearsed = compilersRest(limit);
       workers.getLast().ask(SubjectRunner.PERFORM);

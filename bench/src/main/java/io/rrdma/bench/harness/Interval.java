@@ -2,6 +2,7 @@ package io.rrdma.bench.harness;
 
 import com.sun.management.ThreadMXBean;
 import io.rrdma.bench.subject.Meter;
+import io.rrdma.cli.console.CompilerTime;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.time.Duration;
@@ -13,11 +14,18 @@ import org.jspecify.annotations.Nullable;
  *
  * @param allocatedBytes by every thread but the one that samples
  * @param compilingMs the CPU time of the JIT compilers
+ * @param bulkBytes what moved beside the operations, or within them if they are long
  * @param times null if the process timed nothing
  */
 public record Interval(
-    long ns, long operations, long allocatedBytes, long compilingMs, @Nullable Times times) {
+    long ns,
+    long operations,
+    long allocatedBytes,
+    long compilingMs,
+    long bulkBytes,
+    @Nullable Times times) {
   private static final int STALL_MS = 10_000;
+  private static final int LOOK_MS = 10;
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
 
   /** The distribution of the operations' times. */
@@ -46,28 +54,47 @@ public record Interval(
   }
 
   /**
-   * Watches the meter for that long, and on until it has counted {@code atLeast} or has stalled.
+   * Lets the process settle, watches the meter for that long, and on until it has counted {@code
+   * atLeast} operations and {@code bulkAtLeast} bytes, or has stalled.
    */
-  static Interval watch(Meter meter, CompilerTime compilers, Duration length, long atLeast)
+  static Interval watch(
+      Meter meter,
+      CompilerTime compilers,
+      Duration settling,
+      Duration length,
+      long atLeast,
+      long bulkAtLeast)
       throws InterruptedException, IOException {
     long compilingNs = compilers.ns();
-    meter.takeTimes();
+    meter.restartSchedule();
+    Thread.sleep(settling);
+    meter.dropTimes();
     long allocated = allocatedByOthers();
     long operations = meter.operations();
+    long bulkBytes = meter.bulkBytes();
     long startNs = System.nanoTime();
+    if (atLeast > 0) {
+      meter.cue();
+    }
     Thread.sleep(length);
     long seen = -1;
-    for (int stalledMs = 0;
-        meter.operations() - operations < atLeast && stalledMs < STALL_MS;
-        stalledMs++) {
-      if (seen != meter.operations()) {
-        seen = meter.operations();
+    for (int stalledMs = 0; stalledMs < STALL_MS; stalledMs += LOOK_MS) {
+      boolean bulkDone = meter.bulkBytes() - bulkBytes >= bulkAtLeast;
+      if (bulkDone && meter.operations() - operations >= atLeast) {
+        break;
+      }
+      // What has done its part must not hide a stall of the other.
+      long calls = bulkDone ? meter.operations() : 0;
+      long progress = bulkDone && bulkAtLeast > 0 ? calls : calls + meter.bulkBytes();
+      if (seen != progress) {
+        seen = progress;
         stalledMs = 0;
       }
-      Thread.sleep(1);
+      Thread.sleep(LOOK_MS);
     }
     long ns = System.nanoTime() - startNs;
     operations = meter.operations() - operations;
+    bulkBytes = meter.bulkBytes() - bulkBytes;
     allocated = allocatedByOthers() - allocated;
     Histogram times = meter.takeTimes();
     return new Interval(
@@ -75,6 +102,7 @@ public record Interval(
         operations,
         Math.max(0, allocated),
         (compilers.ns() - compilingNs) / 1_000_000,
+        bulkBytes,
         times.getTotalCount() == 0 ? null : Times.of(times));
   }
 

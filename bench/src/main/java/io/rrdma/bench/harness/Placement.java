@@ -1,5 +1,6 @@
 package io.rrdma.bench.harness;
 
+import io.rrdma.bench.subject.Workload;
 import io.rrdma.cli.console.CommandFailure;
 import io.rrdma.cli.console.Seconds;
 import java.io.IOException;
@@ -13,11 +14,14 @@ import picocli.CommandLine.Option;
 
 /** A mixin with the options that say where contestants run, and how long they may warm up. */
 public final class Placement {
+  private static final int MORE_CORES = 3;
+
   @Option(
       names = "--cores",
       split = ",",
       paramLabel = "N",
-      description = "The server's core and the client's. Default: the last two that are allowed.")
+      description =
+          "The server's core, the client's, and any more for a client with application threads. Default: the last two that are allowed, and up to three more.")
   private List<Integer> cores = List.of();
 
   @Option(
@@ -41,16 +45,30 @@ public final class Placement {
     return warmUp;
   }
 
-  /** The server's core, then the client's. */
+  /** The server's core, then the client's, then those that only application threads need. */
   public List<Integer> cores() throws IOException {
     List<Integer> allowed = allowedCores();
     if (cores.isEmpty()) {
-      return List.of(allowed.get(Math.max(0, allowed.size() - 2)), allowed.getLast());
+      return defaultCores(allowed);
     }
-    if (cores.size() != 2 || !allowed.containsAll(cores)) {
-      throw CommandFailure.usage("--cores takes two of " + allowed + ", as in --cores 0,1");
+    if (cores.size() < 2 || !allowed.containsAll(cores)) {
+      throw CommandFailure.usage("--cores takes two or more of " + allowed + ", as in --cores 0,1");
     }
     return cores;
+  }
+
+  /** A user would not confine the callers to the core of the loop, if the machine has others. */
+  List<Integer> clientCores(Workload workload) throws IOException {
+    List<Integer> all = cores();
+    return all.subList(1, workload.offLoop() ? all.size() : 2);
+  }
+
+  static List<Integer> defaultCores(List<Integer> allowed) {
+    int server = Math.max(0, allowed.size() - 2);
+    return Stream.concat(
+            Stream.of(allowed.get(server), allowed.getLast()),
+            allowed.subList(Math.max(0, server - MORE_CORES), server).stream())
+        .toList();
   }
 
   private static List<Integer> allowedCores() throws IOException {

@@ -6,6 +6,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * One measurement of a job. A workload that times nothing has no percentiles.
  *
+ * @param bulkBytesPerS the rate of a transfer beside the operations
  * @param allocBytesPerOp the larger of the two sides' figures
  */
 public record Sample(
@@ -13,6 +14,7 @@ public record Sample(
     double seconds,
     double msgsPerS,
     double bytesPerS,
+    double bulkBytesPerS,
     @Nullable Long p50Ns,
     @Nullable Long p99Ns,
     Interval.@Nullable Times times,
@@ -36,6 +38,7 @@ public record Sample(
         seconds,
         rate,
         rate * job.size(),
+        client.bulkBytes() / seconds,
         times == null ? null : times.p50Ns(),
         times == null ? null : times.p99Ns(),
         times,

@@ -6,6 +6,7 @@ import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.Subject;
 import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.CompilerTime;
 import io.rrdma.cli.console.Json;
 import io.rrdma.verbs.RdmaException;
 import java.io.BufferedReader;
@@ -30,6 +31,11 @@ public final class SubjectRunner {
   /** Lets caches and queues recover from the time that the process stood still. */
   private static final Duration SETTLING = Duration.ofMillis(30);
 
+  /**
+   * The server looks earlier and later than the client, so that its looking delays no timed call.
+   */
+  private static final Duration SERVERS_MARGIN = Duration.ofMillis(15);
+
   private SubjectRunner() {}
 
   /** Takes the role, the job as JSON, and the place to serve at or the address to connect to. */
@@ -37,10 +43,12 @@ public final class SubjectRunner {
     Job job = Json.GSON.fromJson(args[1], Job.class);
     Subject subject = Subjects.of(job);
     Meter meter = new Meter();
-    Thread.ofPlatform().daemon().name("sampler").start(() -> sample(meter));
+    boolean serves = args[0].equals("serve");
+    Duration margin = serves ? SERVERS_MARGIN : Duration.ZERO;
+    Thread.ofPlatform().daemon().name("sampler").start(() -> sample(job, meter, margin));
     try {
       try {
-        if (args[0].equals("serve")) {
+        if (serves) {
           subject.serve(job, args[2], address -> say(ANSWER, address), meter);
         } else {
           subject.drive(job, args[2], meter);
@@ -64,9 +72,9 @@ public final class SubjectRunner {
     }
   }
 
-  private static void sample(Meter meter) {
+  private static void sample(Job job, Meter meter, Duration margin) {
     try (var in = new BufferedReader(new InputStreamReader(System.in, UTF_8))) {
-      CompilerTime compilers = new CompilerTime();
+      CompilerTime compilers = new CompilerTime(ProcessHandle.current());
       for (String line = in.readLine(); line != null; line = in.readLine()) {
         if (line.equals(FOOTPRINT)) {
           say(ANSWER, String.valueOf(Footprint.bytes()));
@@ -77,14 +85,18 @@ public final class SubjectRunner {
           continue;
         }
         String[] request = line.split(" ", 2);
-        Duration length = Duration.ofMillis(Long.parseLong(request[0]));
-        meter.restartSchedule();
-        Thread.sleep(SETTLING);
-        say(
-            ANSWER,
-            Json.GSON
-                .toJsonTree(Interval.watch(meter, compilers, length, Long.parseLong(request[1])))
-                .toString());
+        Duration length =
+            Duration.ofMillis(Long.parseLong(request[0])).plus(margin.multipliedBy(2));
+        long atLeast = Long.parseLong(request[1]);
+        Interval interval =
+            Interval.watch(
+                meter,
+                compilers,
+                SETTLING.minus(margin),
+                length,
+                atLeast,
+                atLeast > 0 ? job.bulkBytes() : 0);
+        say(ANSWER, Json.GSON.toJsonTree(interval).toString());
       }
       meter.stop();
     } catch (IOException | InterruptedException | JMException | RuntimeException e) {

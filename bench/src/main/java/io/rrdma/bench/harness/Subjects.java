@@ -8,12 +8,14 @@ import io.rrdma.bench.peers.MemcpyPeer;
 import io.rrdma.bench.peers.RSocketOverRdma;
 import io.rrdma.bench.peers.RSocketPeer;
 import io.rrdma.bench.peers.TcpPeer;
+import io.rrdma.bench.pipe.PipeSubject;
 import io.rrdma.bench.ratis.RatisSubject;
 import io.rrdma.bench.rrdma.EmbeddedSubject;
 import io.rrdma.bench.rrdma.FluxSubject;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Subject;
 import io.rrdma.cli.console.CommandFailure;
+import java.time.Duration;
 import java.util.Locale;
 
 /** Every subject by its name. */
@@ -40,6 +42,8 @@ public final class Subjects {
           case "rsocket-over" -> new RSocketOverRdma();
           case "ratis-shm" -> new RatisSubject(false);
           case "ratis-grpc" -> new RatisSubject(true);
+          case "pipe-0ms" -> new PipeSubject(Duration.ZERO);
+          case "pipe-10ms" -> new PipeSubject(Duration.ofMillis(10));
           case "grpc" -> new GrpcPeer();
           case "tcp" -> new TcpPeer();
           case "flag" -> new FlagPeer();

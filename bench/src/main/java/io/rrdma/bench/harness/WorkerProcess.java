@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.cli.console.ChildJvm;
 import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.CompilerTime;
 import io.rrdma.cli.console.Json;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -12,9 +13,11 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
 
 /**
- * A {@link SubjectRunner}, pinned to a core. The kernel ends it if the thread that started it dies.
+ * A {@link SubjectRunner}, pinned to its cores. The kernel ends it if the thread that started it
+ * dies.
  */
 final class WorkerProcess {
   private static final List<String> JVM_OPTIONS =
@@ -23,11 +26,11 @@ final class WorkerProcess {
   private final String name;
   private final Process process;
 
-  WorkerProcess(String role, Job job, String where, int core) throws IOException {
+  WorkerProcess(String role, Job job, String where, List<Integer> cores) throws IOException {
     name = "The " + (role.equals("serve") ? "server" : "client") + " of " + job.label();
+    String cpuList = cores.stream().map(String::valueOf).collect(Collectors.joining(","));
     List<String> command =
-        new ArrayList<>(
-            List.of("setpriv", "--pdeathsig", "KILL", "taskset", "-c", String.valueOf(core)));
+        new ArrayList<>(List.of("setpriv", "--pdeathsig", "KILL", "taskset", "-c", cpuList));
     List<String> options = new ArrayList<>(JVM_OPTIONS);
     options.addAll(Subjects.of(job).jvmOptions());
     command.addAll(

@@ -5,6 +5,7 @@ import io.aeron.Subscription;
 import io.aeron.driver.Configuration;
 import io.aeron.driver.MediaDriver;
 import io.aeron.driver.ThreadingMode;
+import io.aeron.protocol.DataHeaderFlyweight;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.PolledClient;
@@ -36,8 +37,14 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
   /** Anything from 100 to 2,000 does about as well, and much better than none. */
   public static final int BEST_PAUSE_SPINS = 500;
 
-  /** Small enough to stay in the cache. Neither 256 KiB nor the default 64 MiB streams faster. */
+  /** Round trips are shortest with terms that stay in the cache. */
   private static final int TERM_BYTES = 1 << 20;
+
+  /** Streams of large messages are twice as fast with this window, and slower with much more. */
+  private static final int STREAM_TERM_BYTES = 8 << 20;
+
+  /** A message that needs fragments anyway arrives sooner if the reader can start on the first. */
+  private static final int FRAGMENT_BYTES = 16 << 10;
 
   /** A process stands still while another subject is measured. */
   private static final long PATIENCE_NS = TimeUnit.HOURS.toNanos(1);
@@ -116,7 +123,14 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
   }
 
   private static MediaDriver driver(String directory, Job job) {
-    int term = Math.max(TERM_BYTES, BitUtil.findNextPositivePowerOfTwo(8 * job.size()));
+    boolean streams = job.workload() == Workload.STREAM;
+    // A message may take an eighth of a term.
+    int term =
+        Math.max(
+            streams ? STREAM_TERM_BYTES : TERM_BYTES,
+            BitUtil.findNextPositivePowerOfTwo(8 * job.size()));
+    int largestMtu = Configuration.MAX_UDP_PAYLOAD_LENGTH;
+    boolean fitsFrame = job.size() <= largestMtu - DataHeaderFlyweight.HEADER_LENGTH;
     return MediaDriver.launch(
         new MediaDriver.Context()
             .aeronDirectoryName(directory)
@@ -125,7 +139,7 @@ public record AeronPeer(boolean udp, int pauseSpins) implements Subject {
             .performStorageChecks(false)
             .ipcTermBufferLength(term)
             .publicationTermBufferLength(term)
-            .ipcMtuLength(Configuration.MAX_UDP_PAYLOAD_LENGTH)
+            .ipcMtuLength(streams || fitsFrame ? largestMtu : FRAGMENT_BYTES)
             .mtuLength(16384)
             .driverTimeoutMs(TimeUnit.NANOSECONDS.toMillis(PATIENCE_NS))
             .clientLivenessTimeoutNs(PATIENCE_NS)

@@ -29,6 +29,9 @@ import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Function;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
 
 /** gRPC with raw bytes in place of protobuf, direct executors, and Netty busy-polling. */
@@ -92,37 +95,29 @@ public final class GrpcPeer implements Subject {
             .maxInboundMessageSize(Integer.MAX_VALUE)
             .usePlaintext()
             .build();
-    ArrayMessages messages = new ArrayMessages(job.size());
-    if (job.workload() == Workload.STREAM) {
-      ArrayStream expected = new ArrayStream(job.size());
-      Consumer<byte[]> count =
-          element -> {
-            expected.check(element);
-            meter.count();
-          };
-      ClientCalls.asyncServerStreamingCall(
-          channel.newCall(STREAM, CallOptions.DEFAULT),
-          new byte[0],
-          new Observer(count, meter::fail));
-      meter.awaitStop();
-    } else {
-      ReactiveClient.request(
-          job,
-          messages.calls(
-              request ->
-                  Mono.create(
-                      sink ->
-                          ClientCalls.asyncUnaryCall(
-                              channel.newCall(ECHO, CallOptions.DEFAULT),
-                              request,
-                              new Observer(sink::success, sink::error)))),
-          meter);
-    }
+    Flux<byte[]> elements =
+        Flux.push(
+            sink ->
+                ClientCalls.asyncServerStreamingCall(
+                    channel.newCall(STREAM, CallOptions.DEFAULT),
+                    new byte[0],
+                    new Observer(sink::next, sink::error)),
+            // The subscriber's demand is unbounded, so nothing needs a queue.
+            FluxSink.OverflowStrategy.IGNORE);
+    Function<byte[], Mono<byte[]>> echo =
+        request ->
+            Mono.create(
+                sink ->
+                    ClientCalls.asyncUnaryCall(
+                        channel.newCall(ECHO, CallOptions.DEFAULT),
+                        request,
+                        new Observer(sink::success, sink::error)));
+    ReactiveClient.run(job, () -> new ArrayMessages(job.size()).calls(echo), elements, meter);
     channel.shutdownNow();
   }
 
   private static void stream(Job job, ServerCallStreamObserver<byte[]> out) {
-    ArrayStream elements = new ArrayStream(job.size());
+    ArrayStream elements = new ArrayStream(job.streamSize());
     out.setOnReadyThreshold(1 << 18);
     out.setOnCancelHandler(() -> {});
     out.setOnReadyHandler(

@@ -1,10 +1,9 @@
 package io.rrdma.bench.peers;
 
-import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.ChannelOption;
-import io.rrdma.bench.subject.EchoCalls;
+import io.rrdma.bench.subject.ArrayMessages;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.ReactiveClient;
@@ -20,25 +19,34 @@ import io.rsocket.transport.ClientTransport;
 import io.rsocket.transport.netty.client.TcpClientTransport;
 import io.rsocket.transport.netty.server.CloseableChannel;
 import io.rsocket.transport.netty.server.TcpServerTransport;
-import io.rsocket.util.ByteBufPayload;
+import io.rsocket.util.DefaultPayload;
+import io.rsocket.util.EmptyPayload;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
-import org.agrona.concurrent.UnsafeBuffer;
+import java.util.function.Function;
+import java.util.stream.Stream;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.tcp.TcpClient;
 import reactor.netty.tcp.TcpServer;
 
 /**
- * RSocket over TCP, with pooled direct buffers and the zero-copy decoder.
+ * RSocket over TCP, with the zero-copy decoder. A payload that is sent wraps its array: a pooled
+ * direct buffer for each is slower for small messages, and no faster for large ones.
  *
  * @param serverPolls whether the server busy-polls
  * @param clientPolls whether the client does, which an application thread on its core may regret
  */
 public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements Subject {
+  /** The echo of a small request is faster as a copy, and a large one is passed on as it is. */
+  private static final int SMALL_BYTES = 256;
+
+  /** Reactor Netty has at most 128 frames on their way to the socket by default. */
+  private static final String FRAMES_A_WRITE = "-Dreactor.netty.send.maxPrefetchSize=1024";
+
   @Override
   public Set<Workload> workloads() {
     return ReactiveClient.workloads();
@@ -46,7 +54,7 @@ public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements S
 
   @Override
   public List<String> jvmOptions() {
-    return EventLoops.JVM_OPTIONS;
+    return Stream.concat(EventLoops.JVM_OPTIONS.stream(), Stream.of(FRAMES_A_WRITE)).toList();
   }
 
   @Override
@@ -72,18 +80,18 @@ public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements S
   }
 
   static RSocketServer server(Job job) {
-    Messages messages = new Messages(job.size());
     RSocket service =
         new RSocket() {
           @Override
           public Mono<Payload> requestResponse(Payload request) {
-            return Mono.just(request);
+            return Mono.just(
+                job.size() <= SMALL_BYTES ? DefaultPayload.create(toArray(request)) : request);
           }
 
           @Override
           public Flux<Payload> requestStream(Payload request) {
             request.release();
-            return ReactiveClient.elements(job.size()).map(RSocketPeer::fromArray);
+            return ReactiveClient.elements(job.streamSize()).map(DefaultPayload::create);
           }
         };
     return RSocketServer.create(SocketAcceptor.with(service))
@@ -98,67 +106,21 @@ public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements S
                 .keepAlive(Duration.ofHours(1), Duration.ofHours(2))
                 .connect(transport)
                 .block());
-    Messages messages = new Messages(job.size());
-    if (job.workload() == Workload.STREAM) {
-      // RSocket queues all that is asked for, so unbounded demand would only fill the server's
-      // memory.
-      int window = Math.clamp((1 << 20) / job.size(), 8, 4096);
-      ReactiveClient.stream(
-          job,
-          socket
-              .requestStream(messages.create(0))
-              .limitRate(window, window / 2)
-              .map(RSocketPeer::toArray),
-          meter);
-      return;
-    }
-    EchoCalls<Payload> calls =
-        new EchoCalls<>() {
-          @Override
-          public Mono<Payload> request(long number) {
-            return socket.requestResponse(messages.create(number));
-          }
-
-          @Override
-          public void check(Payload reply, long number) {
-            messages.check(reply, number);
-          }
-        };
-    ReactiveClient.request(job, calls, meter);
+    // RSocket queues all that is asked for, so unbounded demand would only fill the server's
+    // memory.
+    int window = Math.clamp((1 << 20) / job.streamSize(), 8, 4096);
+    Flux<byte[]> elements =
+        Flux.defer(() -> socket.requestStream(EmptyPayload.INSTANCE))
+            .limitRate(window, window / 2)
+            .map(RSocketPeer::toArray);
+    Function<byte[], Mono<byte[]>> echo =
+        request -> socket.requestResponse(DefaultPayload.create(request)).map(RSocketPeer::toArray);
+    ReactiveClient.run(job, () -> new ArrayMessages(job.size()).calls(echo), elements, meter);
   }
 
-  /** Netty would copy a wrapped array into a direct buffer anyway. */
-  private static Payload fromArray(byte[] element) {
-    return ByteBufPayload.create(
-        PooledByteBufAllocator.DEFAULT.directBuffer(element.length).writeBytes(element));
-  }
-
-  private static byte[] toArray(Payload element) {
-    byte[] bytes = ByteBufUtil.getBytes(element.data());
-    element.release();
+  private static byte[] toArray(Payload message) {
+    byte[] bytes = ByteBufUtil.getBytes(message.data());
+    message.release();
     return bytes;
-  }
-
-  private static final class Messages {
-    private final io.rrdma.bench.subject.Payload content;
-    private final UnsafeBuffer view = new UnsafeBuffer();
-
-    Messages(int size) {
-      content = new io.rrdma.bench.subject.Payload(size);
-    }
-
-    Payload create(long number) {
-      ByteBuf data = PooledByteBufAllocator.DEFAULT.directBuffer(content.size());
-      view.wrap(data.memoryAddress(), content.size());
-      content.write(view, 0, number);
-      return ByteBufPayload.create(data.writerIndex(content.size()));
-    }
-
-    void check(Payload message, long number) {
-      ByteBuf data = message.data();
-      view.wrap(data.memoryAddress() + data.readerIndex(), data.readableBytes());
-      content.check(view, 0, data.readableBytes(), number);
-      message.release();
-    }
   }
 }

@@ -24,6 +24,11 @@ import org.agrona.concurrent.UnsafeBuffer;
 
 /** Bare non-blocking sockets, busy-polled, with no framing: the limit for anything over TCP. */
 public final class TcpPeer implements Subject {
+  private static final int BUFFER_BYTES = 64 << 10;
+
+  /** A stream of 64 KiB messages is half as fast again if sixteen of them share a write. */
+  private static final int STREAM_BUFFER_BYTES = 1 << 20;
+
   @Override
   public Set<Workload> workloads() {
     return EnumSet.of(Workload.LATENCY, Workload.LOAD, Workload.PIPELINE, Workload.STREAM);
@@ -34,7 +39,7 @@ public final class TcpPeer implements Subject {
     try (ServerSocketChannel listener = ServerSocketChannel.open().bind(loopback(0))) {
       ready.accept(String.valueOf(listener.socket().getLocalPort()));
       try (SocketChannel channel = tuned(listener.accept())) {
-        new PolledServer(job, receiver -> new TcpWire(channel, receiver, job.size())).run(meter);
+        new PolledServer(job, receiver -> new TcpWire(channel, receiver, job)).run(meter);
       }
     }
   }
@@ -42,7 +47,7 @@ public final class TcpPeer implements Subject {
   @Override
   public void drive(Job job, String address, Meter meter) throws IOException {
     try (SocketChannel channel = tuned(SocketChannel.open(loopback(Integer.parseInt(address))))) {
-      new PolledClient(job, meter, receiver -> new TcpWire(channel, receiver, job.size())).run();
+      new PolledClient(job, meter, receiver -> new TcpWire(channel, receiver, job)).run();
     }
   }
 
@@ -67,12 +72,16 @@ public final class TcpPeer implements Subject {
     private final UnsafeBuffer outView;
     private int written;
 
-    TcpWire(SocketChannel channel, Receiver receiver, int size) {
+    TcpWire(SocketChannel channel, Receiver receiver, Job job) {
       this.channel = channel;
       this.receiver = receiver;
+      this.size = job.size();
       this.payload = new Payload(size);
-      this.size = size;
-      int capacity = Math.max(1, 65536 / size) * size;
+      int capacity =
+          Math.max(
+                  1,
+                  (job.workload() == Workload.STREAM ? STREAM_BUFFER_BYTES : BUFFER_BYTES) / size)
+              * size;
       in = ByteBuffer.allocateDirect(capacity);
       out = ByteBuffer.allocateDirect(capacity);
       inView = new UnsafeBuffer(in);

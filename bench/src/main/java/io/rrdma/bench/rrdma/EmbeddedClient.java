@@ -43,8 +43,7 @@ final class EmbeddedClient implements ConnectionHandler {
       pollUntil(() -> operations != null);
       Objects.requireNonNull(operations).run();
     } else {
-      messages =
-          new PolledClient(job, meter, _ -> new ConnectionWire(transport, connection, job.size()));
+      messages = new PolledClient(job, meter, _ -> new ConnectionWire(transport, connection, job));
       messages.run();
     }
   }

@@ -69,7 +69,7 @@ final class EmbeddedServer implements ConnectionHandler {
           .write(new UnsafeBuffer(region.memory().asByteBuffer()), 0, OneSidedClient.READ_NUMBER);
       region.grant(connection, 0, length, Access.READ_WRITE, 0);
     } else {
-      echoes = new PolledServer(job, _ -> new ConnectionWire(transport, connection, job.size()));
+      echoes = new PolledServer(job, _ -> new ConnectionWire(transport, connection, job));
     }
   }
 

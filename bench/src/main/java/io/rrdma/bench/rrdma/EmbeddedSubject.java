@@ -18,6 +18,7 @@ public final class EmbeddedSubject implements Subject {
     return EnumSet.of(
         Workload.LATENCY,
         Workload.LOAD,
+        Workload.LOAN,
         Workload.PIPELINE,
         Workload.STREAM,
         Workload.READ,

@@ -48,14 +48,11 @@ public final class FluxSubject implements Subject {
   @Override
   public void drive(Job job, String address, Meter meter) {
     try (RdmaClient client = RdmaClient.builder().properties(System.getProperties()).to(address)) {
-      if (job.workload() == Workload.STREAM) {
-        ReactiveClient.stream(job, client.stream(STREAM, (long) job.size()), meter);
-      } else {
-        ReactiveClient.request(
-            job,
-            new ArrayMessages(job.size()).calls(request -> client.request(ECHO, request)),
-            meter);
-      }
+      ReactiveClient.run(
+          job,
+          () -> new ArrayMessages(job.size()).calls(request -> client.request(ECHO, request)),
+          client.stream(STREAM, (long) job.streamSize()),
+          meter);
     }
   }
 

@@ -1,6 +1,7 @@
 package io.rrdma.bench.subject;
 
 import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.Sizes;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -8,7 +9,7 @@ import org.jspecify.annotations.Nullable;
  *
  * @param engine the scheme of the address, or empty for a peer
  * @param depth the most operations in flight
- * @param rate requests a second, for {@link Workload#LOAD}
+ * @param rate requests a second, for a workload that is scheduled
  * @param idleConnections how many other connections the server holds meanwhile
  * @param build the folder of jars that hold the library to measure, or null for this one
  */
@@ -25,9 +26,13 @@ public record Job(
   private static final int MAX_DEPTH = 4096;
   private static final int MAX_IN_FLIGHT = 256 << 20;
   private static final int MAX_IDLE = 10_000;
+  private static final int BULK_SIZE = 1 << 20;
+  private static final long BULK_BYTES = 1 << 30;
 
   public Job {
-    require(size >= 1 && size <= MAX_SIZE, "--size must be from 1 byte to 64 MiB");
+    require(
+        size >= 1 && (size <= MAX_SIZE || workload == Workload.PIPE),
+        "--size must be from 1 byte to 64 MiB");
     require(depth >= 1 && depth <= MAX_DEPTH, "--depth must be from 1 to " + MAX_DEPTH);
     require((long) size * depth <= MAX_IN_FLIGHT, "--size times --depth must be at most 256 MiB");
     require(
@@ -39,7 +44,9 @@ public record Job(
     int bytes = Math.max(1, size);
     int depth =
         switch (workload) {
-          case LATENCY, BLOCK, PAUSED, STREAM, POST -> 1;
+          case LATENCY, BLOCK, PAUSED, BULK, BULK_BLOCK, LOAN, PIPE, STREAM, POST -> 1;
+          case THREADS -> Math.clamp(MAX_SIZE / bytes, 1, 8);
+          case ARRIVALS -> Math.clamp(MAX_SIZE / bytes, 1, 256);
           case READ, WRITE -> Math.clamp((1 << 20) / bytes, 1, 64);
           case PIPELINE -> Math.clamp(MAX_SIZE / bytes, 1, 64);
           case LOAD -> Math.clamp(MAX_SIZE / bytes, 1, 1024);
@@ -68,10 +75,21 @@ public record Job(
     return new Job(subject, engine, workload, size, depth, rate, idleConnections, folder);
   }
 
+  /** The size of a stream's elements. */
+  public int streamSize() {
+    return workload.besideBulk() ? BULK_SIZE : size;
+  }
+
+  /** The least that the transfer beside the calls moves in one sample. */
+  public long bulkBytes() {
+    return workload.besideBulk() ? BULK_BYTES : 0;
+  }
+
   /** Names the subject in reports. */
   public String label() {
     return subject
         + (engine.isEmpty() ? "" : " " + engine)
+        + (workload == Workload.LOAN ? " " + Sizes.format(size) : "")
         + (idleConnections == 0 ? "" : " +" + idleConnections + " idle")
         + (build == null ? "" : ", other build");
   }

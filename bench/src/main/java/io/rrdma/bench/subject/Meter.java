@@ -1,19 +1,25 @@
 package io.rrdma.bench.subject;
 
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Semaphore;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicLong;
 import org.HdrHistogram.Histogram;
+import org.HdrHistogram.Recorder;
 import org.HdrHistogram.SingleWriterRecorder;
 
 /**
- * Counts what one working thread finishes, for another thread to sample. The working thread does
- * the same during warm-up and measurement, so no branch is new to the compiler when it counts.
+ * Counts what a working thread finishes, for another thread to sample. The working thread does the
+ * same during warm-up and measurement, so no branch is new to the compiler when it counts.
  */
 public final class Meter {
   private static final long LONGEST_NS = TimeUnit.HOURS.toNanos(1);
+  private static final int REHEARSED_CALLS = 64;
 
   private final SingleWriterRecorder times = new SingleWriterRecorder(LONGEST_NS, 3);
+  private final Recorder sharedTimes = new Recorder(LONGEST_NS, 3);
+  private final AtomicLong bulkBytes = new AtomicLong();
+  private final Semaphore cues = new Semaphore(0);
   private final AtomicLong operations = new AtomicLong();
   private final CompletableFuture<Boolean> end = new CompletableFuture<>();
   private volatile boolean running = true;
@@ -25,11 +31,11 @@ public final class Meter {
   }
 
   /**
-   * Whether a workload that pauses should skip most pauses. At a thousand calls a second the
-   * compilers would rest long before the code is hot.
+   * Whether a sparse workload makes its pause at that call. A rehearsal leaves most of them out,
+   * since the compilers would otherwise rest long before the code is hot.
    */
-  boolean rehearsing() {
-    return rehearsing;
+  boolean pausesAt(long call) {
+    return !rehearsing || call % REHEARSED_CALLS == 0;
   }
 
   public void rehearse(boolean on) {
@@ -46,6 +52,37 @@ public final class Meter {
     count();
   }
 
+  /**
+   * As {@link #countSince}, for any number of threads. What began before the process was stopped is
+   * not timed.
+   */
+  void countSharedSince(long startNs) {
+    if (startNs - scheduleStartNs >= 0) {
+      sharedTimes.recordValue(Math.min(System.nanoTime() - startNs, LONGEST_NS));
+    }
+    operations.incrementAndGet();
+  }
+
+  /** Counts bytes that move beside the operations, or within a long one. */
+  public void countBulk(int bytes) {
+    bulkBytes.addAndGet(bytes);
+  }
+
+  public long bulkBytes() {
+    return bulkBytes.get();
+  }
+
+  /** Starts one operation of a workload whose operations are too long to be stopped midway. */
+  public void cue() {
+    cues.release();
+  }
+
+  /** Waits for a {@link #cue}, and returns false if the meter has stopped instead. */
+  public boolean awaitCue() {
+    cues.acquireUninterruptibly();
+    return running;
+  }
+
   /** Counts operations that are too short to time singly, by their mean. */
   public void countBatchSince(long startNs, int count) {
     times.recordValue(Math.min((System.nanoTime() - startNs + count / 2) / count, LONGEST_NS));
@@ -56,9 +93,19 @@ public final class Meter {
     return operations.get();
   }
 
+  /**
+   * Forgets the times so far. It does nothing afterwards, which would delay the next operations.
+   */
+  public void dropTimes() {
+    sharedTimes.getIntervalHistogram();
+    times.getIntervalHistogram();
+  }
+
   /** The times since the last call. */
   public Histogram takeTimes() {
-    return times.getIntervalHistogram();
+    Histogram all = times.getIntervalHistogram();
+    all.add(sharedTimes.getIntervalHistogram());
+    return all;
   }
 
   /** Forgives a fixed load the requests that fell due while its process was cold or stopped. */
@@ -73,12 +120,14 @@ public final class Meter {
   public void stop() {
     end.complete(true);
     running = false;
+    cue();
   }
 
   /** Stops with a failure, unless it has stopped already. */
   public void fail(Throwable failure) {
     end.completeExceptionally(failure);
     running = false;
+    cue();
   }
 
   /** Waits until the meter stops, and throws its failure if it has one. */

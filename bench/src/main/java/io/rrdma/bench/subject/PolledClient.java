@@ -12,6 +12,7 @@ public final class PolledClient {
   private final Meter meter;
   private final Payload payload;
   private final boolean timed;
+  private final boolean untouched;
   private final long[] startNs;
   private final Wire wire;
   private long sent;
@@ -24,6 +25,7 @@ public final class PolledClient {
     this.meter = meter;
     this.payload = new Payload(job.size());
     this.timed = job.workload() != Workload.STREAM;
+    this.untouched = job.workload() == Workload.LOAN;
     this.startNs = new long[BitUtil.findNextPositivePowerOfTwo(job.depth())];
     this.wire = wire.apply(this::onMessage);
   }
@@ -86,7 +88,11 @@ public final class PolledClient {
   }
 
   public void onMessage(DirectBuffer buffer, int offset, int length) {
-    payload.check(buffer, offset, length, received);
+    if (untouched) {
+      payload.checkNumbers(buffer, offset, length, received);
+    } else {
+      payload.check(buffer, offset, length, received);
+    }
     if (timed) {
       meter.countSince(startNs[(int) received & (startNs.length - 1)]);
     } else {

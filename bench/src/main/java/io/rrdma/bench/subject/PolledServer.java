@@ -8,6 +8,7 @@ public final class PolledServer {
   private static final int BURST = 256;
 
   private final boolean streams;
+  private final boolean untouched;
   private final Payload payload;
   private final Wire wire;
   private long received;
@@ -15,6 +16,7 @@ public final class PolledServer {
 
   public PolledServer(Job job, Function<Wire.Receiver, Wire> wire) {
     this.streams = job.workload() == Workload.STREAM;
+    this.untouched = job.workload() == Workload.LOAN;
     this.payload = new Payload(job.size());
     this.wire = wire.apply(this::onMessage);
   }
@@ -38,7 +40,12 @@ public final class PolledServer {
   }
 
   public void onMessage(DirectBuffer buffer, int offset, int length) {
-    if (!streams && sent == received && wire.echo(buffer, offset, length)) {
+    if (untouched) {
+      payload.checkNumbers(buffer, offset, length, received);
+      if (sent == received && wire.send(sent)) {
+        sent++;
+      }
+    } else if (!streams && sent == received && wire.echo(buffer, offset, length)) {
       sent++;
     } else {
       payload.check(buffer, offset, length, received);

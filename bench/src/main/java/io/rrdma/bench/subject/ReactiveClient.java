@@ -1,65 +1,55 @@
 package io.rrdma.bench.subject;
 
+import static io.rrdma.bench.subject.Workload.ARRIVALS;
+import static io.rrdma.bench.subject.Workload.BLOCK;
+import static io.rrdma.bench.subject.Workload.BULK;
+import static io.rrdma.bench.subject.Workload.BULK_BLOCK;
+import static io.rrdma.bench.subject.Workload.LATENCY;
+import static io.rrdma.bench.subject.Workload.PAUSED;
+import static io.rrdma.bench.subject.Workload.PIPELINE;
+import static io.rrdma.bench.subject.Workload.STREAM;
+import static io.rrdma.bench.subject.Workload.THREADS;
+
 import java.util.EnumSet;
-import java.util.Objects;
 import java.util.Set;
-import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import org.reactivestreams.Subscription;
 import reactor.core.CoreSubscriber;
+import reactor.core.Disposable;
+import reactor.core.Disposables;
 import reactor.core.publisher.Flux;
 
 /** The client of every workload on {@link EchoCalls}. */
 public final class ReactiveClient {
-  private static final long PAUSE_NS = 1_000_000;
-
   private ReactiveClient() {}
 
   public static Set<Workload> workloads() {
     return EnumSet.of(
-        Workload.LATENCY, Workload.BLOCK, Workload.PAUSED, Workload.PIPELINE, Workload.STREAM);
+        LATENCY, BLOCK, PAUSED, THREADS, ARRIVALS, BULK, BULK_BLOCK, PIPELINE, STREAM);
   }
 
-  /** Makes requests until the meter stops. */
-  public static <T> void request(Job job, EchoCalls<T> calls, Meter meter) {
-    if (job.workload() == Workload.BLOCK) {
-      for (long number = 0; meter.running(); number++) {
-        block(calls, number, meter);
-      }
-    } else if (job.workload() == Workload.PAUSED) {
-      for (long number = 0; meter.running(); number++) {
-        block(calls, number, meter);
-        if (!meter.rehearsing() || number % 64 == 0) {
-          LockSupport.parkNanos(PAUSE_NS);
-        }
-      }
-    } else {
-      // The first reply moves the work to the library's own thread, where all later calls start.
-      calls
-          .request(0)
-          .subscribe(
-              reply -> {
-                calls.check(reply, 0);
-                for (int lane = 0; lane < job.depth(); lane++) {
-                  new Lane<>(calls, meter, lane, job.depth()).next();
-                }
-              },
-              meter::fail);
+  /**
+   * Does the job until the meter stops.
+   *
+   * @param calls gives each thread its own way to call, all on one connection
+   * @param elements the server's {@link #elements}, on that connection too
+   */
+  public static <T> void run(
+      Job job, Supplier<EchoCalls<T>> calls, Flux<byte[]> elements, Meter meter) {
+    Workload workload = job.workload();
+    Disposable stream =
+        workload == STREAM || workload.besideBulk()
+            ? receive(job, elements, meter)
+            : Disposables.disposed();
+    if (workload == ARRIVALS) {
+      new Arrivals<>(job, calls, meter).start();
+    } else if (workload.offLoop()) {
+      BlockingCallers.start(job, calls, meter);
+    } else if (workload != STREAM) {
+      startOnLoop(job, calls.get(), meter);
     }
     meter.awaitStop();
-  }
-
-  /** Checks and counts the elements of an {@link ArrayStream} until the meter stops. */
-  public static void stream(Job job, Flux<byte[]> elements, Meter meter) {
-    ArrayStream expected = new ArrayStream(job.size());
-    var subscription =
-        elements.subscribe(
-            element -> {
-              expected.check(element);
-              meter.count();
-            },
-            meter::fail);
-    meter.awaitStop();
-    subscription.dispose();
+    stream.dispose();
   }
 
   /** The endless source of a server's stream. */
@@ -68,10 +58,33 @@ public final class ReactiveClient {
     return Flux.generate(sink -> sink.next(stream.next()));
   }
 
-  private static <T> void block(EchoCalls<T> calls, long number, Meter meter) {
-    long startNs = System.nanoTime();
-    calls.check(Objects.requireNonNull(calls.request(number).block()), number);
-    meter.countSince(startNs);
+  private static Disposable receive(Job job, Flux<byte[]> elements, Meter meter) {
+    ArrayStream expected = new ArrayStream(job.streamSize());
+    boolean bulk = job.workload().besideBulk();
+    return elements.subscribe(
+        element -> {
+          expected.check(element);
+          if (bulk) {
+            meter.countBulk(element.length);
+          } else {
+            meter.count();
+          }
+        },
+        meter::fail);
+  }
+
+  /** The first reply moves the work to the library's own thread, where all later calls start. */
+  private static <T> void startOnLoop(Job job, EchoCalls<T> calls, Meter meter) {
+    calls
+        .request(0)
+        .subscribe(
+            reply -> {
+              calls.check(reply, 0);
+              for (int lane = 0; lane < job.depth(); lane++) {
+                new Lane<>(calls, meter, lane, job.depth()).next();
+              }
+            },
+            meter::fail);
   }
 
   /**

@@ -8,6 +8,18 @@ public enum Workload {
   BLOCK,
   /** As {@link #BLOCK}, with a pause of 1 ms after each reply. */
   PAUSED,
+  /** As {@link #BLOCK}, from many threads at once. More than 64 are virtual threads. */
+  THREADS,
+  /** An application thread starts requests on a fixed schedule, and waits for no reply. */
+  ARRIVALS,
+  /** As {@link #LATENCY}, while a stream of large messages fills the same connection. */
+  BULK,
+  /** As {@link #BLOCK}, while a stream of large messages fills the same connection. */
+  BULK_BLOCK,
+  /** As {@link #LATENCY}, with messages that are claimed in place and only numbered. */
+  LOAN,
+  /** The command {@code rrdma pipe}, once for each sample. */
+  PIPE,
   /** Requests on a fixed schedule, each timed from when it was due. */
   LOAD,
   /** A fixed number of requests in flight. */
@@ -23,11 +35,27 @@ public enum Workload {
 
   /** Whether the figure of merit is a time, and not a rate. */
   public boolean timed() {
-    return this == LATENCY || offLoop() || this == LOAD || this == POST;
+    return switch (this) {
+      case THREADS, PIPELINE, STREAM, READ, WRITE -> false;
+      case LATENCY, BLOCK, PAUSED, ARRIVALS, BULK, BULK_BLOCK, LOAN, PIPE, LOAD, POST -> true;
+    };
   }
 
   /** Whether calls start on a thread of the application's, and not on the library's. */
   public boolean offLoop() {
-    return this == BLOCK || this == PAUSED;
+    return this == BLOCK || this == THREADS || this == BULK_BLOCK || sparse();
+  }
+
+  /** Whether the client is idle for most of the time. */
+  public boolean sparse() {
+    return this == PAUSED || this == ARRIVALS;
+  }
+
+  public boolean scheduled() {
+    return this == LOAD || this == ARRIVALS;
+  }
+
+  public boolean besideBulk() {
+    return this == BULK || this == BULK_BLOCK;
   }
 }

@@ -34,9 +34,9 @@ class OutcomeTest {
   @Test
   void aRequestsAllocationLeavesOutTheUsersOwnObjects() {
     Job job = Job.of("flux", "shm", Workload.PIPELINE, 64);
-    Interval client = new Interval(1000, 10, 10 * (80 + 80 + 257), 0, null);
-    Interval server = new Interval(1000, 0, 10 * (80 + 16 + 100), 0, null);
-    Outcome.Entry entry = Outcome.Entry.of(job, true, List.of(Sample.of(job, client, server)));
+    Interval client = new Interval(1000, 10, 10 * (80 + 80 + 257), 0, 0, null);
+    Interval server = new Interval(1000, 0, 10 * (80 + 16 + 100), 0, 0, null);
+    Standing entry = Standing.of(job, true, List.of(Sample.of(job, client, server)));
     String verdict = Bound.allocation(entry).getFirst().verdict();
     assertTrue(verdict.endsWith(": 257 B; target at most 256 B: MISSED"), verdict);
   }
@@ -82,6 +82,32 @@ class OutcomeTest {
     assertFalse(page.contains("NaN") || page.contains("Infinity"), page);
   }
 
+  @Test
+  void callsBesideATransferAreJudgedByTheirP99() {
+    Comparison comparison = Catalogue.select("beside-bulk-shm").getFirst();
+    var times = new Interval.Times(1, 2000, 3000, 1_000_000, 2_000_000, 0, 0, 0, 0);
+    Interval interval = new Interval(1_000_000_000, 10, 0, 0, 2_000_000_000, times);
+    Outcome outcome =
+        Outcome.of(
+            comparison,
+            comparison.jobs().stream()
+                .map(job -> Standing.of(job, true, List.of(Sample.of(job, interval, interval))))
+                .toList(),
+            null);
+    assertTrue(outcome.missed());
+    assertTrue(outcome.text().contains("transfer 2.00 GB/s"), outcome.text());
+    assertFalse(outcome("beside-bulk-shm", new long[] {999_000}, new long[] {5}).missed());
+  }
+
+  @Test
+  void aRowAgainstOurselvesTellsItsTwoSidesApart() {
+    for (String name : List.of("loan", "pipe-delay")) {
+      Outcome outcome = outcome(name, new long[] {500}, new long[] {200});
+      assertEquals(200, outcome.best().figure().median());
+      assertTrue(outcome.missed());
+    }
+  }
+
   private static Outcome outcome(String name, long[]... figures) {
     Comparison comparison =
         Catalogue.all().stream().filter(c -> c.name().equals(name)).findFirst().orElseThrow();
@@ -93,15 +119,15 @@ class OutcomeTest {
   }
 
   /** Each figure serves as a time and as a rate. */
-  private static Outcome.Entry entry(Job job, long[] figures) {
-    return Outcome.Entry.of(
+  private static Standing entry(Job job, long[] figures) {
+    return Standing.of(
         job,
         true,
         LongStream.of(figures)
             .mapToObj(
                 n ->
                     new Interval(
-                        1_000_000_000, n, 0, 0, new Interval.Times(n, n, n, n, n, n, n, 0, 0)))
+                        1_000_000_000, n, 0, 0, 0, new Interval.Times(n, n, n, n, n, n, n, 0, 0)))
             .map(interval -> Sample.of(job, interval, interval))
             .toList());
   }
