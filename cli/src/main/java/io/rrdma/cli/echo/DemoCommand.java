@@ -4,8 +4,10 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rrdma.cli.console.ChildJvm;
 import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.CompilerTime;
 import io.rrdma.cli.console.Console;
 import io.rrdma.cli.console.Report;
+import io.rrdma.cli.console.Seconds;
 import io.rrdma.cli.console.Sizes;
 import io.rrdma.reactor.RdmaClient;
 import io.rrdma.verbs.report.Text;
@@ -35,11 +37,15 @@ import picocli.CommandLine.Parameters;
     name = "demo",
     description = "Start a server process, stream a file there and back, and time calls to it.")
 public final class DemoCommand implements Callable<Integer> {
-  private static final Duration WARM_UP = Duration.ofSeconds(2);
-  private static final Duration MEASUREMENT = Duration.ofMillis(500);
-
   record Result(
-      String engine, String file, long bytes, String sha256, long count, long p50Ns, long p99Ns) {}
+      String engine,
+      String file,
+      long bytes,
+      String sha256,
+      long count,
+      long p50Ns,
+      long p99Ns,
+      boolean warm) {}
 
   /** The server's process. */
   static final class Server {
@@ -58,6 +64,13 @@ public final class DemoCommand implements Callable<Integer> {
       paramLabel = "ADDRESS",
       description = "Where the server listens. Default: a new shm:// name.")
   private String address = "shm://demo-" + UUID.randomUUID().toString().substring(0, 8);
+
+  @Option(
+      names = "--warm-up",
+      paramLabel = "TIME",
+      converter = Seconds.class,
+      description = "The longest warm-up. It ends sooner once the compilers rest. Default: 20s.")
+  private Duration warmUp = Duration.ofSeconds(20);
 
   @Mixin private Report report = new Report();
 
@@ -87,7 +100,7 @@ public final class DemoCommand implements Callable<Integer> {
               Console.USAGE); // It has said why.
         }
         report.progress("Started a server in process " + server.pid() + ", " + line);
-        show(line.substring(ServeCommand.READY.length()), in);
+        show(line.substring(ServeCommand.READY.length()), server.toHandle(), in);
         return 0;
       } finally {
         server.getOutputStream().close();
@@ -96,7 +109,8 @@ public final class DemoCommand implements Callable<Integer> {
     }
   }
 
-  private void show(String server, InputStream in) throws IOException, NoSuchAlgorithmException {
+  private void show(String server, ProcessHandle serverJvm, InputStream in)
+      throws IOException, NoSuchAlgorithmException {
     MessageDigest sent = MessageDigest.getInstance("SHA-256");
     MessageDigest received = MessageDigest.getInstance("SHA-256");
     try (RdmaClient client = new Echo(server).client()) {
@@ -110,8 +124,14 @@ public final class DemoCommand implements Callable<Integer> {
         throw new CommandFailure(file + " came back changed, which is a bug in Reactor RDMA");
       }
       report.progress("Warming up both JVMs");
-      RoundTrips.measure(client, 64, until(WARM_UP));
-      RoundTrips trips = RoundTrips.measure(client, 64, until(MEASUREMENT));
+      CompilerTime here = new CompilerTime(ProcessHandle.current());
+      CompilerTime there = new CompilerTime(serverJvm);
+      WarmTrips last =
+          WarmTrips.measure(
+              () -> RoundTrips.measure(client, 64, until(WarmTrips.ROUND)),
+              () -> here.ns() + there.ns(),
+              warmUp);
+      RoundTrips trips = last.trips();
       report.print(
           new Result(
               trips.engine(),
@@ -120,7 +140,8 @@ public final class DemoCommand implements Callable<Integer> {
               digest,
               trips.count(),
               trips.p50Ns(),
-              trips.p99Ns()),
+              trips.p99Ns(),
+              last.warm()),
           out -> {
             out.println("engine  " + trips.engine());
             out.println(
@@ -129,7 +150,7 @@ public final class DemoCommand implements Callable<Integer> {
                         Text.printable(String.valueOf(file.getFileName())),
                         Sizes.format(bytes),
                         digest));
-            out.println("Mono    " + trips.text());
+            out.println("Mono    " + last.text());
           });
     }
   }

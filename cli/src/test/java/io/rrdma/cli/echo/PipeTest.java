@@ -77,7 +77,8 @@ class PipeTest extends ProcessesTest {
   @Test
   void theDemoChecksAFileAndLeavesNothing() throws Exception {
     Path file = Files.writeString(directory.resolve("a file.txt"), "abc");
-    Run run = Processes.finish(processes.start("demo", "--json", file.toString()));
+    Run run =
+        Processes.finish(processes.start("demo", "--json", "--warm-up", "0", file.toString()));
     assertEquals(0, run.exitCode(), run.err());
     JsonObject result = JsonParser.parseString(run.out()).getAsJsonObject();
     assertEquals("shm", result.get("engine").getAsString());
@@ -85,6 +86,7 @@ class PipeTest extends ProcessesTest {
         "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad",
         result.get("sha256").getAsString());
     assertTrue(result.get("p50_ns").getAsLong() > 0);
+    assertEquals("false", result.get("warm").getAsString());
     assertEquals(List.of(), processes.files());
   }
 
