@@ -113,7 +113,8 @@ class MessagingTest extends RigTest {
               assertThrows(IllegalStateException.class, () -> Probe.offer(c, 1, bytes(1)));
               assertThrows(IndexOutOfBoundsException.class, () -> claim.buffer().putLong(1, 0));
               claim.abort();
-              assertThrows(RdmaException.class, () -> c.tryClaim(1, c.maxMessageBytes() + 1, claim));
+              assertThrows(
+                  RdmaException.class, () -> c.tryClaim(1, c.maxMessageBytes() + 1, claim));
               assertEquals(OfferResult.ACCEPTED, c.tryClaim(2, 3, claim));
               claim.buffer().putBytes(0, bytes(3));
               int inSlab = claim.buffer().wrapAdjustment();

@@ -46,6 +46,9 @@ public interface SharedRing {
   /** Sends the claimed room. It has no completion. */
   void post();
 
+  /** Makes the next send quicker if it is like the last, for a sender that now has time. */
+  void expectAnother();
+
   /** Gives back the oldest {@code count} sends that have arrived. */
   void release(int count);
 

@@ -95,6 +95,15 @@ final class RingLease implements SoftLink.LentRing {
   }
 
   @Override
+  public void expectAnother() {
+    try (var _ = scheduler.lock()) {
+      if (connected && !peer.isClosed()) {
+        writer.takeLines();
+      }
+    }
+  }
+
+  @Override
   public void release(int count) {
     try (var _ = scheduler.lock()) {
       if (count > lent && connected) {

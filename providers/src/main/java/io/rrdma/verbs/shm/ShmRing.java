@@ -105,6 +105,20 @@ abstract class ShmRing {
       moveTo(position + Layout.recordBytes(word));
     }
 
+    /**
+     * Takes the cache lines for another record like the last from the reader's core, which still
+     * holds them from the last lap. A sender that waits for an answer has the time now. The lines
+     * that the reader polls are left alone.
+     */
+    void takeLines() {
+      int bytes = Layout.recordBytes(word);
+      if (bytes > Layout.PAIR && hasRoom(bytes)) {
+        for (int at = Layout.PAIR; at < bytes; at += Layout.LINE) {
+          UnsafeApi.putByte(address + at + Layout.LINE - 1, (byte) 0);
+        }
+      }
+    }
+
     /** Whether the reader sleeps and must be woken for what was published. True once a sleep. */
     boolean mustWakeReader() {
       return takeFlag(Layout.READER_ASLEEP);

@@ -158,14 +158,14 @@ final class Channel implements Agenda.Work {
 
   /** Fills the room that has come free, with the application's messages first. */
   private void produce() {
-    outbound.endClaim();
+    outbound.settle();
     if (thrown != null) {
       closing.onThrown(thrown);
       thrown = null;
     }
     if (inbound.isBehind()) {
       readKept();
-      outbound.endClaim();
+      outbound.settle();
     }
     if (extension != null) {
       extension.beforeProducing();
@@ -189,7 +189,7 @@ final class Channel implements Agenda.Work {
         extension.afterPosting();
       }
       if (sends.hasUnposted() && life.phase().posts()) {
-        outbound.endClaim();
+        outbound.settle();
         sends.post();
       }
       boolean spoke = credits.sends() != sendsAtLastFlush;

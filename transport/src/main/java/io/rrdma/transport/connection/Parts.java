@@ -2,6 +2,7 @@ package io.rrdma.transport.connection;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.device.Endowment;
+import io.rrdma.transport.flow.Batch;
 import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.Fragmenter;
 import io.rrdma.transport.flow.Inbound;
@@ -109,6 +110,7 @@ record Parts(
             sends,
             fragmenter,
             large,
+            new Batch(sends, writer),
             agenda,
             home.tally(),
             home.loop()::requireThread,

@@ -171,7 +171,7 @@ public final class Fragmenter {
       if (!queue.reserve(Frames.POOLED_BYTES)) {
         return false;
       }
-      pools.name(message.stream, message.slot, message.length, message.ticket);
+      pools.name(Frames.POOLED, message.stream, message.slot, message.length, message.ticket);
       pools.countUnnamed(-1);
       message.slot = 0;
     } else {

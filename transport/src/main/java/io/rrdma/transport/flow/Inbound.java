@@ -6,6 +6,7 @@ import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.link.FixedBuffer;
+import io.rrdma.transport.room.PeerPool;
 import java.nio.ByteOrder;
 import java.util.ArrayDeque;
 import java.util.Deque;
@@ -45,6 +46,11 @@ public final class Inbound {
   private final Deque<UnsafeBuffer> kept = new ArrayDeque<>(0);
 
   private int keptOffset;
+
+  /** How much of a batch was read before a pause. */
+  private int batchRead;
+
+  private boolean inBatch;
   private long keptBytes;
   private boolean paused;
   private boolean pausable = true;
@@ -155,6 +161,8 @@ public final class Inbound {
         readChecked(Frames.type(header), Frames.stream(header), buffer, body, length);
         if (stopped) {
           return end; // The link may have taken these bytes back.
+        } else if (batchRead > 0 && !inBatch) {
+          break; // Its frame is read again after the pause.
         }
         updatePlainLimit();
       }
@@ -166,6 +174,9 @@ public final class Inbound {
   private void readChecked(int type, int stream, UnsafeBuffer buffer, int body, int length) {
     if (finished && (Frames.isMessage(type) || type == Frames.FINISH)) {
       throw violation("it sent a frame of type " + type + " after it had finished");
+    }
+    if (inBatch && type != Frames.MESSAGE) {
+      throw violation("it put a frame of type " + type + " into a batch");
     }
     switch (type) {
       case Frames.PADDING -> {}
@@ -182,7 +193,8 @@ public final class Inbound {
       }
       case Frames.POOL ->
           pools(length == Frames.POOL_BYTES).onPool(buffer.getInt(body, ByteOrder.LITTLE_ENDIAN));
-      case Frames.POOLED -> readPooled(pools(length == Frames.POOLED_BYTES), stream, buffer, body);
+      case Frames.POOLED, Frames.BATCH ->
+          readPooled(pools(length == Frames.POOLED_BYTES), type, stream, buffer, body);
       case Frames.DISCARD -> reassembler.discard(stream);
       case Frames.FINISH -> {
         if (!reassembler.isEmpty()) {
@@ -205,12 +217,23 @@ public final class Inbound {
     }
   }
 
-  private void readPooled(PoolReader reader, int stream, UnsafeBuffer buffer, int body) {
+  private void readPooled(PoolReader reader, int type, int stream, UnsafeBuffer buffer, int body) {
     int offset = buffer.getInt(body, ByteOrder.LITTLE_ENDIAN);
     int length = buffer.getInt(body + Integer.BYTES, ByteOrder.LITTLE_ENDIAN);
     long ticket = buffer.getLong(body + 2 * Integer.BYTES, ByteOrder.LITTLE_ENDIAN);
-    reassembler.admit(stream, length);
-    reader.onMessage(stream, offset, length, ticket, reassembler.wants(stream, length));
+    if (type == Frames.POOLED) {
+      reassembler.admit(stream, length);
+      reader.onMessage(stream, offset, length, ticket, reassembler.wants(stream, length));
+      return;
+    }
+    PeerPool pool = reader.require(offset, length);
+    inBatch = true;
+    batchRead = readFrames(pool.bytes, offset + batchRead, offset + length) - offset;
+    inBatch = false;
+    if (batchRead == length) {
+      batchRead = 0;
+      reader.giveBack(pool, offset, ticket);
+    }
   }
 
   private PoolReader pools(boolean wellFormed) {

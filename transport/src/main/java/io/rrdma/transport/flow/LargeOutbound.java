@@ -1,5 +1,6 @@
 package io.rrdma.transport.flow;
 
+import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.transport.room.OwnPool;
@@ -138,7 +139,7 @@ public final class LargeOutbound {
     OwnPool pool = writer.pool();
     pool.shorten(length);
     if (pool.isAttached()) {
-      writer.name(stream, slot, length, pool.ticket());
+      writer.name(Frames.POOLED, stream, slot, length, pool.ticket());
     } else {
       message = fragmenter.newMessage(stream, length);
       message.slot = slot;

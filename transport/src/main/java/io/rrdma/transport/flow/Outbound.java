@@ -18,6 +18,7 @@ public final class Outbound {
   private final SendQueue queue;
   private final Fragmenter fragmenter;
   private final LargeOutbound large;
+  private final Batch batch;
   private final Agenda agenda;
   private final Tally tally;
   private final Runnable requireLoop;
@@ -26,8 +27,8 @@ public final class Outbound {
   private int limitBytes;
 
   /**
-   * The longest message that needs only room, or -1 while a claim or a large message may be in its
-   * way.
+   * The longest message that needs only room, or -1 while a claim, a batch or a large message may
+   * be in its way.
    */
   private int joinBytes;
 
@@ -40,6 +41,7 @@ public final class Outbound {
       SendQueue queue,
       Fragmenter fragmenter,
       LargeOutbound large,
+      Batch batch,
       Agenda agenda,
       Tally tally,
       Runnable requireLoop,
@@ -47,6 +49,7 @@ public final class Outbound {
     this.queue = queue;
     this.fragmenter = fragmenter;
     this.large = large;
+    this.batch = batch;
     this.agenda = agenda;
     this.tally = tally;
     this.requireLoop = requireLoop;
@@ -76,7 +79,7 @@ public final class Outbound {
     } else if (length > maxClaimBytes && isLarge(length)) {
       return offerLarge(stream, buffer, offset, length);
     } else if (reserve(stream, length)) {
-      queue.put(Frames.MESSAGE, stream, buffer, offset, length);
+      Copies.unchecked(buffer, offset, commit(stream, length), length);
     } else {
       return false;
     }
@@ -123,7 +126,7 @@ public final class Outbound {
     if (!reserve(stream, length)) {
       return false;
     }
-    long at = queue.commit(Frames.MESSAGE, stream, length);
+    long at = commit(stream, length);
     for (int i = 0; i < count; at += parts[i++].capacity()) {
       Copies.unchecked(parts[i], 0, at, parts[i].capacity());
     }
@@ -146,7 +149,11 @@ public final class Outbound {
       }
     } else if (reserve(stream, length)) {
       claimed = true;
-      wanted.open(this, stream, queue.memory(), queue.body(), length);
+      if (batch.isOpen()) {
+        wanted.open(this, stream, batch.memory(), batch.body(), length);
+      } else {
+        wanted.open(this, stream, queue.memory(), queue.body(), length);
+      }
     }
     if (claimed) {
       joinBytes = -1;
@@ -181,7 +188,8 @@ public final class Outbound {
 
   /** Fills the room that there is with fragments. */
   public void pump() {
-    endClaim();
+    settle();
+    batch.onTurnEnded();
     if (!fragmenter.isEmpty() && fragmenter.pump(Integer.MAX_VALUE)) {
       agenda.onRoomMade();
     }
@@ -200,11 +208,17 @@ public final class Outbound {
   /** Posts before the turn's end. */
   public void post() {
     requireNoClaim();
+    settle();
     queue.post();
   }
 
-  /** Ends a claim that was left open, before anything else is written where it points. */
-  public void endClaim() {
+  /** Ends a claim that was left open and sends the batch, before any frame of another kind. */
+  public void settle() {
+    batch.close();
+    dropClaim();
+  }
+
+  private void dropClaim() {
     if (claimed && claim != null) {
       claim.end();
       claimed = false;
@@ -213,12 +227,12 @@ public final class Outbound {
       claimedLarge = false;
       large.abort();
     }
-    joinBytes = fragmenter.isEmpty() ? maxClaimBytes : -1;
+    joinBytes = fragmenter.isEmpty() && !batch.isOpen() ? maxClaimBytes : -1;
   }
 
   /** Drops what a connection that has given up will not send. */
   public void abandon() {
-    endClaim();
+    settle();
     fragmenter.clear();
     queue.dropBehindWrites();
   }
@@ -231,25 +245,45 @@ public final class Outbound {
   void commitClaim(int stream, int length) {
     requireLoop.run();
     if (!claimedLarge) {
-      queue.commit(Frames.MESSAGE, stream, length);
+      commit(stream, length);
     } else if (length <= maxClaimBytes && queue.reserve(length)) {
       Copies.unchecked(large.address(), queue.commit(Frames.MESSAGE, stream, length), length);
     } else {
       claimedLarge = false;
       large.commit(stream, length);
     }
-    endClaim();
+    dropClaim();
     tally.onSent(length);
   }
 
   void abortClaim() {
     requireLoop.run();
-    endClaim();
+    dropClaim();
   }
 
   private boolean reserve(int stream, int length) {
     requireNoClaim();
-    return agenda.answer(!fragmenter.holds(stream) && queue.reserve(length));
+    if (batch.takes(length)) {
+      return true;
+    }
+    if (batch.isOpen()) {
+      settle();
+    }
+    if (!fragmenter.isEmpty()) {
+      return agenda.answer(!fragmenter.holds(stream) && queue.reserve(length));
+    } else if (!batch.prepareFor(length)) {
+      agenda.flushLater(); // It may have opened a send.
+      return agenda.answer(false);
+    }
+    joinBytes = batch.isOpen() ? -1 : joinBytes;
+    return agenda.answer(batch.isOpen() || queue.reserve(length));
+  }
+
+  /** After {@link #reserve}, ends a message's frame and returns the address of its body. */
+  private long commit(int stream, int length) {
+    return batch.isOpen()
+        ? batch.commit(stream, length)
+        : queue.commit(Frames.MESSAGE, stream, length);
   }
 
   private boolean offerLarge(int stream, DirectBuffer buffer, int offset, int length) {
@@ -263,6 +297,7 @@ public final class Outbound {
 
   private boolean openLarge(int stream, int length, LargeOutbound.Use use) {
     requireNoClaim();
+    settle();
     agenda.flushLater(); // Even an offer that is refused may have opened a send.
     return agenda.answer(large.open(stream, length, use));
   }
@@ -270,7 +305,7 @@ public final class Outbound {
   /** Returns whether the message still needs the bytes that it has borrowed. */
   private boolean commitLarge(int stream, int length) {
     boolean borrowing = large.commit(stream, length);
-    endClaim();
+    settle();
     tally.onSent(length);
     return borrowing;
   }

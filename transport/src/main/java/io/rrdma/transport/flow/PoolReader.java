@@ -59,16 +59,28 @@ public final class PoolReader {
     }
   }
 
+  /** The pool, if it has such a slot. */
+  PeerPool require(int offset, int length) {
+    PeerPool from = pool;
+    if (from == null || length < 0 || !from.holds(offset, length)) {
+      throw Frames.violation("it named bytes that are not in its pool");
+    }
+    return from;
+  }
+
+  void giveBack(PeerPool from, int offset, long ticket) {
+    if (from.giveBack(offset, ticket)) {
+      voice.speakNow();
+    }
+  }
+
   /** {@code wanted} is false for a message that has been reported as dropped. */
   void onMessage(int stream, int offset, int length, long ticket, boolean wanted) {
-    PeerPool from = pool;
-    if (from == null || !from.holds(offset, length)) {
-      throw Frames.violation("it named a message that is not in its pool");
-    }
+    PeerPool from = require(offset, length);
     boolean kept =
         wanted && keeper.deliver(receiver, stream, from.bytes, offset, length, from, ticket);
-    if ((!kept || from.onHandled()) && from.giveBack(offset, ticket)) {
-      voice.speakNow();
+    if (!kept || from.onHandled()) {
+      giveBack(from, offset, ticket);
     }
   }
 }

@@ -115,8 +115,8 @@ public final class PoolWriter {
   }
 
   /** Names a message in the reserved frame, which leaves at once so that both ends can work. */
-  void name(int stream, int offset, int length, long ticket) {
-    long body = queue.commit(Frames.POOLED, stream, Frames.POOLED_BYTES);
+  void name(int type, int stream, int offset, int length, long ticket) {
+    long body = queue.commit(type, stream, Frames.POOLED_BYTES);
     Frames.putPooled(body, offset, length, ticket);
     queue.postEarly();
   }

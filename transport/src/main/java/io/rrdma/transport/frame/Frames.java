@@ -52,6 +52,9 @@ public final class Frames {
   /** A whole message, which is in that pool. The body is its offset, its length and a ticket. */
   public static final int POOLED = 10;
 
+  /** Like {@link #POOLED}, but the bytes in the pool are {@link #MESSAGE} frames. */
+  public static final int BATCH = 11;
+
   public static final int POOL_BYTES = Integer.BYTES;
   public static final int POOLED_BYTES = 2 * Integer.BYTES + Long.BYTES;
 
@@ -85,7 +88,7 @@ public final class Frames {
 
   /** Whether frames of a type are, or are a part of, a message. A pause holds those. */
   public static boolean isMessage(int type) {
-    return type < FINISH || type == POOLED;
+    return type < FINISH || type == POOLED || type == BATCH;
   }
 
   /** Writes a send's header, pads the send if it is too short, and returns its length. */

@@ -13,6 +13,8 @@ import org.jspecify.annotations.Nullable;
  * copied whole: each short store to the ring would wait for a cache line that the peer holds.
  */
 public final class RingLink extends BufferLink {
+  private static final int SHORT_BYTES = 256;
+
   private final SharedRing.Source source;
   private @Nullable SharedRing ring;
   private UnsafeBuffer memory = new UnsafeBuffer(0, 0);
@@ -39,6 +41,9 @@ public final class RingLink extends BufferLink {
   public void post(int length) {
     if (holdsNoBuffer()) {
       ring().post();
+      if (length > SHORT_BYTES) {
+        ring().expectAnother();
+      }
     } else {
       super.post(length);
     }

@@ -88,7 +88,8 @@ public final class WideBuffers {
   /** Frees them if they are given up and back. Nothing may be reading one. */
   void trim() {
     if (!wanted && freeCount > 0 && freeCount == all.length) {
-      all = free = new SendPool.Buffer[freeCount = 0];
+      freeCount = 0;
+      all = free = new SendPool.Buffer[0];
       slabs.forEach(supply::giveBack);
       slabs.clear();
     }

@@ -23,6 +23,11 @@ public final class OwnPool {
    */
   private static final int AHEAD_BYTES = (4 << 20) + (64 << 10);
 
+  /**
+   * A slower reader is sent less ahead: what it reads in this time, and at least the least pool.
+   */
+  private static final long AHEAD_NS = 600_000;
+
   /** How large kept messages can make a pool. */
   private static final int MOST_FOR_KEPT = 256 << 20;
 
@@ -44,6 +49,12 @@ public final class OwnPool {
 
   private int next = PoolLayout.FIRST_SLOT;
   private long unreadBytes;
+  private long aheadBytes = AHEAD_BYTES;
+
+  // What has been read since the reader's pace was last taken, and when that was.
+  private long pacedBytes;
+  private long pacedNs = System.nanoTime();
+
   private int laps;
   private boolean attached;
 
@@ -73,6 +84,7 @@ public final class OwnPool {
     int start = place(size);
     if (start == NO_SLOT) {
       readReceipts();
+      takePace(size);
       start = place(size);
     }
     if (start == NO_SLOT) {
@@ -169,15 +181,26 @@ public final class OwnPool {
   }
 
   private boolean isTooFarAhead(int size) {
-    return unreadBytes + size > mostUnread(size) || taken - read == starts.length;
+    return unreadBytes + size > Math.max(aheadBytes, 2L * size) || taken - read == starts.length;
   }
 
   private void readReceipts() {
     while (read != taken && (receipt(read) & ~PoolLayout.KEPT) == ticketOf(read)) {
+      pacedBytes += sizes[index(read)];
       unreadBytes -= sizes[index(read++)];
     }
     while (freed != read && receipt(freed) == ticketOf(freed)) {
       freed++;
+    }
+  }
+
+  private void takePace(int size) {
+    if (pacedBytes >= 2 * Math.max(aheadBytes, size)) {
+      long nowNs = System.nanoTime();
+      long bytes = pacedBytes * AHEAD_NS / Math.max(1, nowNs - pacedNs);
+      aheadBytes = Math.clamp(bytes, LEAST_BYTES, AHEAD_BYTES);
+      pacedBytes = 0;
+      pacedNs = nowNs;
     }
   }
 
