@@ -48,7 +48,9 @@ public final class Driver implements Executor, AutoCloseable {
   private final Queue<Runnable> tasks = new ConcurrentLinkedQueue<>();
   private final TimerQueue timers = new TimerQueue();
   private final AtomicBoolean sleeping = new AtomicBoolean();
+  private final DriverForecast forecast = new DriverForecast();
   private final Queue<SelectionKey> selected = new ArrayDeque<>();
+  private final Queue<BooleanSupplier> chores = new ArrayDeque<>();
   private final Consumer<SelectionKey> collect = selected::add;
   private final ErrorLog errors = new ErrorLog(Driver.class);
   private Source[] sources = {};
@@ -127,6 +129,14 @@ public final class Driver implements Executor, AutoCloseable {
     wakeup();
   }
 
+  /**
+   * Runs a chore before the selector is next asked, so that the work that woke the thread comes
+   * first. The chore returns whether it found work.
+   */
+  public void defer(BooleanSupplier chore) {
+    chores.add(chore);
+  }
+
   /** Ends or prevents a sleep, after whatever the caller has published. Any thread may call. */
   public void wakeup() {
     VarHandle.fullFence();
@@ -135,11 +145,40 @@ public final class Driver implements Executor, AutoCloseable {
     }
   }
 
+  /**
+   * Like {@link #wakeup}, for a task that may send. The peer that it is likely to send to is woken
+   * first, so that the two wake up side by side. Any thread may call.
+   */
+  public void wakeupToSend() {
+    VarHandle.fullFence();
+    if (sleeping.get()) {
+      try {
+        forecast.onRoused();
+      } catch (RuntimeException | Error e) {
+        errors.report("Waking a peer ahead of a send failed", e); // The task is accepted already.
+      } finally {
+        wakeup();
+      }
+    }
+  }
+
+  /**
+   * Notes a send over a link that was left to the selector. Any thread may call.
+   *
+   * @param bell wakes that link's peer if it sleeps, from any thread, even after the link's end
+   */
+  public void onFirstSend(Runnable bell) {
+    if (inThread()) {
+      forecast.onOutcome(bell);
+    }
+  }
+
   /** Runs what is due, without waiting. Returns the work done, which leaves timers out. */
   public int poll(long nowNs) {
     this.nowNs = nowNs;
     int work = tasks.isEmpty() ? 0 : runTasks();
     if (nowNs - selectedNs >= SELECT_INTERVAL_NS) {
+      work += runChores();
       work += select(0);
       work += tend();
     }
@@ -153,14 +192,16 @@ public final class Driver implements Executor, AutoCloseable {
    * @return the work done, which leaves timers out
    */
   public int sleep(long maxNs, BooleanSupplier hasWork) {
+    int work = runChores();
+    forecast.onOutcome(null);
     sleeping.set(true);
-    boolean idle = true;
+    boolean idle = work == 0;
     for (Source source : sources) {
       idle &= source.prepareToSleep();
     }
     idle = idle && !hasWork.getAsBoolean() && tasks.isEmpty();
     long waitNs = idle ? Math.min(maxNs, timers.nanosToNext(System.nanoTime())) : 0;
-    int work = select(Math.ceilDiv(Math.max(0, waitNs), 1_000_000));
+    work += select(Math.ceilDiv(Math.max(0, waitNs), 1_000_000));
     return work + runTasks() + tend();
   }
 
@@ -194,6 +235,18 @@ public final class Driver implements Executor, AutoCloseable {
       }
     }
     return ready;
+  }
+
+  private int runChores() {
+    int work = 0;
+    for (BooleanSupplier chore = chores.poll(); chore != null; chore = chores.poll()) {
+      try {
+        work += chore.getAsBoolean() ? 1 : 0;
+      } catch (RuntimeException | Error e) {
+        errors.report("A task on a loop's thread failed", e);
+      }
+    }
+    return work;
   }
 
   private void awaken() {

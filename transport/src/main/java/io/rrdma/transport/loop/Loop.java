@@ -48,7 +48,7 @@ public abstract class Loop implements Executor {
       return false;
     }
     if (!inLoop()) {
-      driver.wakeup();
+      driver.wakeupToSend();
     }
     return true;
   }
@@ -69,7 +69,7 @@ public abstract class Loop implements Executor {
     if (inLoop()) {
       ready.add(task);
     } else if (ready.push(task)) {
-      driver.wakeup();
+      driver.wakeupToSend();
     }
   }
 
