@@ -14,33 +14,34 @@ import reactor.core.Exceptions;
 import reactor.core.scheduler.Schedulers;
 
 /**
- * Waits for one reply, and fails as Reactor's {@code block} does. It stays awake for about as long
- * as a quick call takes, since parking and waking cost several times that.
+ * Waits for one reply, and fails as Reactor's {@code block} does. While calls are quick it stays
+ * awake, since parking and waking cost several times as much as they do.
  */
 final class BlockingReply<T> implements CoreSubscriber<T> {
-  private static final long AWAKE_NS = 20_000;
-
   private final Loop loop;
+  private final Patience patience;
+  private final VirtualWakeUps wakeUps;
   private @Nullable Subscription subscription;
   private @Nullable T value;
   private @Nullable Throwable error;
   private volatile boolean done;
   private volatile @Nullable Thread parked;
 
-  BlockingReply(Loop loop) {
+  BlockingReply(Loop loop, Patience patience, VirtualWakeUps wakeUps) {
     this.loop = loop;
+    this.patience = patience;
+    this.wakeUps = wakeUps;
   }
 
-  static <T> @Nullable T block(CorePublisher<T> call, Loop loop, @Nullable Duration timeout) {
+  @Nullable T block(CorePublisher<T> call, @Nullable Duration timeout) {
     if (loop.inLoop() || Schedulers.isInNonBlockingThread()) {
       throw new IllegalStateException(
           "block() would stop "
               + Thread.currentThread().getName()
               + ", which must keep running: return the Mono, or use Routes.blocking");
     }
-    BlockingReply<T> reply = new BlockingReply<>(loop);
-    call.subscribe(reply);
-    return reply.await(timeout);
+    call.subscribe(this);
+    return await(timeout);
   }
 
   @Override
@@ -63,29 +64,27 @@ final class BlockingReply<T> implements CoreSubscriber<T> {
   @Override
   public void onComplete() {
     done = true;
-    LockSupport.unpark(parked);
-    if (loop.inLoop()) {
+    Thread waiter = parked;
+    if (!loop.inLoop()) {
+      LockSupport.unpark(waiter);
+    } else if (waiter != null && waiter.isVirtual()) {
+      wakeUps.add(waiter);
+    } else {
+      LockSupport.unpark(waiter);
       loop.onHandOver();
     }
   }
 
   @Nullable T await(@Nullable Duration timeout) {
-    long limitNs = timeout == null ? Long.MAX_VALUE : TimeUnit.NANOSECONDS.convert(timeout);
-    long awakeNs = Thread.currentThread().isVirtual() ? 0 : AWAKE_NS;
-    for (long startNs = System.nanoTime(); !done; ) {
-      long waitedNs = System.nanoTime() - startNs;
-      if (Thread.currentThread().isInterrupted()) {
-        throw giveUp(Exceptions.propagate(new InterruptedException()));
-      } else if (waitedNs >= limitNs) {
-        String message = "Timeout on blocking read for " + limitNs + " NANOSECONDS";
-        throw giveUp(new IllegalStateException(message, new TimeoutException(message)));
-      } else if (waitedNs < awakeNs) {
-        Thread.yield(); // Not a spin: the loop may need this core.
-      } else if (parked == null) {
-        parked = Thread.currentThread();
-      } else {
-        LockSupport.parkNanos(this, limitNs - waitedNs);
-      }
+    long limitNs =
+        timeout == null ? Long.MAX_VALUE : Math.max(0, TimeUnit.NANOSECONDS.convert(timeout));
+    long startNs = System.nanoTime();
+    // A virtual thread's yield would keep its carrier on the core, which the loop may need.
+    if (!done && !Thread.currentThread().isVirtual() && patience.staysAwake()) {
+      stayAwake(startNs, limitNs);
+    }
+    if (!done) {
+      park(startNs, limitNs);
     }
     if (error != null) {
       RuntimeException thrown = Exceptions.propagate(error);
@@ -93,6 +92,35 @@ final class BlockingReply<T> implements CoreSubscriber<T> {
       throw thrown;
     }
     return value;
+  }
+
+  private void stayAwake(long startNs, long limitNs) {
+    long waitedNs = 0;
+    for (int yields = 0; !done && Patience.lasts(waitedNs, yields); yields++) {
+      if (waitedNs >= limitNs || Thread.currentThread().isInterrupted()) {
+        return;
+      }
+      Thread.yield(); // Not a spin: the loop may need this core.
+      waitedNs = System.nanoTime() - startNs;
+    }
+    patience.onStayedAwake(startNs, waitedNs, done);
+  }
+
+  private void park(long startNs, long limitNs) {
+    parked = Thread.currentThread();
+    while (!done) {
+      long leftNs = limitNs - (System.nanoTime() - startNs);
+      if (Thread.currentThread().isInterrupted()) {
+        throw giveUp(Exceptions.propagate(new InterruptedException()));
+      } else if (limitNs == Long.MAX_VALUE) {
+        LockSupport.park(this); // With a time, a virtual thread would wake the JDK's timer thread.
+      } else if (leftNs > 0) {
+        LockSupport.parkNanos(this, leftNs);
+      } else {
+        String message = "Timeout on blocking read for " + limitNs + " NANOSECONDS";
+        throw giveUp(new IllegalStateException(message, new TimeoutException(message)));
+      }
+    }
   }
 
   private RuntimeException giveUp(RuntimeException cause) {

@@ -38,11 +38,14 @@ public class Requester implements Caller {
     private final CallErrors errors;
     private final CallCounters counters;
     private final AtomicLong made;
+    private final Patience patience = new Patience();
+    private final VirtualWakeUps wakeUps;
     private @Nullable CallTable current;
     private volatile @Nullable RdmaException refusal;
 
     public Target(Loop loop, CallScope scope) {
       this.loop = loop;
+      wakeUps = new VirtualWakeUps(loop);
       errors = scope.errors();
       counters = scope.counters();
       made = counters.partOf(CallCounter.CALLS_MADE, loop);
@@ -102,6 +105,10 @@ public class Requester implements Caller {
       waiter.onFailure(CallErrors.closed("connection"));
     }
 
+    <T> BlockingReply<T> newWait() {
+      return new BlockingReply<>(loop, patience, wakeUps);
+    }
+
     CallErrors errors() {
       return errors;
     }
@@ -137,12 +144,12 @@ public class Requester implements Caller {
 
     @Override
     public @Nullable O block() {
-      return BlockingReply.block(this, target.loop, null);
+      return target.<O>newWait().block(this, null);
     }
 
     @Override
     public @Nullable O block(Duration timeout) {
-      return BlockingReply.block(this, target.loop, timeout);
+      return target.<O>newWait().block(this, timeout);
     }
   }
 

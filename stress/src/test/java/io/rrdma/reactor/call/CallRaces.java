@@ -126,7 +126,8 @@ public final class CallRaces {
   @Outcome(id = "TERMINATED", expect = ACCEPTABLE, desc = "The reply ends the wait")
   @State
   public static class ReplyAgainstBlock {
-    private final BlockingReply<String> reply = new BlockingReply<>(LOOP);
+    private final BlockingReply<String> reply =
+        new BlockingReply<>(LOOP, new Patience(), new VirtualWakeUps(LOOP));
 
     @Actor
     public void caller() {

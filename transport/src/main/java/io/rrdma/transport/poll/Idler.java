@@ -46,6 +46,11 @@ final class Idler {
     handedOver = sleepAfterNs != Long.MAX_VALUE;
   }
 
+  /** Puts the spin back: a task may send, and its answer can then share the one hand-over. */
+  void onTasks() {
+    handedOver = false;
+  }
+
   /** Passes a moment of quiet. Returns true once it is time to sleep. */
   boolean idle(long nowNs) {
     if (worked) {

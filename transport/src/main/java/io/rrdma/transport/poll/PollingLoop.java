@@ -196,7 +196,10 @@ public final class PollingLoop extends Loop {
   private int turn() {
     collect();
     int work = completions.isEmpty() ? 0 : completions.drain();
-    work += runTasks();
+    if (hasTasks()) {
+      idler.onTasks();
+      work += runTasks();
+    }
     work += agendas.flush();
     turnsSinceClock += 1 + work;
     return turnsSinceClock >= turnsPerClock ? work + keepTime() : work;

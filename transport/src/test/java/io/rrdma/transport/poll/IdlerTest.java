@@ -29,6 +29,21 @@ class IdlerTest {
     assertTrue(sleepsEarly());
   }
 
+  @Test
+  void aHandOverLeavesOutTheSpin() {
+    idler.onYielded(nowNs, SLICE_NS); // With yields banned, the end of the spin shows as sleep.
+    idler.onHandOver();
+    assertTrue(idler.idle(nowNs + SLICE_NS));
+  }
+
+  @Test
+  void aTaskAfterAHandOverPutsTheSpinBack() {
+    idler.onYielded(nowNs, SLICE_NS);
+    idler.onHandOver();
+    idler.onTasks();
+    assertTrue(sleepsEarly());
+  }
+
   private void yieldFast(int times) {
     for (int i = 0; i < times; i++) {
       idler.onYielded(nowNs, 500);
