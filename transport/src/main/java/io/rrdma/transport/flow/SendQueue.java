@@ -25,6 +25,9 @@ public final class SendQueue {
   private int head;
   private int tail;
 
+  /** Where the send with the last fragment waits, if it does. */
+  private int fragmentPlace;
+
   // The open send.
   private long start = Link.NO_ROOM;
   private int capacity;
@@ -100,9 +103,12 @@ public final class SendQueue {
     return nextCapacity() - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
   }
 
-  /** Wide sends of fragments do not pile up for credits, since small messages would wait behind. */
+  /**
+   * Wide sends of fragments do not pile up for credits, since small messages would wait behind. One
+   * may wait, or small messages that always do would starve the large ones.
+   */
   boolean takesFragments() {
-    return head == tail || link.wideBytes() == 0;
+    return head == tail || head - fragmentPlace > 0 || link.wideBytes() == 0;
   }
 
   /**
@@ -166,6 +172,7 @@ public final class SendQueue {
 
   void putFragment(int stream, DirectBuffer source, int offset, int length) {
     lastFragment = opened;
+    fragmentPlace = tail;
     put(Frames.FRAGMENT, stream, source, offset, length);
   }
 
