@@ -39,7 +39,8 @@ sealed interface Extension {
     @Override
     public void afterPosting() {
       boolean changed = own.onReposted();
-      if (peer.advance() || changed) {
+      // To ask again while no credit allows the send would keep the loop from sleeping.
+      if ((peer.advance() && !speaker.isOwing()) || changed) {
         speaker.speak();
       }
     }
