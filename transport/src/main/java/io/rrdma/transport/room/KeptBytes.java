@@ -10,6 +10,9 @@ import org.jspecify.annotations.Nullable;
 public final class KeptBytes extends UnsafeBuffer {
   private static final byte[] NONE = {};
 
+  /** Holds the loan while a thread ends it, so that it is not used again too early. */
+  private static final Lender ENDING = (_, _) -> {};
+
   private final AtomicReference<@Nullable Lender> lender = new AtomicReference<>();
   private @Nullable Quota quota;
   private int chargedBytes;
@@ -35,12 +38,18 @@ public final class KeptBytes extends UnsafeBuffer {
   }
 
   /** Of threads that call at once, one ends the loan. */
+  @SuppressWarnings("ReferenceEquality")
   public void release() {
-    Lender from = lender.getAndSet(null);
-    if (from != null) {
-      wrap(NONE);
-      Objects.requireNonNull(quota).add(-chargedBytes);
-      from.onLoanEnded(slot, ticket);
+    Lender from = lender.get();
+    if (from == null || from == ENDING || !lender.compareAndSet(from, ENDING)) {
+      return;
     }
+    // Wrapping other memory could give a thread that still reads one half of each address.
+    capacity = 0;
+    int endedSlot = slot;
+    long endedTicket = ticket;
+    Objects.requireNonNull(quota).add(-chargedBytes);
+    lender.setRelease(null);
+    from.onLoanEnded(endedSlot, endedTicket);
   }
 }
