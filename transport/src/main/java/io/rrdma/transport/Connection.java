@@ -66,7 +66,8 @@ public interface Connection extends AutoCloseable {
    * ConnectionHandler#onMessage}, with that method's buffer. A large message stays where it is, and
    * a small one is copied.
    *
-   * @return false if loans hold {@code maxKeptBytes} already, and nothing is kept
+   * @return false if loans would exceed {@code maxKeptBytes}, or short ones a quarter of the heap.
+   *     Nothing is kept then
    * @throws IllegalStateException if the loan still holds a message
    */
   boolean keep(DirectBuffer buffer, int offset, int length, Loan loan);

@@ -24,7 +24,7 @@ public enum Counter {
   SEND_BUFFERS_IN_USE,
   /** A level: bytes set aside for large messages that are arriving. */
   REASSEMBLY_BYTES,
-  /** A level: bytes that {@link Loan}s hold. */
+  /** A level: bytes that {@link Loan}s hold, with the whole of each shm pool that has one. */
   KEPT_BYTES,
   /** A level: shared memory in which this end sends large messages on shm. */
   SHARED_BYTES,

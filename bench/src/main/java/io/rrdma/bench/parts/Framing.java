@@ -40,7 +40,7 @@ public class Framing {
           new Reassembler(
               sum,
               rooms,
-              new Keeper(rooms, Quota.of(0)),
+              new Keeper(rooms, Quota.of(0), Quota.of(0)),
               new Reassembler.Bounds(Quota.of(0), 0, BUFFER_BYTES, BUFFER_BYTES)),
           null,
           null,

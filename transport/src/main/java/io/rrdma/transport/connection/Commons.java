@@ -12,6 +12,7 @@ import io.rrdma.transport.quota.Quota;
  * @param arriving bounds the large messages that are partly received
  * @param unsent bounds the copies of large messages that are partly sent
  * @param kept bounds the messages that the application keeps
+ * @param keptOnHeap the part of that for the short ones
  * @param shared bounds the pools in which messages are sent on shm
  */
 public record Commons(
@@ -20,15 +21,18 @@ public record Commons(
     Quota arriving,
     Quota unsent,
     Quota kept,
+    Quota keptOnHeap,
     Quota shared,
     ChoiceLog choices) {
   public static Commons of(TransportSettings settings) {
+    Quota kept = Quota.of(settings.maxKeptBytes);
     return new Commons(
         settings,
         new Regions(settings.engineOptions),
         Quota.of(settings.maxReassemblyBytes),
         Quota.of(Heap.BYTES / 8),
-        Quota.of(settings.maxKeptBytes),
+        kept,
+        kept.part(Heap.BYTES / 4),
         Quota.of(settings.maxSharedBytes),
         new ChoiceLog());
   }

@@ -63,7 +63,7 @@ record Parts(
     WriteOrder writes = new WriteOrder();
     var sends = new SendQueue(link, credits, writes, own.window(), terms.sendBytes());
     var speaker = new Speaker(credits, sends, agenda, home.loop());
-    var keeper = new Keeper(home.rooms(), commons.kept());
+    var keeper = new Keeper(home.rooms(), commons.kept(), commons.keptOnHeap());
     Extension.Pools pools = null;
     Extension.Windows windows = null;
     if ((terms.features() & Hello.POOLS) != 0) {

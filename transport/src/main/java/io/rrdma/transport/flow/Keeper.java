@@ -19,6 +19,7 @@ public final class Keeper {
 
   private final RoomPool rooms;
   private final Quota quota;
+  private final Quota onHeap;
 
   // The message with memory of its own that the handler is being shown, if any.
   private @Nullable DirectBuffer shown;
@@ -28,7 +29,9 @@ public final class Keeper {
   private long ticket;
   private boolean lent;
 
-  public Keeper(RoomPool rooms, Quota quota) {
+  /** {@code onHeap} is the part of the quota for copies that are short enough to be arrays. */
+  public Keeper(RoomPool rooms, Quota quota, Quota onHeap) {
+    this.onHeap = onHeap;
     this.rooms = rooms;
     this.quota = quota;
   }
@@ -46,9 +49,11 @@ public final class Keeper {
             && !lent
             && offset >= start
             && offset + length <= end
-            && (owner instanceof Room || !quota.isHalfFull()); // It may come to hold a whole pool.
-    int charge = OVERHEAD_BYTES + (inPlace ? end - start : length);
-    if (!quota.hasRoomFor(charge)) {
+            && (!(owner instanceof PeerPool shared) || mayHold(shared));
+    int bytes = !inPlace ? RoomPool.footprint(length) : owner instanceof Room ? end - start : 0;
+    int charge = OVERHEAD_BYTES + bytes;
+    Quota payer = bytes > 0 && bytes <= RoomPool.MOST_ON_HEAP ? onHeap : quota;
+    if (!payer.hasRoomFor(charge)) {
       return false;
     }
     if (inPlace && owner != null) {
@@ -57,13 +62,13 @@ public final class Keeper {
         pool.keep(start, ticket);
       }
       loan.wrap(buffer, offset, length);
-      loan.hold(owner, start, ticket, quota, charge);
+      loan.hold(owner, start, ticket, payer, charge);
     } else {
       Room room = rooms.take(length);
       room.use(length);
       room.bytes.putBytes(0, buffer, offset, length);
       loan.wrap(room.bytes, 0, length);
-      loan.hold(room, 0, 0, quota, charge);
+      loan.hold(room, 0, 0, payer, charge);
     }
     return true;
   }
@@ -91,5 +96,13 @@ public final class Keeper {
     shown = null;
     lender = null;
     return lent;
+  }
+
+  /** A pool is charged whole. What is not kept of it must leave half of the budget to messages. */
+  private boolean mayHold(PeerPool pool) {
+    long bytes = pool.bytesToKeep();
+    return bytes == 0
+        || (quota.hasRoomFor(bytes + OVERHEAD_BYTES)
+            && quota.used() + bytes - (end - start) <= quota.limit() / 2);
   }
 }

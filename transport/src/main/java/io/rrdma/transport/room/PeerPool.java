@@ -11,23 +11,26 @@ import org.agrona.concurrent.UnsafeBuffer;
  * message has come back.
  */
 public final class PeerPool implements Lender {
+  // What each user adds to the sum.
+  private static final int CONNECTION = 1;
+  private static final int LOAN = 2;
+
   public final UnsafeBuffer bytes;
   private final Pages pages;
   private final Quota kept;
   private final Runnable speakSoon;
 
-  /** The connection, and each loan. */
-  private final AtomicInteger users = new AtomicInteger(1);
+  /** The sum of its users. */
+  private final AtomicInteger users = new AtomicInteger(CONNECTION);
 
   /** The offset of a kept message whose handler still runs, negated once its loan has ended. */
   private final AtomicInteger shown = new AtomicInteger();
 
-  private volatile boolean left;
-
   /**
    * Takes a pool that was just mapped.
    *
-   * @param kept is charged with the whole pool while only loans hold it
+   * @param kept is charged with the whole pool while it has loans, since any one may come to hold
+   *     it
    * @param speakSoon makes the connection send something, from any thread
    */
   public PeerPool(Pages pages, Quota kept, Runnable speakSoon) {
@@ -59,9 +62,16 @@ public final class PeerPool implements Lender {
     return takeWaiting();
   }
 
+  /** What the budget would be charged with if a message were kept now. */
+  public int bytesToKeep() {
+    return users.get() < LOAN ? bytes.capacity() : 0;
+  }
+
   /** Keeps a message until {@link #onLoanEnded}. */
   public void keep(int offset, long ticket) {
-    users.incrementAndGet();
+    if (users.getAndAdd(LOAN) < LOAN) {
+      kept.add(bytes.capacity());
+    }
     shown.set(offset);
     if (giveBack(offset, ticket | PoolLayout.KEPT)) {
       speakSoon.run();
@@ -75,22 +85,21 @@ public final class PeerPool implements Lender {
 
   @Override
   public void onLoanEnded(int offset, long ticket) {
-    if (!shown.compareAndSet(offset, -offset) && giveBack(offset, ticket) && !left) {
+    boolean awaited = !shown.compareAndSet(offset, -offset) && giveBack(offset, ticket);
+    int left = users.addAndGet(-LOAN);
+    if (left < LOAN) {
+      kept.add(-bytes.capacity());
+    }
+    if (left == 0) {
+      pages.free();
+    } else if (awaited && (left & CONNECTION) != 0) {
       speakSoon.run();
     }
-    onUserGone();
   }
 
   /** The connection will read no more messages here. Call it once. */
   public void leave() {
-    left = true;
-    kept.add(bytes.capacity());
-    onUserGone();
-  }
-
-  private void onUserGone() {
-    if (users.decrementAndGet() == 0) {
-      kept.add(-bytes.capacity());
+    if (users.addAndGet(-CONNECTION) == 0) {
       pages.free();
     }
   }

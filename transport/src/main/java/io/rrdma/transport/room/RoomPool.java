@@ -8,6 +8,7 @@ import io.rrdma.verbs.engine.Pages;
 import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.Deque;
+import org.agrona.BitUtil;
 
 /**
  * A loop's rooms. Their sizes are powers of two, which wastes only addresses: a page takes memory
@@ -18,6 +19,7 @@ public final class RoomPool {
   public static final int MOST_ON_HEAP = 4096;
 
   private static final int LEAST_BYTES = 64;
+  private static final int PAGE_BYTES = 4096;
   private static final long TRIM_NS = 1_000_000_000;
 
   /** The spares of one size, the last used at the end, and their fewest since the last trim. */
@@ -44,6 +46,11 @@ public final class RoomPool {
     this.mostSpareBytes = mostSpareBytes;
     timer = loop.timer(this::trim);
     Arrays.setAll(shelves, _ -> new Shelf());
+  }
+
+  /** How much memory a room takes that holds so many bytes. */
+  public static int footprint(int length) {
+    return length <= MOST_ON_HEAP ? 1 << orderOf(length) : BitUtil.align(length, PAGE_BYTES);
   }
 
   /**

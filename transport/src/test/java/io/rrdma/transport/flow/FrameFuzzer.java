@@ -154,7 +154,7 @@ public final class FrameFuzzer implements Receiver, Inbound.Closer, SharedFiles,
     Room used = ROOMS.take(MAX_MESSAGE_BYTES);
     used.bytes.setMemory(0, used.bytes.capacity(), STALE);
     used.release();
-    Keeper keeper = new Keeper(ROOMS, limit);
+    Keeper keeper = new Keeper(ROOMS, limit, limit);
     var bounds = new Reassembler.Bounds(limit, 900, MAX_MESSAGE_BYTES, 2 * MAX_MESSAGE_BYTES);
     Reassembler reassembler = new Reassembler(this, ROOMS, keeper, bounds);
     PoolReader pools = new PoolReader(() -> this, this, keeper, this);
