@@ -43,9 +43,12 @@ public record AddressRange(long address, long size) {
     return ofZeros(bytes, POPULATE);
   }
 
-  /** Likewise, but a page takes memory only once it is written. */
+  /**
+   * Likewise, but a page takes memory only once it is written. With the flags of the blank pages
+   * around them, Linux joins such ranges into one mapping, of which a process may have only 65530.
+   */
   public static AddressRange ofUntouchedZeros(long bytes) throws IOException {
-    return ofZeros(bytes, 0);
+    return ofZeros(bytes, NORESERVE);
   }
 
   private static AddressRange ofZeros(long bytes, int flags) throws IOException {
