@@ -11,7 +11,7 @@ import org.jspecify.annotations.Nullable;
 /**
  * Shows a codec a claim as the growing buffer that it expects. A message that outgrows the claim
  * moves to the heap and goes on there, and so does one whose codec asks for the array or the
- * address. Offsets are those of a {@link Scratch} buffer.
+ * address. The frame starts at offset 0, since a codec may read from there.
  */
 final class ClaimBuffer extends AbstractMutableDirectBuffer {
   private @Nullable ExpandableArrayBuffer frame;
@@ -23,10 +23,10 @@ final class ClaimBuffer extends AbstractMutableDirectBuffer {
     claim = claimed;
     frame = begun;
     byteArray = null;
-    addressOffset = claimed.addressOffset() - START;
-    capacity = claimed.capacity() + START;
-    written = START;
-    putBytes(START, begun.byteArray(), START, end - START);
+    addressOffset = claimed.addressOffset();
+    capacity = claimed.capacity();
+    written = 0;
+    putBytes(0, begun.byteArray(), START, end - START);
   }
 
   /** Whether the frame is in the claim, and not in the scratch buffer. */
@@ -70,13 +70,13 @@ final class ClaimBuffer extends AbstractMutableDirectBuffer {
 
   @Override
   public void checkLimit(int limit) {
-    ensureCapacity(Math.max(START, limit), 0);
+    ensureCapacity(limit, 0);
   }
 
   @Override
   protected void ensureCapacity(int index, int length) {
     int end = index + length;
-    if (index < START || length < 0 || end < 0) {
+    if (index < 0 || length < 0 || end < 0) {
       throw new IndexOutOfBoundsException("index=" + index + " length=" + length);
     } else if (end > capacity || (claim != null && claim.capacity() == 0)) {
       grow(end); // A claim also ends with its connection.
@@ -91,7 +91,7 @@ final class ClaimBuffer extends AbstractMutableDirectBuffer {
     }
     heap.checkLimit(end);
     if (claim != null && claim.capacity() > 0) {
-      claim.getBytes(0, heap.byteArray(), START, written - START);
+      claim.getBytes(0, heap.byteArray(), 0, written);
     }
     claim = null;
     byteArray = heap.byteArray();

@@ -41,12 +41,15 @@ final class InPlaceWriter {
   <T> int write(ExpandableArrayBuffer frame, int offset, MessageFormat<T> format, T message) {
     try {
       buffer.open(claim.buffer(), frame, offset);
-      int end = format.put(message, buffer, offset, connection.maxMessageBytes());
+      int length = format.put(message, buffer, offset - START, connection.maxMessageBytes());
       sent = buffer.isInPlace();
-      if (sent && claim.length() > 0) {
-        claim.commit(end - START);
+      if (!sent) {
+        frame.checkLimit(START + length);
+        System.arraycopy(frame.byteArray(), 0, frame.byteArray(), START, length);
+      } else if (claim.length() > 0) {
+        claim.commit(length);
       }
-      return end;
+      return START + length;
     } finally {
       buffer.close();
       claim.abort();
