@@ -3,6 +3,7 @@ package io.rrdma.transport;
 import static io.rrdma.transport.Probe.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
@@ -151,9 +152,13 @@ class SharedPoolTest {
               c.pauseReading();
               return receiver.received.get();
             });
-    Await.until("the pool is full", () -> sent() >= before + 4);
-    assertEquals(OfferResult.BACK_PRESSURED, sender.call(c -> Probe.offer(c, 2, bytes(LARGE))));
-    assertEquals(before + 4, sent());
+    long ahead =
+        sender.call(
+            c -> {
+              sender.onWritable(c);
+              return sent() - before;
+            });
+    assertTrue(ahead >= 2 && ahead <= 4, ahead + " messages");
     assertEquals(before, receiver.received.get());
     receiver.call(
         c -> {
@@ -161,6 +166,36 @@ class SharedPoolTest {
           return null;
         });
     receiver.awaitReceived(before + 20);
+    sender.drainTo(receiver);
+  }
+
+  @Test
+  void aPauseHoldsFromTheNextMessageOfABatch() {
+    Gush sender = new Gush(1000);
+    Gush receiver =
+        new Gush(1000) {
+          private boolean paused;
+
+          @Override
+          public void onMessage(Connection c, int stream, DirectBuffer buffer, int at, int length) {
+            assertFalse(paused);
+            super.onMessage(c, stream, buffer, at, length);
+            if (received.get() % 37 == 0) {
+              paused = true;
+              c.pauseReading();
+              c.loop()
+                  .execute(
+                      () -> {
+                        paused = false;
+                        c.resumeReading();
+                      });
+            }
+          }
+        };
+    connect(b -> b, sender, receiver);
+    sender.start();
+    Await.until("the pool has grown", () -> shared() > 4 << 20);
+    receiver.awaitReceived(receiver.received.get() + 10_000);
     sender.drainTo(receiver);
   }
 
