@@ -14,6 +14,7 @@ import org.agrona.DirectBuffer;
 public final class RawMemory {
 
   private static final DirectLimit LIMIT = new DirectLimit();
+  private static final Class<?> AUTOMATIC = Arena.ofAuto().scope().getClass();
 
   private RawMemory() {}
 
@@ -26,6 +27,11 @@ public final class RawMemory {
   public static synchronized MemorySegment allocate(long bytes) {
     LIMIT.requireRoom(bytes);
     return Arena.ofAuto().allocate(bytes, 64);
+  }
+
+  /** Whether memory is as safe as this class's: no arena can close it, and no file can shrink. */
+  public static boolean isLasting(MemorySegment memory) {
+    return !memory.isMapped() && memory.scope().getClass() == AUTOMATIC;
   }
 
   /** Fails with the remedy if the JVM does not let Agrona reach memory. */

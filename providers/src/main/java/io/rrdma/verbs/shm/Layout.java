@@ -34,6 +34,8 @@ final class Layout {
   static final int WRITER_WAITING = READER_ASLEEP + PAIR;
   static final int WRITER_LEFT = WRITER_WAITING + PAIR;
   static final int WRITER_HAS_KEYS = WRITER_LEFT + 4;
+  static final int WRITER_MAPS_SOURCES = WRITER_LEFT + LINE;
+  static final int TICKETS = 3072;
   static final int RING = 4096;
   static final int LANE_BYTES = RING + RING_BYTES + MAX_PAYLOAD + 4096;
 
@@ -64,11 +66,20 @@ final class Layout {
   static final int DATAGRAM = 12;
   static final int XRC_OPEN = 13;
 
+  // Only between ports that have set WRITER_MAPS_SOURCES. The first three bear a file's number.
+  static final int SOURCE_OFFERED = 32;
+  static final int SOURCE_MAPPED = 33;
+  static final int SOURCE_FREED = 34;
+  static final int WRITE_PLACED = 35;
+
   // Flags 1, 2 and 4 are those of SoftMessage. The next three bits are the sender's RNR retries.
   static final int RETRIES_SHIFT = 3;
 
   /** A flag of each record of a message but the first. */
   static final int CONTINUED = 1 << 6;
+
+  /** A flag of a write whose record only says where its bytes are: see {@link NamedWrites}. */
+  static final int NAMED = 1 << 7;
 
   /** Numbers from here on name XRC queues and receivers, and are unique in the directory. */
   static final int FIRST_XRC_NUMBER = 0x80_0000;

@@ -28,7 +28,7 @@ import org.jspecify.annotations.Nullable;
 final class PeerPort extends Carrier {
   /** The port that the rings belong to. */
   interface Owner {
-    /** Takes a record that is for no connection: one of set-up or XRC, or a datagram. */
+    /** Takes a record that is for no connection: one of set-up, XRC or sources, or a datagram. */
     void onRecord(PeerPort peer, MemorySegment lane, long at, int word, long ends);
 
     /** {@code cause} is null if a port was closed in good order. */
@@ -46,6 +46,9 @@ final class PeerPort extends Carrier {
   final ShmRing.Writer writer;
   final ShmRing.Reader reader;
   final PeerMemory memory;
+  final OfferedSources offered;
+  final MappedSources mapped;
+  final Tickets tickets;
 
   /**
    * The connections, by the ends that their incoming records bear. Two ports that called each other
@@ -100,6 +103,10 @@ final class PeerPort extends Carrier {
     writer = new ShmRing.Writer(rings.memory().asSlice(own));
     reader = new ShmRing.Reader(rings.memory().asSlice(Layout.LANE_BYTES - own));
     memory = new PeerMemory(scheduler, port.directory, address);
+    offered = new OfferedSources(scheduler, reader, this::notify);
+    mapped = new MappedSources(port.directory, address, reader);
+    tickets = new Tickets(writer);
+    writer.setFlag(Layout.WRITER_MAPS_SOURCES, true);
   }
 
   /**
@@ -173,6 +180,17 @@ final class PeerPort extends Carrier {
       notices.add(new Notice(Layout.word(type, 0, payload.length), ends, payload));
       congested |= !writeNotices();
       flush();
+    }
+  }
+
+  /** The same for a record with no payload, which makes no garbage while the ring has room. */
+  void notify(int type, long ends) {
+    int word = Layout.word(type, 0, 0);
+    if (hasRoom(word)) {
+      writer.publish(word, ends);
+      flush();
+    } else {
+      notify(type, ends, new byte[0]);
     }
   }
 
@@ -339,6 +357,8 @@ final class PeerPort extends Carrier {
       waiting.remove().run();
     }
     memory.close();
+    offered.close();
+    mapped.close();
     ended = true;
     onReturned();
     if (ownFile != null) {

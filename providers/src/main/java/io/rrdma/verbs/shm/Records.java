@@ -19,8 +19,7 @@ final class Records {
     while (true) {
       int rest = bare ? 0 : message.remaining();
       int length = Math.min(rest, Layout.MAX_PAYLOAD);
-      int own = flags | message.flags | (length == rest ? SoftMessage.LAST : 0);
-      own |= message.offset > 0 ? Layout.CONTINUED : 0;
+      int own = flags | flags(message, length == rest);
       int word = Layout.word(plain ? Layout.PLAIN_SEND : operation, own, length);
       if (!writer.hasRoom(Layout.recordBytes(word))) {
         return false;
@@ -37,6 +36,13 @@ final class Records {
         return true;
       }
     }
+  }
+
+  /** The flags of a message's next record. */
+  static int flags(SoftMessage message, boolean last) {
+    return message.flags
+        | (last ? SoftMessage.LAST : 0)
+        | (message.offset > 0 ? Layout.CONTINUED : 0);
   }
 
   static boolean findsNoReceive(SoftInlet inlet, int word) {
@@ -77,7 +83,7 @@ final class Records {
     };
   }
 
-  private static void writeExtension(MemorySegment lane, long at, SoftMessage message) {
+  static void writeExtension(MemorySegment lane, long at, SoftMessage message) {
     boolean read = message.operation == SoftMessage.READ;
     lane.set(JAVA_INT_UNALIGNED, at + Layout.KEY, message.key);
     lane.set(JAVA_INT_UNALIGNED, at + Layout.IMMEDIATE, message.immediate);

@@ -59,7 +59,7 @@ final class RnrBacklog {
       if (patient && Records.findsNoReceive(inlet, word)) {
         return;
       }
-      Records.deliver(inlet, records.remove(), 0, word);
+      link.deliver(carrier, records.remove(), 0, word);
       sinceNs = System.nanoTime();
     }
     if (!ended) {

@@ -103,6 +103,19 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
           DatagramLink.place(device.queuePair(target), lane, at, word, source);
         }
       }
+      case Layout.SOURCE_OFFERED -> {
+        if (peer.mapped.map(target)) {
+          peer.notify(Layout.SOURCE_MAPPED, ends);
+        }
+      }
+      case Layout.SOURCE_MAPPED -> peer.offered.onMapped(target);
+      case Layout.SOURCE_FREED -> peer.mapped.unmap(target);
+      case Layout.WRITE_PLACED -> {
+        ShmLink link = peer.links.get(ends);
+        if (link != null) {
+          link.onWritePlaced();
+        }
+      }
       default -> {}
     }
   }
@@ -145,9 +158,15 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
   }
 
   @Override
-  protected void onReadable(int key, int scope, MemorySegment memory) {
+  protected @Nullable SharedMemory allocationOf(MemorySegment memory) {
     SharedMemory file = SharedMemory.containing(memory);
-    if (file == null || !file.workspace.equals(port.workspace)) {
+    return file != null && file.workspace.equals(port.workspace) ? file : null;
+  }
+
+  @Override
+  protected void onReadable(int key, int scope, MemorySegment memory) {
+    SharedMemory file = allocationOf(memory);
+    if (file == null) {
       return;
     }
     try {

@@ -49,6 +49,7 @@ final class ShmLink implements SoftLink {
   private final @Nullable Owner owner;
   private final boolean unreliable;
   private final Runnable onRoom = this::onRoom;
+  private final NamedWrites named;
   private @Nullable RnrBacklog backlog;
   private long writtenTo;
   private boolean dropping = true;
@@ -69,6 +70,7 @@ final class ShmLink implements SoftLink {
     remoteScope = numbers.remoteScope;
     rnrTimer = numbers.rnrTimer;
     unreliable = queuePair.type == QueuePair.Type.UC;
+    named = new NamedWrites(writer, peer.offered, peer.tickets);
     links = peer.links;
     links.put(Layout.reverse(ends), this);
   }
@@ -88,7 +90,7 @@ final class ShmLink implements SoftLink {
       return unreliable;
     } else if (paused) {
       return false;
-    } else if (!peer.congested && Records.write(writer, message, retries(), ends)) {
+    } else if (!peer.congested && write(message)) {
       if (message.operation == SoftMessage.WRITE) {
         writtenTo = writer.position;
       }
@@ -124,6 +126,7 @@ final class ShmLink implements SoftLink {
   @Override
   public void stop(@Nullable SoftFault fault) {
     stopped = true;
+    named.cancel();
     updateLease();
     links.remove(Layout.reverse(ends), this);
     if (backlog != null) {
@@ -152,7 +155,23 @@ final class ShmLink implements SoftLink {
       backlog = new RnrBacklog(scheduler, this, inlet, carrier, rnrTimer);
       backlog.add(lane, at, word);
     } else {
+      deliver(carrier, lane, at, word);
+    }
+  }
+
+  /** Acts on a record of a message whose turn has come. */
+  void deliver(PeerPort carrier, MemorySegment lane, long at, int word) {
+    if ((Layout.flags(word) & Layout.NAMED) == 0) {
       Records.deliver(inlet, lane, at, word);
+    } else if (carrier.mapped.place(inlet, lane, at, word)
+        && (Layout.flags(word) & SoftMessage.LAST) != 0) {
+      peer.notify(Layout.WRITE_PLACED, ends);
+    }
+  }
+
+  void onWritePlaced() {
+    if (named.onPlaced()) {
+      queuePair.onSourceReturned();
     }
   }
 
@@ -184,6 +203,15 @@ final class ShmLink implements SoftLink {
 
   void tell(int type, byte... payload) {
     peer.notify(type, ends, payload);
+  }
+
+  private boolean write(SoftMessage message) {
+    boolean nameable =
+        message.operation == SoftMessage.WRITE && queuePair.type == QueuePair.Type.RC;
+    SharedMemory file = nameable ? named.fileOf(message) : null;
+    return file != null
+        ? named.write(message, file, retries(), ends)
+        : Records.write(writer, message, retries(), ends);
   }
 
   /** Drops the rest of a message of which a part was lost or refused, and tells nobody. */

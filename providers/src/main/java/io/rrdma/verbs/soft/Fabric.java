@@ -7,6 +7,7 @@ import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.UnsupportedCapabilityException;
 import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.SharedRing;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -63,6 +64,11 @@ public class Fabric {
   /** As {@link io.rrdma.verbs.Device#openXrcDomain}. This alone is called without the lock. */
   protected XrcDomain openXrcDomain(@Nullable Path file, XrcDomain.Mode mode) {
     throw new UnsupportedCapabilityException(deviceName, Capability.XRC);
+  }
+
+  /** The allocation that holds this memory, if it is one that the device's peers can map. */
+  protected @Nullable Allocation allocationOf(MemorySegment memory) {
+    return null;
   }
 
   /** Notes memory that the peers of queue pairs in {@code scope} may now read. */

@@ -95,6 +95,16 @@ public final class QueuePairContext {
   }
 
   /**
+   * Completes the oldest request whose source the link {@linkplain SoftMessage#borrow borrowed}.
+   */
+  public void onSourceReturned() {
+    if (transmitter.isConnected()) {
+      sends.onReturned();
+      transmitter.pump();
+    }
+  }
+
+  /**
    * Moves the queue pair to {@code ERROR} on the link's behalf, unless it is there or closed.
    *
    * @param reported the fault that the peer reported, which the oldest unfinished request then

@@ -83,29 +83,53 @@ final class ReceiveFiller {
 
   @Nullable SoftFault place(
       MemorySegment source, long offset, int length, int flags, int immediate) {
-    if (!filling) {
-      if (queue.isEmpty()) {
-        return SoftFault.NO_RECEIVE;
-      }
-      queue.describe(segments);
-      id = queue.take();
-      filled = 0;
-      filling = true;
-    }
-    if ((long) filled + length > Math.min(segments.total(), SoftLimits.MAX_MESSAGE_BYTES)) {
+    if (!startFilling()) {
+      return SoftFault.NO_RECEIVE;
+    } else if (!fits(length)) {
       fail(Status.LOCAL_LENGTH_ERROR);
       return SoftFault.TOO_LONG;
     } else if (length > 0 && !segments.allowed(queue.scope, SoftRegion.LOCAL_WRITE)) {
-      fail(Status.LOCAL_PROTECTION_ERROR);
-      return SoftFault.LOCAL_BUFFER;
+      return loseBuffer();
     }
     segments.scatter(filled, source, offset, length);
+    onPlaced(length, flags, immediate);
+    return null;
+  }
+
+  /** The address for the next bytes of a send, or 0 if only {@link #place} can deal with them. */
+  long room(int length) {
+    SoftRegion region = startFilling() && fits(length) ? segments.only() : null;
+    return region != null && region.lasting && segments.allowed(queue.scope, SoftRegion.LOCAL_WRITE)
+        ? segments.firstAddress() + filled
+        : 0;
+  }
+
+  void onPlaced(int length, int flags, int immediate) {
     filled += length;
     if ((flags & SoftMessage.LAST) != 0) {
       filling = false;
       complete(id, SoftCompletion.RECEIVED, filled, flags, immediate);
     }
-    return null;
+  }
+
+  /** Fails the receive that is being filled, since its memory is not registered. */
+  SoftFault loseBuffer() {
+    fail(Status.LOCAL_PROTECTION_ERROR);
+    return SoftFault.LOCAL_BUFFER;
+  }
+
+  private boolean startFilling() {
+    if (!filling && !queue.isEmpty()) {
+      queue.describe(segments);
+      id = queue.take();
+      filled = 0;
+      filling = true;
+    }
+    return filling;
+  }
+
+  private boolean fits(int length) {
+    return (long) filled + length <= Math.min(segments.total(), SoftLimits.MAX_MESSAGE_BYTES);
   }
 
   private void fail(Status status) {

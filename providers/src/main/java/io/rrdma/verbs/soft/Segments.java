@@ -2,6 +2,7 @@ package io.rrdma.verbs.soft;
 
 import java.lang.foreign.MemorySegment;
 import java.util.Objects;
+import org.jspecify.annotations.Nullable;
 
 /** A scatter-gather list. Check it before each copy, since a region may be closed at any time. */
 final class Segments {
@@ -43,6 +44,11 @@ final class Segments {
 
   long firstAddress() {
     return count == 0 ? 0 : addresses[0];
+  }
+
+  /** The region of a list that has one segment. */
+  @Nullable SoftRegion only() {
+    return count == 1 ? regions.get(keys[0]) : null;
   }
 
   boolean allowed(DomainScope scope, int rights) {

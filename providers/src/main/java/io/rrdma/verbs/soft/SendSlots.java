@@ -18,6 +18,9 @@ final class SendSlots {
   /** A read or an atomic that has been sent, and not yet answered. */
   static final int AWAITED = 1 << 7;
 
+  /** A send or a write that has been taken, and whose source the link still needs. */
+  static final int BORROWED = 1 << 8;
+
   private static final int ID = 0;
   private static final int ADDRESS = ID + 8;
   private static final int OPERAND = ADDRESS + 8;

@@ -17,6 +17,7 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
+import io.rrdma.verbs.engine.Allocation;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.util.BitSet;
@@ -206,7 +207,9 @@ public final class SoftDevice extends SoftResource implements Device {
   }
 
   SoftRegion register(DomainScope scope, MemorySegment memory, int rights) {
-    SoftRegion region = regions.add(key -> new SoftRegion(scheduler, scope, memory, rights, key));
+    Allocation home = fabric.allocationOf(memory);
+    SoftRegion region =
+        regions.add(key -> new SoftRegion(scheduler, scope, memory, home, rights, key));
     region.atClose(() -> regions.remove(region.key));
     if ((rights & SoftRegion.REMOTE_READ) != 0) {
       region.atClose(() -> fabric.onRevoked(region.key));

@@ -61,6 +61,31 @@ public final class SoftInlet {
         && passed(receiver.place(source, offset, length, flags, immediate));
   }
 
+  /**
+   * The address at which a link may itself put the next segment of a send, or 0 if it must use
+   * {@link #send}. The address holds until the link gives up the lock. Asked again for the same
+   * segment, this answers the same, or 0 if the room is {@linkplain #onRoomLost lost}.
+   */
+  public long roomForSend(int length) {
+    return transmitter.isConnected() ? receiver.room(length) : 0;
+  }
+
+  /** The next segment of a send, all of which the link has put in its {@link #roomForSend}. */
+  public void onSendInRoom(int length, int flags, int immediate) {
+    if (transmitter.isConnected()) {
+      receiver.onPlaced(length, flags, immediate);
+    }
+  }
+
+  /**
+   * Fails the queue pair, because a receive was deregistered while a segment was arriving in it.
+   */
+  public void onRoomLost() {
+    if (transmitter.isConnected()) {
+      refuse(receiver.loseBuffer());
+    }
+  }
+
   /** A whole datagram, with its routing header in front. */
   public boolean datagram(
       int key,

@@ -7,7 +7,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * The way from one queue pair to its peer. The core may call it from inside an {@link SoftInlet}
  * method, to answer a read. From inside these methods a link may call {@link
- * QueuePairContext#fail}, and nothing else of the core.
+ * QueuePairContext#fail}, from {@link #flush} also {@link QueuePairContext#onSourceReturned}, and
+ * nothing else of the core.
  */
 public interface SoftLink {
   /** A shared ring as the core sees it. */
@@ -21,7 +22,8 @@ public interface SoftLink {
    * is left unfinished is offered again before any other, once the link has called {@link
    * QueuePairContext#resume}.
    *
-   * @return whether the link now has all of it, which completes a send or a write
+   * @return whether the link now has all of it, which completes a send or a write that it has not
+   *     {@linkplain SoftMessage#borrow borrowed}
    */
   boolean send(SoftMessage message);
 

@@ -2,6 +2,7 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.Gid;
 import java.lang.foreign.MemorySegment;
+import org.jspecify.annotations.Nullable;
 
 /** A message on its way to a link: a flyweight that is valid during {@link SoftLink#send}. */
 public final class SoftMessage {
@@ -54,6 +55,7 @@ public final class SoftMessage {
   public int remoteQueue;
 
   final Segments segments;
+  boolean borrowed;
   boolean inline;
   MemorySegment inlineMemory = MemorySegment.NULL;
   long inlineAt;
@@ -80,6 +82,28 @@ public final class SoftMessage {
       segments.gather(offset, target, targetOffset, bytes);
     }
     offset += bytes;
+  }
+
+  /**
+   * The region that holds all bytes of a send or a write, or null if they are inline or in parts.
+   */
+  public @Nullable SoftRegion source() {
+    return inline ? null : segments.only();
+  }
+
+  /** The address of the next byte in the {@link #source}. */
+  public long sourceAddress() {
+    return segments.firstAddress() + offset;
+  }
+
+  /**
+   * Takes the next {@code bytes} where they lie. If they end the message, it completes only at
+   * {@link QueuePairContext#onSourceReturned}. After {@link SoftLink#stop} the source is the
+   * application's again, and nothing that it then holds may reach the peer.
+   */
+  public void borrow(int bytes) {
+    offset += bytes;
+    borrowed = true;
   }
 
   /** Copies the whole result of a read into its sink. */

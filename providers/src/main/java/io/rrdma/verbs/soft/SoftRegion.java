@@ -2,17 +2,25 @@ package io.rrdma.verbs.soft;
 
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.driver.RawMemory;
+import io.rrdma.verbs.engine.Allocation;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
-/** Registered memory. It is only ever reached through its segment. */
+/** Registered memory. It is reached through its segment, unless it is {@link #lasting}. */
 @SuppressWarnings("EnumOrdinal") // Rights are a bit set.
-final class SoftRegion extends SoftResource implements MemoryRegion {
+public final class SoftRegion extends SoftResource implements MemoryRegion {
   static final int LOCAL_WRITE = 1 << MemoryAccess.LOCAL_WRITE.ordinal();
   static final int REMOTE_READ = 1 << MemoryAccess.REMOTE_READ.ordinal();
   static final int REMOTE_WRITE = 1 << MemoryAccess.REMOTE_WRITE.ordinal();
   static final int REMOTE_ATOMIC = 1 << MemoryAccess.REMOTE_ATOMIC.ordinal();
+
+  /** The engine's own allocation that holds the memory, if one does. */
+  public final @Nullable Allocation allocation;
+
+  /** Whether the memory may be reached by address for as long as this region is reachable. */
+  public final boolean lasting;
 
   final MemorySegment memory;
   final long address;
@@ -21,13 +29,20 @@ final class SoftRegion extends SoftResource implements MemoryRegion {
   private final DomainScope scope;
 
   SoftRegion(
-      DeviceScheduler scheduler, DomainScope scope, MemorySegment memory, int rights, int key) {
+      DeviceScheduler scheduler,
+      DomainScope scope,
+      MemorySegment memory,
+      @Nullable Allocation allocation,
+      int rights,
+      int key) {
     super(scheduler, "region", "users");
     this.scope = scope;
     this.memory = memory;
     this.rights = rights;
     this.key = key;
+    this.allocation = allocation;
     address = memory.address();
+    lasting = RawMemory.isLasting(memory);
   }
 
   static int rights(Set<MemoryAccess> access) {

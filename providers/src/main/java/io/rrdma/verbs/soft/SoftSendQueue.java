@@ -9,7 +9,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A queue pair's requests, which complete in order. Those from {@code completed} to {@code sent}
- * wait for a response, or behind one that does; those from there to {@code posted} wait to be sent.
+ * wait for a response or for their source, or behind one that does; those from there to {@code
+ * posted} wait to be sent.
  */
 final class SoftSendQueue extends SoftWorkQueue {
   final SoftCompletionQueue completions;
@@ -22,6 +23,7 @@ final class SoftSendQueue extends SoftWorkQueue {
   private int posted;
   private int answeredBytes;
   private int awaited;
+  private int borrowed;
   private int unsignalled;
   private int staged;
   private int lastRemoteQueue;
@@ -99,6 +101,30 @@ final class SoftSendQueue extends SoftWorkQueue {
     completeInOrder();
   }
 
+  /** Whether a request that has gone is still to complete. */
+  boolean hasOutstanding() {
+    return completed != sent;
+  }
+
+  /** The request that was loaded has gone, but the link still needs its source. */
+  void onBorrowed() {
+    slots.toggle(sent++, SendSlots.BORROWED);
+    borrowed++;
+  }
+
+  /** The link has finished with the oldest source that it borrowed, if there is one. */
+  void onReturned() {
+    if (borrowed > 0) {
+      int index = completed;
+      while ((slots.flags(index) & SendSlots.BORROWED) == 0) {
+        index++;
+      }
+      slots.toggle(index, SendSlots.BORROWED);
+      borrowed--;
+      completeInOrder();
+    }
+  }
+
   /** Fails the request that was loaded, and flushes those before it. */
   void failLoaded(Status status) {
     failAt(sent, status);
@@ -129,7 +155,7 @@ final class SoftSendQueue extends SoftWorkQueue {
 
   /** Places the value that the oldest atomic found. */
   @Nullable SoftFault onAtomicResponse(int tag, long value) {
-    if (awaited == 0 || slots.operation(completed) == SoftMessage.READ || tag != completed) {
+    if (awaited == 0 || slots.operation(completed) <= SoftMessage.READ || tag != completed) {
       return badResponse();
     }
     Segments sink = core.sink;
@@ -161,7 +187,7 @@ final class SoftSendQueue extends SoftWorkQueue {
   /** Forgets every request. */
   void clear() {
     completed = sent = posted;
-    answeredBytes = awaited = unsignalled = staged = 0;
+    answeredBytes = awaited = borrowed = unsignalled = staged = 0;
     release(held);
   }
 
@@ -177,7 +203,7 @@ final class SoftSendQueue extends SoftWorkQueue {
       finish(slots.id(completed), outcome | slots.operation(completed), 0, true);
     }
     sent = completed;
-    awaited = 0;
+    awaited = borrowed = 0;
   }
 
   private SoftFault badResponse() {
@@ -202,7 +228,7 @@ final class SoftSendQueue extends SoftWorkQueue {
   private void completeInOrder() {
     for (; completed != sent; completed++) {
       int flags = slots.flags(completed);
-      if ((flags & SendSlots.AWAITED) != 0) {
+      if ((flags & (SendSlots.AWAITED | SendSlots.BORROWED)) != 0) {
         return;
       }
       boolean signalled = (flags & SendSlots.SIGNALLED) != 0;

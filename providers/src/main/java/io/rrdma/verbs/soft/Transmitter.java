@@ -125,7 +125,7 @@ final class Transmitter {
     }
     boolean needsResponse = message.operation >= SoftMessage.READ;
     if (!message.segments.allowed(scope, needsResponse ? SoftRegion.LOCAL_WRITE : 0)) {
-      if (!requests.awaitsResponse() || sentBytes > 0) {
+      if (!requests.hasOutstanding() || sentBytes > 0) {
         requests.failLoaded(Status.LOCAL_PROTECTION_ERROR);
         faults.abort(SoftFault.LOCAL_BUFFER, false);
       }
@@ -137,7 +137,11 @@ final class Transmitter {
     } else if (direct && to.readDirectly(message)) {
       requests.onSent(false);
     } else if (send(to)) {
-      requests.onSent(needsResponse);
+      if (message.borrowed) {
+        requests.onBorrowed();
+      } else {
+        requests.onSent(needsResponse);
+      }
     }
     return true;
   }
@@ -145,6 +149,7 @@ final class Transmitter {
   /** Whether the link took the rest of the message, and the queue pair has outlived that. */
   private boolean send(SoftLink to) {
     message.offset = sentBytes;
+    message.borrowed = false;
     blocked = !to.send(message);
     sentBytes = blocked ? message.offset : 0;
     return !blocked && link != null;

@@ -31,6 +31,7 @@ final class RingEnd implements Endpoint.Events {
   static final long ID = 77;
 
   final Endpoint endpoint;
+  final ProtectionDomain domain;
   final CompletionQueue completions;
   final MemoryRegion region;
   final QueuePair queuePair;
@@ -41,7 +42,7 @@ final class RingEnd implements Endpoint.Events {
   RingEnd(Endpoint endpoint, SharedRing.Terms terms) {
     this.endpoint = endpoint;
     endpoint.observe(this);
-    ProtectionDomain domain = endpoint.device().allocateProtectionDomain();
+    domain = endpoint.device().allocateProtectionDomain();
     completions = endpoint.device().createCompletionQueue(8192, () -> notifications++);
     region = domain.register(RawMemory.allocate(64 * 1024), EnumSet.allOf(MemoryAccess.class));
     queuePair =
