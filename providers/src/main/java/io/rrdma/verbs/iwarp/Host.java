@@ -6,6 +6,7 @@ import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.iwarp.wire.Fpdu;
 import io.rrdma.verbs.iwarp.wire.Staging;
+import io.rrdma.verbs.iwarp.wire.Views;
 import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.DeviceScheduler;
 import io.rrdma.verbs.soft.Fabric;
@@ -33,6 +34,7 @@ final class Host {
   final SoftDevice device;
   final ErrorLog errors;
   final Staging inbound = new Staging(Fpdu.MAX_BYTES + WRITE_BYTES);
+  final Views inboundViews = new Views(2);
   final Output.Shared outbound = new Output.Shared(WRITE_BYTES);
 
   /** For the driver's thread. */

@@ -2,8 +2,11 @@ package io.rrdma.verbs.iwarp;
 
 import java.nio.ByteBuffer;
 
-/** A connection's own copy of bytes that cannot stay in a shared buffer. It has none while idle. */
+/**
+ * A connection's own copy of bytes that cannot stay in a shared buffer. It has little while idle.
+ */
 final class Leftover {
+  private static final int KEPT_BYTES = 512;
   private static final ByteBuffer NONE = ByteBuffer.allocate(0);
 
   private ByteBuffer bytes = NONE;
@@ -33,9 +36,22 @@ final class Leftover {
     bytes.put(more).flip();
   }
 
-  /** Gives the memory back, unless it is in use. */
+  /** Puts the first {@code count} parts, which have {@code size} bytes, before what is there. */
+  void prepend(ByteBuffer[] parts, int count, int size) {
+    ByteBuffer all = ByteBuffer.allocate(size + size());
+    for (int i = 0; i < count; i++) {
+      all.put(parts[i]);
+    }
+    bytes = all.put(bytes).flip();
+  }
+
+  void skip(int count) {
+    bytes.position(bytes.position() + count);
+  }
+
+  /** Gives the memory back, unless it is in use or too little to be worth the garbage. */
   void trim() {
-    if (isEmpty()) {
+    if (isEmpty() && bytes.capacity() > KEPT_BYTES) {
       clear();
     }
   }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.iwarp.wire.IwarpViolation;
+import io.rrdma.verbs.iwarp.wire.Landing;
 import io.rrdma.verbs.iwarp.wire.SegmentHandler;
 import io.rrdma.verbs.iwarp.wire.Terminate;
 import io.rrdma.verbs.soft.SoftInlet;
@@ -9,7 +10,7 @@ import java.lang.foreign.MemorySegment;
 import java.util.function.Consumer;
 
 /** Hands segments to the queue pair, which checks keys and bounds and stops the stream itself. */
-final class Placer implements SegmentHandler {
+final class Placer implements SegmentHandler, Landing.Site {
   private final Consumer<Terminate> terminated;
   private final ReadyExchange opening;
   private final Segmenter sender;
@@ -35,12 +36,24 @@ final class Placer implements SegmentHandler {
   public void onSend(
       MemorySegment from, int at, int length, int offset, boolean last, boolean solicited) {
     if (opening.isOver() || !opening.takesSend(length == 0 && last)) {
-      int flags = last ? SoftMessage.LAST | heldFlag | solicitedFlag(solicited) : 0;
-      inbound.send(from, at, length, flags, heldImmediate);
-      if (last) {
-        heldFlag = heldImmediate = 0;
-      }
+      inbound.send(from, at, length, sendFlags(last, solicited), heldImmediate);
+      onSendPassed(last);
     }
+  }
+
+  @Override
+  public long roomForSend(int length) {
+    return opening.isOver() ? inbound.roomForSend(length) : 0;
+  }
+
+  @Override
+  public void onSendLanded(int length, boolean last, boolean solicited) {
+    inbound.onSendInRoom(length, sendFlags(last, solicited), heldImmediate);
+    onSendPassed(last);
+  }
+
+  void onRoomLost() {
+    inbound.onRoomLost();
   }
 
   @Override
@@ -98,6 +111,16 @@ final class Placer implements SegmentHandler {
   @Override
   public void onTerminate(Terminate cause) {
     terminated.accept(cause);
+  }
+
+  private int sendFlags(boolean last, boolean solicited) {
+    return last ? SoftMessage.LAST | heldFlag | solicitedFlag(solicited) : 0;
+  }
+
+  private void onSendPassed(boolean last) {
+    if (last) {
+      heldFlag = heldImmediate = 0;
+    }
   }
 
   private void requireKin() {

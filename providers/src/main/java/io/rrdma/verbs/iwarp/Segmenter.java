@@ -4,9 +4,11 @@ import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.iwarp.wire.Fpdu;
 import io.rrdma.verbs.iwarp.wire.FpduWriter;
 import io.rrdma.verbs.iwarp.wire.Sequences;
+import io.rrdma.verbs.iwarp.wire.Views;
 import io.rrdma.verbs.soft.SoftFault;
 import io.rrdma.verbs.soft.SoftLink;
 import io.rrdma.verbs.soft.SoftMessage;
+import io.rrdma.verbs.soft.SoftRegion;
 import org.jspecify.annotations.Nullable;
 
 /** Cuts a queue pair's messages into FPDUs. */
@@ -21,8 +23,11 @@ final class Segmenter implements SoftLink {
   /** Marks immediate data that belongs to the Send behind it, which RFC 7306 cannot express. */
   static final long FOR_NEXT_SEND = 1L << 32;
 
-  /** Our own receiver takes any split, and keeps at most this much between two reads. */
+  /** Our own receiver takes any split, and may have to keep a tagged FPDU between two reads. */
   static final int KIN_PAYLOAD = 16 * 1024;
+
+  /** A Send from this length on is written from where it lies. A shorter one is copied. */
+  private static final int LEAST_BORROWED = 16 * 1024;
 
   /** The headers of IPv6 and of TCP with time stamps. */
   private static final int PACKET_OVERHEAD = 40 + 32;
@@ -102,13 +107,15 @@ final class Segmenter implements SoftLink {
    * Stops when the shared buffer is full, so that a long message takes turns with other streams.
    */
   private boolean sendData(SoftMessage message, FpduWriter out) {
+    boolean wide = kin && message.operation == SoftMessage.SEND;
+    SoftRegion source = wide ? borrowable(message) : null;
     do {
-      int length = Math.min(message.remaining(), maxPayload);
-      if (!hasRoom(out, length)) {
+      int length = Math.min(message.remaining(), wide ? Fpdu.MAX_SEND_PAYLOAD : maxPayload);
+      if (source == null ? !hasRoom(out, length) : !hasRoom(out, 0) || output.gaps.isFull()) {
         return false;
       }
       if (message.operation == SoftMessage.SEND) {
-        sendUntagged(message, length, out);
+        sendUntagged(message, source, length, out);
       } else {
         sendTagged(message, length, out);
       }
@@ -116,13 +123,29 @@ final class Segmenter implements SoftLink {
     return true;
   }
 
-  private void sendUntagged(SoftMessage message, int length, FpduWriter out) {
+  /** Only a Send is borrowed: others may change granted memory, and so spoil a CRC. */
+  private static @Nullable SoftRegion borrowable(SoftMessage send) {
+    SoftRegion source = send.length >= LEAST_BORROWED && Views.AVAILABLE ? send.source() : null;
+    return source != null && source.lasting ? source : null;
+  }
+
+  private void sendUntagged(
+      SoftMessage message, @Nullable SoftRegion source, int length, FpduWriter out) {
     int offset = message.offset;
     if (offset == 0 && has(message, SoftMessage.IMMEDIATE)) {
       out.immediate(sent, FOR_NEXT_SEND | Integer.toUnsignedLong(message.immediate), false);
     }
-    message.take(out.staging().memory(), out.untaggedPayload(), length);
-    out.send(sent, offset, length, message.remaining() == 0, has(message, SoftMessage.SOLICITED));
+    boolean last = message.remaining() == length;
+    boolean solicited = has(message, SoftMessage.SOLICITED);
+    if (source == null) {
+      message.take(out.staging().memory(), out.untaggedPayload(), length);
+      out.send(sent, offset, length, last, solicited);
+    } else {
+      long address = message.sourceAddress();
+      message.borrow(length);
+      output.gaps.add(out.untaggedPayload(), source, address, length, last);
+      out.sendAround(sent, offset, output.view(address, length), last, solicited);
+    }
   }
 
   private void sendTagged(SoftMessage message, int length, FpduWriter out) {

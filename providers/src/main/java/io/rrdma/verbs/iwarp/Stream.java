@@ -45,7 +45,7 @@ final class Stream extends Carrier implements Segmenter.Owner {
     this.tcp = tcp;
     this.queuePair = queuePair;
     this.owner = owner;
-    input = new Input(host.inbound, tcp.channel);
+    input = new Input(host.inbound, host.inboundViews, tcp.channel);
     output = new Output(host.outbound, tcp.channel);
     sender = new Segmenter(this, output);
     opening = new ReadyExchange(tcp.local().getAddress(), output, sender, owner::onOpened);
@@ -79,6 +79,7 @@ final class Stream extends Carrier implements Segmenter.Owner {
     if (!reading && !ended) {
       output.flush();
       activate(); // An answer is likely.
+      returnSources();
     }
   }
 
@@ -112,6 +113,7 @@ final class Stream extends Carrier implements Segmenter.Owner {
       hasRoom = false;
       output.writeBacklog();
       watch(0);
+      returnSources();
       work++;
     }
     if (sender.canResume()) {
@@ -147,7 +149,7 @@ final class Stream extends Carrier implements Segmenter.Owner {
       if (count > 0) {
         flush();
       } else if (count < 0) {
-        onClosedByPeer(input.partial.isEmpty() ? null : "it was closed in mid-message");
+        onClosedByPeer(input.isBetweenFpdus() ? null : "it was closed in mid-message");
       }
       return count == 0 ? 0 : 1;
     } catch (IwarpViolation e) {
@@ -163,6 +165,12 @@ final class Stream extends Carrier implements Segmenter.Owner {
               e));
     }
     return 1;
+  }
+
+  private void returnSources() {
+    while (!ended && output.gaps.takeWritten()) {
+      queuePair.onSourceReturned();
+    }
   }
 
   private void onSelected() {
@@ -218,7 +226,7 @@ final class Stream extends Carrier implements Segmenter.Owner {
     ended = true;
     scheduler.deactivate(this);
     byte[] offender = input.stop();
-    output.flush();
+    output.fillGaps();
     if (farewell != null) {
       output.writer().terminate(sender.sent, farewell, offender);
       output.flush();

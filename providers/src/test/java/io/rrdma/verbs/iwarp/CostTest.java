@@ -8,6 +8,8 @@ import io.rrdma.testing.Await;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -21,6 +23,7 @@ import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -92,6 +95,35 @@ class CostTest {
           node.run(pingPong);
           return allocated[0] < 8L * rounds;
         });
+  }
+
+  @Test
+  void longSendsAllocateNothing() {
+    Node.End client = connect();
+    Node.End server = node.nextAccepted();
+    client.queuePair.post(request.send(0).segment(region, 0, 1)); // For the short receive.
+    client.completion();
+    server.completion();
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    ReceiveRequest receive = new ReceiveRequest().receive(1).segment(region, 1 << 19, 1 << 19);
+    request.send(2).segment(region, 0, 1 << 19);
+    int rounds = 100;
+    Supplier<Long> stream =
+        () -> {
+          long before = threads.getCurrentThreadAllocatedBytes();
+          for (int i = 0; i < rounds; i++) {
+            server.queuePair.post(receive);
+            client.queuePair.post(request);
+            for (int done = 0; done < 2; ) {
+              node.connector.host.driver.poll(System.nanoTime());
+              done += client.completions.poll(IGNORE, 1) + server.completions.poll(IGNORE, 1);
+            }
+          }
+          return threads.getCurrentThreadAllocatedBytes() - before;
+        };
+    Await.until(
+        "a run allocates less than one object a send", () -> node.call(stream) < 8L * rounds);
+    assertEquals(QueuePair.State.READY_TO_SEND, server.queuePair.state());
   }
 
   @Test

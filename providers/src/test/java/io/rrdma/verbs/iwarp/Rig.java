@@ -1,6 +1,7 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.CompletionQueue;
+import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
@@ -11,13 +12,10 @@ import io.rrdma.verbs.iwarp.wire.IwarpViolation;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import io.rrdma.verbs.soft.SoftFault;
 import io.rrdma.verbs.soft.SoftQueuePair;
-import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.InetAddress;
 import java.nio.ByteBuffer;
-import java.nio.channels.Channels;
-import java.nio.channels.ReadableByteChannel;
 import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
@@ -31,6 +29,12 @@ final class Rig implements AutoCloseable {
   private final Host host = new Host(driver, new EngineOptions(true, false, null), driver.errors());
   private final CompletionQueue completions = host.device.createCompletionQueue(16, () -> {});
   final Memory memory = new Memory(host.device);
+
+  /** Holds the receives, one after another. */
+  MemoryRegion receives = memory.receives;
+
+  /** Is run after each part of a stream. */
+  Runnable atCut = () -> {};
 
   /**
    * Plays a stream to a new queue pair, cut before each of the ascending {@code cuts}. That queue
@@ -47,6 +51,7 @@ final class Rig implements AutoCloseable {
         int end = i < cuts.length ? cuts[i] : stream.length;
         run.feed(ByteBuffer.wrap(stream, start, end - start));
         start = end;
+        atCut.run();
       }
       run.output.flush();
       completions.poll(
@@ -54,7 +59,7 @@ final class Rig implements AutoCloseable {
           16);
     }
     run.seen.add(HexFormat.of().formatHex(memory.bytes()));
-    run.seen.add(HexFormat.of().formatHex(run.answers.toByteArray()));
+    run.seen.add(HexFormat.of().formatHex(run.socket.written.toByteArray()));
     return run.seen;
   }
 
@@ -64,27 +69,24 @@ final class Rig implements AutoCloseable {
     driver.close();
   }
 
-  private final class Run implements Segmenter.Owner, ReadableByteChannel {
+  private final class Run implements Segmenter.Owner, AutoCloseable {
     final List<String> seen = new ArrayList<>();
-    final ByteArrayOutputStream answers = new ByteArrayOutputStream();
-    final Output output = new Output(host.outbound, Channels.newChannel(answers));
+    final FakeSocket socket = new FakeSocket();
+    final Output output = new Output(host.outbound, socket);
     final Segmenter sender = new Segmenter(this, output);
-    final Input input = new Input(host.inbound, this);
+    final Input input = new Input(host.inbound, host.inboundViews, socket);
     final SoftQueuePair queuePair =
         host.device.createQueuePair(memory.domain, QueuePairConfig.of(completions, 2, RECEIVES));
     final Placer placer;
-    ByteBuffer arriving;
     boolean ended;
 
     Run() {
       ReadyExchange opening =
           new ReadyExchange(InetAddress.getLoopbackAddress(), output, sender, this::resume);
       placer = new Placer(opening, sender, queuePair.context.inlet, cause -> end("told " + cause));
+      int bytes = (int) receives.memory().byteSize() / RECEIVES;
       for (int i = 0; i < RECEIVES; i++) {
-        queuePair.post(
-            new ReceiveRequest()
-                .receive(i)
-                .segment(memory.receives, (long) i * RECEIVE_BYTES, RECEIVE_BYTES));
+        queuePair.post(new ReceiveRequest().receive(i).segment(receives, (long) i * bytes, bytes));
       }
       queuePair.context.establish(sender, 2, 2, 0);
       queuePair.post(new SendRequest().read(9, 0, 2).segment(memory.granted, 0, 8));
@@ -94,7 +96,7 @@ final class Rig implements AutoCloseable {
     }
 
     void feed(ByteBuffer bytes) {
-      arriving = bytes;
+      socket.arriving = bytes;
       try {
         while (bytes.hasRemaining() && !ended) {
           host.inbound.memory().asSlice(0, 256).fill((byte) -1); // As another stream's read would.
@@ -108,14 +110,6 @@ final class Rig implements AutoCloseable {
     }
 
     @Override
-    public int read(ByteBuffer target) {
-      int count = Math.min(target.remaining(), arriving.remaining());
-      target.put(arriving.slice(arriving.position(), count));
-      arriving.position(arriving.position() + count);
-      return count;
-    }
-
-    @Override
     public void flush() {
       output.flush();
     }
@@ -125,11 +119,6 @@ final class Rig implements AutoCloseable {
       if (fault != null) {
         end("found " + Faults.toTerminate(fault, placer.isPlacingWrite()));
       }
-    }
-
-    @Override
-    public boolean isOpen() {
-      return true;
     }
 
     @Override

@@ -62,6 +62,9 @@ public final class Fpdu {
   /** The longest FPDU that a peer can send. */
   public static final int MAX_BYTES = padded(LENGTH_BYTES + 0xFFFF) + CRC_BYTES;
 
+  /** The longest payload of a Send's FPDU that needs no padding. */
+  public static final int MAX_SEND_PAYLOAD = (LENGTH_BYTES + 0xFFFF - UNTAGGED_PAYLOAD) & -4;
+
   /** The longest FPDU that carries no application data. */
   public static final int MAX_CONTROL_BYTES = MAX_OVERHEAD + ATOMIC_REQUEST_BYTES;
 

@@ -48,6 +48,32 @@ public final class FpduParser {
     return trailer + Fpdu.CRC_BYTES - start;
   }
 
+  /** Whether the bytes at {@code start} are the faultless header of the Send that is due. */
+  boolean isNextSend(Staging staging, int start, int end) {
+    ByteBuffer in = staging.bytes;
+    if (end - start < Fpdu.UNTAGGED_PAYLOAD || terminated) {
+      return false;
+    }
+    int ddp = in.get(start + Fpdu.DDP_CONTROL);
+    int rdmap = in.get(start + Fpdu.RDMAP_CONTROL);
+    int opcode = rdmap & Fpdu.OPCODE_MASK;
+    return (ddp & (Fpdu.TAGGED | Fpdu.DDP_VERSION_MASK)) == Fpdu.DDP_VERSION
+        && (rdmap & Fpdu.RDMAP_VERSION_MASK) == Fpdu.RDMAP_VERSION
+        && (opcode == Fpdu.SEND || opcode == Fpdu.SEND_SOLICITED)
+        && in.getInt(start + Fpdu.QUEUE) == Fpdu.SEND_QUEUE
+        && in.getInt(start + Fpdu.MSN) == received.next(Fpdu.SEND_QUEUE)
+        && in.getInt(start + Fpdu.OFFSET) == sendOffset;
+  }
+
+  /** Counts a segment of a Send that has been passed on. */
+  void onSendPassed(int length, boolean last) {
+    sendOffset = last ? 0 : sendOffset + length;
+    inSend = !last;
+    if (last) {
+      received.advance(Fpdu.SEND_QUEUE);
+    }
+  }
+
   /** The headers of the whole FPDU at {@code start}, as a Terminate quotes them. */
   public static byte[] offender(Staging staging, int start) {
     ByteBuffer in = staging.bytes;
@@ -96,13 +122,10 @@ public final class FpduParser {
     if (opcode == Fpdu.SEND || opcode == Fpdu.SEND_SOLICITED) {
       require(length <= Integer.MAX_VALUE - offset, Terminate.MESSAGE_TOO_LONG);
       to.onSend(staging.memory(), at, length, offset, last, opcode == Fpdu.SEND_SOLICITED);
-      sendOffset = last ? 0 : offset + length;
-      inSend = !last;
+      onSendPassed(length, last);
     } else {
       require(last, Terminate.MALFORMED_MESSAGE);
       control(in, at, opcode, length, to);
-    }
-    if (last) {
       received.advance(queue);
     }
   }

@@ -49,6 +49,22 @@ public final class FpduWriter {
     untagged(sent, opcode, Fpdu.SEND_QUEUE, offset, length, last);
   }
 
+  /**
+   * Appends all of a Send's FPDU but its payload. The caller must send that from where it lies, at
+   * what was the {@link #untaggedPayload} before this call.
+   */
+  public void sendAround(
+      Sequences sent, int offset, ByteBuffer payload, boolean last, boolean solicited) {
+    int gap = untaggedPayload();
+    int length = payload.remaining();
+    number(sent, Fpdu.SEND_QUEUE, offset, last);
+    control(0, solicited ? Fpdu.SEND_SOLICITED : Fpdu.SEND, Fpdu.UNTAGGED_PAYLOAD + length, last);
+    out.putInt(gap, 0);
+    int trailer = gap + Fpdu.padded(length) - length;
+    out.putInt(trailer, staging.checksum(end, gap, payload, trailer));
+    end = trailer + Fpdu.CRC_BYTES;
+  }
+
   public void write(int key, long address, int length, boolean last) {
     tagged(Fpdu.WRITE, key, address, length, last);
   }
@@ -112,17 +128,25 @@ public final class FpduWriter {
 
   private void untagged(
       Sequences sent, int opcode, int queue, int offset, int length, boolean last) {
+    number(sent, queue, offset, last);
+    seal(0, opcode, Fpdu.UNTAGGED_PAYLOAD + length, last);
+  }
+
+  private void number(Sequences sent, int queue, int offset, boolean last) {
     out.putInt(end + Fpdu.STAG, 0).putInt(end + Fpdu.QUEUE, queue);
     out.putInt(end + Fpdu.MSN, sent.next(queue)).putInt(end + Fpdu.OFFSET, offset);
     if (last) {
       sent.advance(queue);
     }
-    seal(0, opcode, Fpdu.UNTAGGED_PAYLOAD + length, last);
+  }
+
+  private void control(int model, int opcode, int bytes, boolean last) {
+    int ddp = model | (last ? Fpdu.LAST : 0) | Fpdu.DDP_VERSION;
+    out.putInt(end, (bytes - Fpdu.LENGTH_BYTES) << 16 | ddp << 8 | Fpdu.RDMAP_VERSION | opcode);
   }
 
   private void seal(int model, int opcode, int bytes, boolean last) {
-    int ddp = model | (last ? Fpdu.LAST : 0) | Fpdu.DDP_VERSION;
-    out.putInt(end, (bytes - Fpdu.LENGTH_BYTES) << 16 | ddp << 8 | Fpdu.RDMAP_VERSION | opcode);
+    control(model, opcode, bytes, last);
     out.putInt(end + bytes, 0); // The padding. The CRC overwrites what is too much.
     int trailer = end + Fpdu.padded(bytes);
     out.putInt(trailer, staging.checksum(end, trailer));

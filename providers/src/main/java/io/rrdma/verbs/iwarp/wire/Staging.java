@@ -30,6 +30,10 @@ public final class Staging {
     return memory;
   }
 
+  public long address() {
+    return memory.address();
+  }
+
   /** A view of the bytes from {@code start} up to {@code end}, valid until the next call. */
   public ByteBuffer window(int start, int end) {
     return window.limit(end).position(start);
@@ -39,6 +43,19 @@ public final class Staging {
   int checksum(int start, int end) {
     crc.reset();
     crc.update(window(start, end));
+    return asOnWire(crc);
+  }
+
+  /** The same for an FPDU whose payload belongs at {@code gap}, and lies elsewhere. */
+  int checksum(int start, int gap, ByteBuffer payload, int end) {
+    crc.reset();
+    crc.update(window(start, gap));
+    crc.update(payload);
+    crc.update(window(gap, end));
+    return asOnWire(crc);
+  }
+
+  static int asOnWire(CRC32C crc) {
     return Integer.reverseBytes((int) crc.getValue());
   }
 }
