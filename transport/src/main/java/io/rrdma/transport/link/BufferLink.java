@@ -25,6 +25,11 @@ public class BufferLink implements Link {
   public static final int URGENT_SLOTS = 4;
 
   /**
+   * Wide sends leave once so many wait: over TCP a chain is one system call, and still in cache.
+   */
+  private static final int WIDE_CHAIN = 8;
+
+  /**
    * What a link is made of.
    *
    * @param slab at least {@link #slabBytes}
@@ -162,8 +167,8 @@ public class BufferLink implements Link {
       giveBack(buffers[completed++ & mask]);
     } else {
       lengths[posted++ & mask] = length;
-      if (length > bufferBytes) {
-        push(); // It is worth a post of its own, and its bytes are still in the cache.
+      if (length > bufferBytes && posted - flushed >= WIDE_CHAIN) {
+        push();
       }
     }
   }
