@@ -140,13 +140,15 @@ public final class Contestant implements AutoCloseable {
   private boolean compilersRest(Duration limit) throws IOException {
     long startNs = System.nanoTime();
     int quiet = 0;
+    long operations = 0;
     while (quiet < QUIET_STEPS && System.nanoTime() - startNs < limit.toNanos()) {
-      boolean resting =
-          watch(WARM_UP_STEP, 0).stream()
-              .allMatch(side -> side.compilingMs() <= QUIET_COMPILING_MS);
+      List<Interval> sides = watch(WARM_UP_STEP, 0);
+      boolean resting = sides.stream().allMatch(side -> side.compilingMs() <= QUIET_COMPILING_MS);
       quiet = resting ? quiet + 1 : 0;
+      operations = resting ? operations + sides.getLast().operations() : 0;
     }
-    return quiet == QUIET_STEPS;
+    // The compilers of a contestant that stands still rest too.
+    return quiet == QUIET_STEPS && operations > 0;
   }
 
   private List<Interval> watch(Duration length, long atLeast) throws IOException {

@@ -62,7 +62,8 @@ record Replicas(boolean overGrpc) {
     Queue<CompletableFuture<Long>> open = new ArrayDeque<>();
     try (StoreClient client =
         new StoreClient(Store.group(List.of(addresses.split(","))), properties)) {
-      long last = -1;
+      // One write alone finds the leader, so that no window of them is retried during the election.
+      long last = client.put("key 0", value).join();
       for (long number = 0; meter.running(); number++) {
         open.add(client.put("key " + number % KEYS, value));
         if (open.size() == job.depth()) {
