@@ -19,6 +19,17 @@ final class Round {
     }
   }
 
+  /** The depots that last: one that trades with itself, and one with the second process. */
+  record Depots(Depot sheltered, List<String> own, Depot exposed, List<String> open) {
+    Depots(Depot sheltered, Depot exposed) {
+      this(sheltered, sheltered.listen("sheltered"), exposed, exposed.listen("exposed"));
+    }
+
+    List<Depot> both() {
+      return List.of(sheltered, exposed);
+    }
+  }
+
   @FunctionalInterface
   private interface Step {
     void run(SplittableRandom random) throws Exception;
@@ -37,14 +48,16 @@ final class Round {
     endNs = System.nanoTime() + length.toNanos();
   }
 
-  void run(List<Clients> all) throws InterruptedException {
+  void run(List<Clients> all, Depots depots) throws InterruptedException {
     for (Clients clients : all) {
       repeat(random -> new RandomCaller(clients.sheltered(), ledger, random, true).step());
       repeat(random -> roam(clients.roaming(), random));
       repeat(random -> visit(clients.site(), random));
       repeat(random -> serveBriefly(clients.site(), random));
     }
-    repeat(random -> sacrifice(all.stream().map(Clients::site).toList(), random));
+    depots.sheltered().connect(depots.own());
+    depots.both().forEach(depot -> repeat(depot::step));
+    repeat(random -> sacrifice(all.stream().map(Clients::site).toList(), depots.open(), random));
     for (Thread thread : threads) {
       thread.join();
     }
@@ -80,8 +93,9 @@ final class Round {
     Thread.sleep(random.nextLong(100));
   }
 
-  private void sacrifice(List<Site> sites, SplittableRandom random) throws Exception {
-    Victim victim = new Victim(service, sites, random.nextLong());
+  private void sacrifice(List<Site> sites, List<String> depot, SplittableRandom random)
+      throws Exception {
+    Victim victim = new Victim(service, sites, depot, random.nextLong());
     try {
       victim.awaitReady();
       Thread.sleep(random.nextLong(300, 1200));

@@ -4,6 +4,7 @@ import io.rrdma.reactor.CallCounter;
 import io.rrdma.reactor.CallException;
 import io.rrdma.reactor.RdmaEndpoint;
 import io.rrdma.transport.Counter;
+import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Quantities;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -14,6 +15,8 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
+import java.util.function.BooleanSupplier;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -24,8 +27,8 @@ import reactor.core.publisher.Hooks;
 @Command(
     name = "soak",
     description =
-        "Checked calls on shm and iwarp, while clients and servers come and go and a second process"
-            + " is frozen and killed. Then a server runs short of memory."
+        "Checked calls and loans on shm and iwarp, while clients and servers come and go and a"
+            + " second process is frozen and killed. Then a server runs short of memory."
             + " Exits 1 if a call goes wrong or anything leaks.")
 public final class Soak implements Callable<Integer> {
   private static final Duration SETTLING = Duration.ofSeconds(15);
@@ -38,6 +41,10 @@ public final class Soak implements Callable<Integer> {
           "calls past their deadline",
           "calls failed by a fault",
           "reads completed",
+          "loans released",
+          "loans that outlived a failed peer",
+          "bursts with a pool",
+          "bursts with a grown window",
           "processes frozen",
           "processes killed");
 
@@ -113,27 +120,32 @@ public final class Soak implements Callable<Integer> {
             .<RdmaEndpoint>flatMap(
                 it -> Stream.of(it.roaming(), it.sheltered(), it.site().server()))
             .toList();
+    var depots = new Round.Depots(new Depot(service, true), new Depot(service, false));
     SplittableRandom random = new SplittableRandom(seed);
     Readings readings = new Readings(Math.max(2, rounds / 4), SETTLING);
     System.out.println(Readings.titles());
     for (int i = 0; i < rounds && ledger.violations() == 0; i++) {
-      new Round(service, random, time.dividedBy(rounds)).run(clients);
+      new Round(service, random, time.dividedBy(rounds)).run(clients, depots);
+      for (Depot depot : depots.both()) {
+        awaitIdle(() -> depot.clear() && holdsNothing(depot.transport()), depot.transport()::dump);
+      }
       for (RdmaEndpoint endpoint : lasting) {
-        awaitIdle(endpoint);
+        awaitIdle(() -> isIdle(endpoint), endpoint::dump);
       }
       System.out.println(readings.take());
     }
     System.out.println(readings.bounds());
     lasting.forEach(RdmaEndpoint::close);
+    depots.both().forEach(Depot::close);
     List<String> problems = new ArrayList<>();
     readings.grown().forEach(gauge -> problems.add(gauge.title + " grew"));
     return problems;
   }
 
-  private void awaitIdle(RdmaEndpoint endpoint) throws InterruptedException {
-    for (long endNs = System.nanoTime() + SETTLING.toNanos(); !isIdle(endpoint); ) {
+  private void awaitIdle(BooleanSupplier idle, Supplier<String> dump) throws InterruptedException {
+    for (long endNs = System.nanoTime() + SETTLING.toNanos(); !idle.getAsBoolean(); ) {
       if (System.nanoTime() - endNs > 0) {
-        ledger.violate(new AssertionError("Work is left after a round in " + endpoint.dump()));
+        ledger.violate(new AssertionError("Work is left after a round in " + dump.get()));
         return;
       }
       Thread.sleep(10);
@@ -144,8 +156,18 @@ public final class Soak implements Callable<Integer> {
     return endpoint.count(CallCounter.PEERS) <= 1
         && endpoint.count(CallCounter.OPEN_CALLS) == 0
         && endpoint.count(CallCounter.BUFFERED_BYTES) == 0
-        && endpoint.transport().count(Counter.SEND_BUFFERS_IN_USE) == 0
-        && endpoint.transport().count(Counter.REASSEMBLY_BYTES) == 0;
+        && holdsNothing(endpoint.transport());
+  }
+
+  /** Pools and windows that had not yet shrunk would raise the warm-up's readings over a leak. */
+  private static boolean holdsNothing(Transport transport) {
+    return Stream.of(
+            Counter.SEND_BUFFERS_IN_USE,
+            Counter.REASSEMBLY_BYTES,
+            Counter.KEPT_BYTES,
+            Counter.SHARED_BYTES,
+            Counter.WINDOW_BYTES)
+        .allMatch(level -> transport.count(level) == 0);
   }
 
   private static void remove(Path directory) {

@@ -106,7 +106,7 @@ record SoakService(Ledger ledger, String shmDirectory) {
         : error;
   }
 
-  private Properties settings(Duration heartbeatTimeout) {
+  Properties settings(Duration heartbeatTimeout) {
     Properties settings = new Properties();
     settings.setProperty("rrdma.transport.shmDirectory", shmDirectory);
     settings.setProperty("rrdma.transport.heartbeatTimeout", heartbeatTimeout.toString());

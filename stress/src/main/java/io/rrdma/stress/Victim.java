@@ -7,24 +7,37 @@ import java.util.List;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeUnit;
 
-/** A second process that serves and calls like the first, to be frozen and killed. */
+/** A second process that serves, calls and trades like the first, to be frozen and killed. */
 final class Victim {
   private static final int KILLED = 128 + 9;
 
+  @FunctionalInterface
+  private interface Turn {
+    void run() throws Exception;
+  }
+
   private final Process process;
 
-  Victim(SoakService service, List<Site> sites, long seed) throws IOException {
+  Victim(SoakService service, List<Site> sites, List<String> depot, long seed) throws IOException {
     List<String> arguments = new ArrayList<>(List.of(service.shmDirectory(), Long.toString(seed)));
+    arguments.addAll(depot);
     sites.forEach(site -> arguments.addAll(List.of(site.foreign(), site.lasting())));
     process = Jvm.start("-XX:+ExitOnOutOfMemoryError", Victim.class, arguments);
   }
 
-  /** SHM-DIRECTORY SEED, then for each engine where to serve and whom to call. */
+  /**
+   * SHM-DIRECTORY SEED, a depot's two addresses, then for each engine where to serve and whom to
+   * call.
+   */
   public static void main(String[] arguments) throws IOException {
     Ledger ledger = new Ledger();
     SoakService service = new SoakService(ledger, arguments[0]);
     SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
-    for (int i = 2; i < arguments.length; i += 2) {
+    Depot depot = new Depot(service, false);
+    depot.connect(List.of(arguments[2], arguments[3]));
+    SplittableRandom trades = random.split();
+    repeat(ledger, () -> depot.step(trades));
+    for (int i = 4; i < arguments.length; i += 2) {
       service.serve(arguments[i], SoakService.IMPATIENT);
       RandomCaller calls =
           new RandomCaller(
@@ -32,18 +45,25 @@ final class Victim {
               ledger,
               random.split(),
               false);
-      Thread.ofPlatform()
-          .daemon()
-          .start(
-              () -> {
-                while (ledger.violations() == 0) {
-                  calls.step();
-                }
-                System.exit(1);
-              });
+      repeat(ledger, calls::step);
     }
     System.out.println("ready");
     System.in.read(); // It ends with its parent.
+  }
+
+  private static void repeat(Ledger ledger, Turn turn) {
+    Runnable loop =
+        () -> {
+          try {
+            while (ledger.violations() == 0) {
+              turn.run();
+            }
+          } catch (Throwable e) {
+            ledger.violate(e);
+          }
+          System.exit(1);
+        };
+    Thread.ofPlatform().daemon().start(loop);
   }
 
   void awaitReady() throws IOException {

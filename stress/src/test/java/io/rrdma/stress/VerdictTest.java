@@ -1,7 +1,9 @@
 package io.rrdma.stress;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import java.lang.foreign.Arena;
 import java.nio.channels.FileChannel;
@@ -11,7 +13,9 @@ import java.nio.file.StandardOpenOption;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.stream.Stream;
 import org.agrona.ExpandableArrayBuffer;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
@@ -44,6 +48,21 @@ class VerdictTest {
       end.complete(null);
       Files.delete(path);
     }
+  }
+
+  @Test
+  void aCrateThatIsDamagedCutShortOrOutOfPlaceIsSeen() {
+    Crate crate = new Crate(5, 20_000);
+    UnsafeBuffer copy = new UnsafeBuffer(new byte[crate.length()]);
+    copy.putBytes(0, Crate.STOCK, crate.offset(), crate.length());
+    assertTrue(crate.matches(copy, 0, crate.length()));
+    assertFalse(crate.matches(copy, 0, crate.length() - 1));
+    for (int at : new int[] {0, 8191, 8192, crate.length() - 1}) {
+      copy.byteArray()[at] ^= 1;
+      assertFalse(crate.matches(copy, 0, crate.length()));
+      copy.byteArray()[at] ^= 1;
+    }
+    assertEquals(3, Stream.of(Crate.of(1, 0), Crate.of(1, 1), Crate.of(2, 0)).distinct().count());
   }
 
   @Test
