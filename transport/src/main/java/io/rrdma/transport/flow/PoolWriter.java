@@ -141,7 +141,9 @@ public final class PoolWriter {
   private int takeOrWait(OwnPool own, int length, boolean mayLinger) {
     int offset = own.take(length);
     if (offset == OwnPool.NO_SLOT) {
-      own.askForWord();
+      if (own.askForWord() && waiting) {
+        wake(); // The answer to the last request came since the look, and is now hidden.
+      }
       offset = own.take(length);
     }
     if (offset != OwnPool.NO_SLOT) {

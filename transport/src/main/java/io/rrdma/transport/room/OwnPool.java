@@ -127,11 +127,17 @@ public final class OwnPool {
     return attached;
   }
 
-  /** Asks the receiver to speak after its next change. Look once more after this. */
-  public void askForWord() {
-    if (!awaitsWord()) {
-      bytes.putIntVolatile(PoolLayout.WAITING, 1);
+  /**
+   * Asks the receiver to speak after its next change. Look once more after this.
+   *
+   * @return false if an earlier request is still unanswered
+   */
+  public boolean askForWord() {
+    if (awaitsWord()) {
+      return false;
     }
+    bytes.putIntVolatile(PoolLayout.WAITING, 1);
+    return true;
   }
 
   public boolean awaitsWord() {
