@@ -37,6 +37,9 @@ final class WindowMemory implements WideBuffers.Supply {
   /** Each with its number of buffers. For control calls alone. */
   private final Map<Slab, Integer> slabs = new HashMap<>(0);
 
+  /** Likewise. A timer may still ask for more while the connection is being released. */
+  private boolean closed;
+
   /**
    * Takes nothing yet.
    *
@@ -70,6 +73,10 @@ final class WindowMemory implements WideBuffers.Supply {
     AtomicReference<@Nullable Slab> made = new AtomicReference<>();
     control.submit(
         () -> {
+          if (closed) {
+            charge(-count, -bytes);
+            return;
+          }
           Slab slab = new Slab(domain, Pages.allocate(bytes));
           slabs.put(slab, count);
           made.set(slab);
@@ -91,6 +98,7 @@ final class WindowMemory implements WideBuffers.Supply {
 
   /** Frees all, once the queue pair is destroyed. Part of a control call. */
   void close() {
+    closed = true;
     List.copyOf(slabs.keySet()).forEach(this::free);
   }
 
