@@ -11,7 +11,9 @@ import reactor.core.scheduler.Schedulers;
 /** Sends a byte stream through the echo service. A stalled output stops the input, by demand. */
 final class Piping {
   private static final int CHUNK_BYTES = 32 << 10;
-  private static final int CHUNKS_AHEAD = 32;
+
+  /** Demand takes two round trips to come back as data, so this must cover a long link twice. */
+  private static final int CHUNKS_AHEAD = Math.clamp(Runtime.getRuntime().maxMemory() / 16 / CHUNK_BYTES, 16, 512);
 
   private Piping() {}
 

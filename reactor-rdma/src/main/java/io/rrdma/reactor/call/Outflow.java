@@ -60,6 +60,9 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   /** How many more than that it may give, to wait as early ones. */
   private int excusable;
 
+  /** Null until the source has answered later than it was asked. */
+  private @Nullable Reach reach;
+
   private int batch = 1;
   private int largestBytes;
 
@@ -116,7 +119,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   void cancel() {
     done = true;
-    outbox.redeem(call);
+    releaseRoom();
     Subscription active = subscription;
     subscription = null;
     try {
@@ -281,11 +284,25 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     if (count > 0 && (single || outbox.reserve(call, expectedBytes(UNKNOWN_BYTES)))) {
       spend(count);
       asked += count;
+      int owed = asked;
       excusable += count; // The source may answer at once.
       if (!asker.ask(count)) {
         excusable -= count;
       }
       excusable = Math.min(excusable, MAX_BATCH);
+      if (!single && !done && asked == owed && recentBytes > 0) {
+        reach = reach == null ? new Reach() : reach;
+        long bytes = (long) batch * recentBytes;
+        boolean mayGrow = batch < MAX_BATCH && demand > 0 && 2 * bytes <= outbox.mostBatchBytes();
+        reach.onAsked(count, batch, mayGrow ? bytes : 0);
+      }
+    }
+  }
+
+  private void releaseRoom() {
+    outbox.redeem(call);
+    if (reach != null) {
+      reach.close();
     }
   }
 
@@ -299,8 +316,8 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       recentBytes = largestBytes;
       largestBytes = 0;
       int most = polled != null ? MAX_BATCH : Math.min(MAX_BATCH, BATCH_GROWTH * batch);
-      batch =
-          Math.clamp(outbox.batchBytes() / Math.max(recentBytes, format.expectedBytes(0)), 1, most);
+      long bytes = outbox.batchBytes() + (reach == null ? 0 : reach.bytes());
+      batch = Math.clamp(bytes / Math.max(recentBytes, format.expectedBytes(0)), 1, most);
     }
     return batch;
   }
@@ -316,6 +333,9 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       asked--;
       outbox.redeem(call);
       send(message);
+      if (reach != null && call.hasBacklog()) {
+        reach.onCongested();
+      }
       if (asked <= batch / 2 && demand > 0) {
         loop.schedule(this);
       }
@@ -378,7 +398,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     } else {
       done = true;
       subscription = null;
-      outbox.redeem(call);
+      releaseRoom();
       call.onSourceComplete(false);
     }
   }

@@ -111,9 +111,14 @@ public final class Outbox extends ReadyTask {
     }
   }
 
-  /** How much to ask of one source at a time, so that all of them together fit the budget. */
+  /** How much to ask of one source at a time, unless it is far away. */
   public long batchBytes() {
-    return Math.min(BATCH_BYTES, budget.slack() / Math.max(1, owner.openCalls()));
+    return Math.min(BATCH_BYTES, mostBatchBytes());
+  }
+
+  /** The most to ask of one source, so that all of them together fit the budget. */
+  public long mostBatchBytes() {
+    return budget.slack() / Math.max(1, owner.openCalls());
   }
 
   /**
