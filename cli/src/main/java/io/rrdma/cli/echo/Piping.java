@@ -13,7 +13,8 @@ final class Piping {
   private static final int CHUNK_BYTES = 32 << 10;
 
   /** Demand takes two round trips to come back as data, so this must cover a long link twice. */
-  private static final int CHUNKS_AHEAD = Math.clamp(Runtime.getRuntime().maxMemory() / 16 / CHUNK_BYTES, 16, 512);
+  private static final int CHUNKS_AHEAD =
+      Math.clamp(Runtime.getRuntime().maxMemory() / 16 / CHUNK_BYTES, 16, 512);
 
   private Piping() {}
 

@@ -12,6 +12,9 @@ public final class Credits {
   /** Frames leave this many to empty sends, which so go on while a paused peer keeps the rest. */
   private static final int FOR_EMPTY_SENDS = 2;
 
+  /** What is owed is lost to a long link, so a large window does not wait for half of it. */
+  private static final int MOST_OWED = 16;
+
   /** Which bits of a send's header are credits. */
   private final int creditBits;
 
@@ -63,7 +66,8 @@ public final class Credits {
 
   /** Whether so much is owed that it is worth a send of its own. One alone would start a rally. */
   public boolean mustReturn() {
-    return released - withheld >= Math.max(2, (window - FOR_EMPTY_SENDS - withheld + 1) / 2);
+    return released - withheld
+        >= Math.clamp((window - FOR_EMPTY_SENDS - withheld + 1) / 2, 2, MOST_OWED);
   }
 
   /** Lets a peer speak again that has spent even its last credits on frames. */

@@ -6,15 +6,18 @@ import io.rrdma.transport.link.Receives;
 
 /**
  * Fits what this end promises to the peer's traffic. Under steady pressure it posts wide receives.
- * It doubles them while this end spends much of its time waiting for sends that waited for its
- * credits, and goes back to its own buffers when the peer gives them up.
+ * It posts more of them while it idles before sends that have waited for its credits. While it
+ * never does it posts fewer, since a queue only delays small messages. It goes back to its own
+ * buffers when the peer gives the wide ones up.
  */
 public final class OwnWindow {
   /** So many windows of full sends, or so many sends that have waited, are steady pressure. */
   private static final int STEADY = 4;
 
-  /** The window is too small if it left this end idle for more than this part of the time. */
-  private static final int IDLE_PART = 4;
+  // The parts of the time, spent idle, above which the window doubles, grows, or at least stays.
+  private static final int DOUBLES_ABOVE = 4;
+  private static final int GROWS_ABOVE = 12;
+  private static final int STAYS_ABOVE = 50;
 
   private final Receives receives;
   private final Credits credits;
@@ -23,6 +26,7 @@ public final class OwnWindow {
   private final int wideBytes;
   private int pressure;
   private int announced;
+  private int wanted;
 
   // The round that is being judged, which lasts a window of sends.
   private int sends;
@@ -59,7 +63,7 @@ public final class OwnWindow {
 
   @Override
   public String toString() {
-    return "wideReceives=" + announced;
+    return "wideReceives=" + Math.min(wanted, announced);
   }
 
   /** The longest send that the peer may have been promised. */
@@ -79,21 +83,34 @@ public final class OwnWindow {
       pressure += waited ? window : length > fullBytes ? 1 : 0;
       if (pressure >= STEADY * window) {
         pressure = 0;
-        receives.wide.growTo(window + window / 4, wideBytes);
+        want(window + window / 4);
       }
     } else if (length > Frames.MIN_SEND_BYTES) {
       starvedNs += waited && !reading ? System.nanoTime() - idleSinceNs : 0;
       reading = true;
-      if (++sends >= announced) {
+      if (++sends >= Math.min(wanted, announced)) {
         judge();
       }
     }
   }
 
+  private void want(int count) {
+    wanted = count;
+    receives.limitWide(count);
+    if (count > announced) {
+      receives.wide.growTo(Math.max(count, 2 * announced), wideBytes);
+    }
+  }
+
   private void judge() {
     long nowNs = System.nanoTime();
-    if (starvedNs * IDLE_PART > nowNs - startNs) {
-      receives.wide.growTo(2 * announced, wideBytes);
+    long spentNs = nowNs - startNs;
+    if (starvedNs * DOUBLES_ABOVE > spentNs) {
+      want(2 * sends);
+    } else if (starvedNs * GROWS_ABOVE > spentNs) {
+      want(sends + sends / 4);
+    } else if (starvedNs * STAYS_ABOVE < spentNs) {
+      want(Math.max(window + window / 4, sends - sends / 8));
     }
     startNs = nowNs;
     starvedNs = sends = 0;

@@ -9,7 +9,7 @@ package io.rrdma.transport.frame;
  *         | credits | wide | waited | gives up | 0 |
  * </pre>
  *
- * "Wide" is how many wide receives the sender of the word keeps posted, or 0.
+ * "Wide" is how many wide receives the sender of the word has, or 0.
  */
 public final class SendHeader {
   public static final int CREDITS = 0xFFF;

@@ -20,6 +20,7 @@ public final class Receives {
   private UnsafeBuffer newest;
   private int nextOwn;
   private int posted;
+  private int mostWide = Integer.MAX_VALUE;
 
   /** The first {@link #repost} posts the first {@code own} buffers of the slab. */
   Receives(BufferLink.Gear gear, int own) {
@@ -36,6 +37,11 @@ public final class Receives {
   /** How many are posted. */
   public int posted() {
     return posted;
+  }
+
+  /** Keeps at most so many wide ones posted, once sends have used up the others. */
+  public void limitWide(int count) {
+    mostWide = count;
   }
 
   /** Takes a completion, and returns the offset of its bytes in {@link #newest}. */
@@ -65,7 +71,10 @@ public final class Receives {
   /** Fills the window up, and returns how many receives that took. */
   int repost() {
     boolean isWide = wide.count() > 0;
-    int count = isWide ? Math.min(wide.count() - posted, wide.freeCount()) : own - posted;
+    int count =
+        isWide
+            ? Math.min(Math.min(wide.count(), mostWide) - posted, wide.freeCount())
+            : own - posted;
     for (int left = count; left > 0; ) {
       int chain = Math.min(left, requests.longestChain());
       for (int i = 0; i < chain; i++) {
