@@ -101,7 +101,7 @@ class GrowingWindowTest extends RigTest {
 
   /** The window takes a second of quiet to shrink, which is longer than either end's patience. */
   @Test
-  void heartbeatsGoOnWhileAPausedReadersWindowShrinks() {
+  void aPausedReaderExchangesHeartbeatsAndKeepsItsBudgetUntilItResumes() {
     UnaryOperator<TransportBuilder> impatient = b -> b.heartbeatTimeout(Duration.ofSeconds(1));
     connect(impatient, impatient);
     sender.start();
@@ -113,7 +113,12 @@ class GrowingWindowTest extends RigTest {
           return null;
         });
     sender.send(1, bytes(500_000));
-    Await.until("both have shrunk", () -> grown(senderSide) + grown(receiverSide) == 0);
+    Await.until("the sender has given its window up", () -> grown(senderSide) == 0);
+    for (int i = 0; i < 100; i++) {
+      receiver.send(1, bytes(i));
+      assertArrayEquals(bytes(i), sender.receive().bytes());
+    }
+    assertTrue(grown(receiverSide) > 0, "the copies that wait are no longer within the budget");
     assertEquals(0, receiver.messages.size());
     receiver.call(
         c -> {
@@ -121,6 +126,7 @@ class GrowingWindowTest extends RigTest {
           return null;
         });
     assertArrayEquals(bytes(500_000), receiver.receive().bytes());
+    Await.until("the receiver has shrunk", () -> grown(receiverSide) == 0);
     flow(100);
   }
 

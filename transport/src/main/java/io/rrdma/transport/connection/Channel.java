@@ -186,7 +186,7 @@ final class Channel implements Agenda.Work {
       boolean operated = life.phase() != Phase.FAULTING && operations.post();
       credits.onReleased(link.release());
       if (extension != null) {
-        extension.afterPosting();
+        extension.afterPosting(inbound);
       }
       if (sends.hasUnposted() && life.phase().posts()) {
         outbound.settle();

@@ -1,5 +1,6 @@
 package io.rrdma.transport.connection;
 
+import io.rrdma.transport.flow.Inbound;
 import io.rrdma.transport.flow.OwnWindow;
 import io.rrdma.transport.flow.PeerWindow;
 import io.rrdma.transport.flow.PoolReader;
@@ -11,7 +12,7 @@ sealed interface Extension {
   default void beforeProducing() {}
 
   /** When the turn's sends are posted, and its receives released. */
-  default void afterPosting() {}
+  default void afterPosting(Inbound inbound) {}
 
   void close();
 
@@ -37,8 +38,8 @@ sealed interface Extension {
   /** Elsewhere, each direction's window grows. */
   record Windows(OwnWindow own, PeerWindow peer, Speaker speaker) implements Extension {
     @Override
-    public void afterPosting() {
-      boolean changed = own.onReposted();
+    public void afterPosting(Inbound inbound) {
+      boolean changed = own.onReposted(inbound.isBehind());
       // To ask again while no credit allows the send would keep the loop from sleeping.
       if ((peer.advance() && !speaker.isOwing()) || changed) {
         speaker.speak();

@@ -44,8 +44,15 @@ public final class OwnWindow {
     wideBytes = SendHeader.wideBytes(sendBytes);
   }
 
-  /** After receives were posted. Returns whether the peer must be told of a change. */
-  public boolean onReposted() {
+  /**
+   * After receives were posted. Returns whether the peer must be told of a change.
+   *
+   * @param behind whether copies of sends wait on the heap, which only the window's budget bounds
+   */
+  public boolean onReposted(boolean behind) {
+    if (!behind) {
+      receives.trim();
+    }
     if (reading) {
       reading = false;
       idleSinceNs = System.nanoTime();

@@ -44,6 +44,11 @@ public final class Receives {
     mostWide = count;
   }
 
+  /** Frees the wide buffers if they are given up and used. Nothing may be reading one. */
+  public void trim() {
+    wide.trim();
+  }
+
   /** Takes a completion, and returns the offset of its bytes in {@link #newest}. */
   @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   int onReceived(int slot) {
@@ -84,7 +89,6 @@ public final class Receives {
       posted += chain;
       queuePair.post(requests.receive(0));
     }
-    wide.trim();
     return Math.max(0, count);
   }
 
