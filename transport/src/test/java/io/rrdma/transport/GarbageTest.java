@@ -16,7 +16,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 @Tag("host")
 class GarbageTest {
   private static final ThreadMXBean THREADS = (ThreadMXBean) ManagementFactory.getThreadMXBean();
-  private static final Runnable NOTHING = () -> {};
 
   /** More than a pool holds of the longest. */
   private static final int MESSAGES = 12;
@@ -67,7 +66,7 @@ class GarbageTest {
 
   private OfferResult send(Connection connection, int length) {
     if (way == Way.LEND) {
-      return connection.lend(1, source, 0, length, NOTHING);
+      return connection.lend(1, source, 0, length, () -> {});
     } else if (way != Way.CLAIM) {
       return connection.offer(1, source, 0, length);
     }

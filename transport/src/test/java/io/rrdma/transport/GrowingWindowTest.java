@@ -90,7 +90,7 @@ class GrowingWindowTest extends RigTest {
         b -> b.window(peerWindow).bufferBytes(peerBytes).maxWindowBytes(peerMib << 20));
     receiver.start();
     flow(60);
-    Await.until("one has grown", () -> grown(senderSide) + grown(receiverSide) > 0);
+    Await.until("one has grown", () -> grown(senderSide) + widest.get() > 0);
     receiver.drainTo(sender);
     assertTrue(grown(senderSide) <= mib << 20 && grown(receiverSide) <= peerMib << 20);
     sender.connection().close();

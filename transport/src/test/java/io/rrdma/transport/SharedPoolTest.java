@@ -83,8 +83,8 @@ class SharedPoolTest {
       sender.start();
       Await.until("the pool has grown", () -> shared() > 4 << 20);
       receiver.awaitReceived(receiver.received.get() + 200);
-      sender.drainTo(receiver);
       assertEquals(2, poolMappings());
+      sender.drainTo(receiver);
     }
   }
 
