@@ -31,6 +31,7 @@ class KeepingProbe extends Probe {
   }
 
   @Override
+  @SuppressWarnings("ReferenceEquality")
   public void onMessage(Connection c, int stream, DirectBuffer buffer, int offset, int length) {
     Loan loan = new Loan();
     if (!c.keep(buffer, offset, length, loan)) {
