@@ -117,7 +117,7 @@ public final class OwnWindow {
     } else if (starvedNs * GROWS_ABOVE > spentNs) {
       want(sends + sends / 4);
     } else if (starvedNs * STAYS_ABOVE < spentNs) {
-      want(Math.max(window + window / 4, sends - sends / 8));
+      want(Math.max(window / 2 + 2, sends - Math.ceilDiv(sends, 8)));
     }
     startNs = nowNs;
     starvedNs = sends = 0;

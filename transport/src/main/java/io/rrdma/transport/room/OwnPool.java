@@ -26,7 +26,7 @@ public final class OwnPool {
   /**
    * A slower reader is sent less ahead: what it reads in this time, and at least the least pool.
    */
-  private static final long AHEAD_NS = 600_000;
+  private static final long AHEAD_NS = 300_000;
 
   /** How large kept messages can make a pool. */
   private static final int MOST_FOR_KEPT = 256 << 20;
