@@ -24,6 +24,11 @@ sealed interface Extension {
     }
 
     @Override
+    public void afterPosting(Inbound inbound) {
+      writer.onTurnEnded();
+    }
+
+    @Override
     public void close() {
       writer.close();
       reader.close();

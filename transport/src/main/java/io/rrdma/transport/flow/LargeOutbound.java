@@ -72,6 +72,9 @@ public final class LargeOutbound {
     boolean fits = fragmenter.fits(length);
     slot = pools == null ? PoolWriter.UNPOOLED : pools.take(length, fits);
     if (slot != PoolWriter.UNPOOLED) {
+      if (pools != null && slot != PoolWriter.WAIT && use != Use.CLAIM) {
+        pools.onCopied();
+      }
       return slot != PoolWriter.WAIT;
     } else if (!fits || (use == Use.OFFER && fragmenter.isEmpty() && queue.willSoonTake(length))) {
       return false;

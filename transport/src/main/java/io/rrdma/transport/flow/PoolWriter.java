@@ -47,6 +47,7 @@ public final class PoolWriter {
   /** Messages in the pool that have not been named yet, and so keep it in place. */
   private int unnamed;
 
+  private int copied;
   private int lapsAtTick;
   private int passedLength;
   private int passedAtLap;
@@ -69,6 +70,14 @@ public final class PoolWriter {
     if (waiting && pool != null && !pool.awaitsWord()) {
       wake();
     }
+  }
+
+  /** Prepares for the next message, if this turn has copied just one into the pool. */
+  public void onTurnEnded() {
+    if (copied == 1 && pool != null) {
+      pool.takeLines();
+    }
+    copied = 0;
   }
 
   public void close() {
@@ -119,6 +128,11 @@ public final class PoolWriter {
     long body = queue.commit(type, stream, Frames.POOLED_BYTES);
     Frames.putPooled(body, offset, length, ticket);
     queue.postEarly();
+  }
+
+  /** A claim does not count, since its writer may leave most of it untouched. */
+  void onCopied() {
+    copied++;
   }
 
   void countUnnamed(int change) {

@@ -5,6 +5,7 @@ import io.rrdma.verbs.engine.Pages;
 import io.rrdma.verbs.engine.SharedFiles;
 import java.util.concurrent.ThreadLocalRandom;
 import org.agrona.BitUtil;
+import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /**
@@ -30,6 +31,9 @@ public final class OwnPool {
 
   /** How large kept messages can make a pool. */
   private static final int MOST_FOR_KEPT = 256 << 20;
+
+  /** More would not stay in the core's cache beside the message. */
+  private static final int MOST_TAKEN_AHEAD = 257 << 10;
 
   private static final int MOST_SLOTS = 1024;
 
@@ -120,6 +124,22 @@ public final class OwnPool {
   /** Frees any slot of which the peer will not hear. */
   public void cancel(int offset, long ticket) {
     bytes.putLong(offset - PoolLayout.RECEIPT_BYTES, ticket);
+  }
+
+  /**
+   * If only the newest message is unread, takes the cache lines for another like it from the
+   * reader's core. That is the slow part of a write, and a sender that waits for an answer has the
+   * time now.
+   */
+  public void takeLines() {
+    readReceipts();
+    int size = sizes[index(taken - 1)];
+    int start = taken - read <= 1 && size <= MOST_TAKEN_AHEAD ? place(size) : NO_SLOT;
+    for (int at = PoolLayout.RECEIPT_BYTES;
+        start != NO_SLOT && at < size;
+        at += BitUtil.CACHE_LINE_LENGTH) {
+      UnsafeApi.putByte(bytes.addressOffset() + start + at, (byte) 0);
+    }
   }
 
   public boolean isAttached() {
