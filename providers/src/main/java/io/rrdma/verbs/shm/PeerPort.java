@@ -21,6 +21,7 @@ import java.nio.file.Path;
 import java.util.ArrayDeque;
 import java.util.List;
 import java.util.Queue;
+import java.util.function.BooleanSupplier;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -63,9 +64,10 @@ final class PeerPort extends Carrier {
   private final Owner owner;
   private final SocketChannel socket;
   private final Allocation rings;
+  private final PeerBell bell;
   private final @Nullable Path ownFile;
 
-  /** On the heap, so that a peer can be told when direct memory is full. */
+  /** On the heap, so that signals can be read when direct memory is full. */
   private final ByteBuffer signals = ByteBuffer.allocate(64);
 
   private final Queue<Notice> notices = new ArrayDeque<>(0);
@@ -96,12 +98,13 @@ final class PeerPort extends Carrier {
     this.links = links;
     this.socket = socket;
     this.ownFile = ownFile;
-    Runnable readSignals = this::readSignals;
-    port.driver.register(socket, SelectionKey.OP_READ, () -> scheduler.locked(readSignals));
+    BooleanSupplier chore = this::takeSignals;
+    port.driver.register(socket, SelectionKey.OP_READ, () -> onSignalled(chore));
     rings = file.expose();
     int own = ownFile != null ? 0 : Layout.LANE_BYTES;
     writer = new ShmRing.Writer(rings.memory().asSlice(own));
     reader = new ShmRing.Reader(rings.memory().asSlice(Layout.LANE_BYTES - own));
+    bell = new PeerBell(writer.lane, socket);
     memory = new PeerMemory(scheduler, port.directory, address);
     offered = new OfferedSources(scheduler, reader, this::notify);
     mapped = new MappedSources(port.directory, address, reader);
@@ -140,7 +143,10 @@ final class PeerPort extends Carrier {
   void flush() {
     if (!closed) {
       if (writer.mustWakeReader()) {
-        Doorway.signal(socket, signals, Doorway.WAKE_UP);
+        bell.ring();
+      }
+      if (asleep) {
+        scheduler.driver.onFirstSend(bell);
       }
       scheduler.activate(this);
     }
@@ -150,7 +156,7 @@ final class PeerPort extends Carrier {
   void onReturned() {
     if (!closed) {
       if (reader.release()) {
-        Doorway.signal(socket, signals, Doorway.WAKE_UP);
+        bell.ring();
       }
     } else if (ended && !reader.isLending() && !writer.claimed) {
       reader.detach();
@@ -306,6 +312,26 @@ final class PeerPort extends Carrier {
       notices.remove();
     }
     return true;
+  }
+
+  /**
+   * Looks at the ring first: reading the signal is a system call, which a reply need not wait for.
+   */
+  private void onSignalled(BooleanSupplier chore) {
+    try (var _ = scheduler.lock()) {
+      if (!closed) {
+        scheduler.activate(this);
+        scheduler.driver.defer(chore);
+      }
+    }
+  }
+
+  /** Returns whether the rings have ended, which is work. A wake-up has had its effect. */
+  private boolean takeSignals() {
+    try (var _ = scheduler.lock()) {
+      readSignals();
+      return closed;
+    }
   }
 
   private void readSignals() {

@@ -281,6 +281,7 @@ class SharedRingTest {
     long room = server.ring().claim(MAX_BYTES);
     clients.close();
     await("the peer is missed", () -> server.events.size() == 2);
+    driver.sleep(0, () -> true); // The socket's end is read a turn after the ring.
     Completion arrival = expect(server, 1, 8);
     expectFlush(server);
     server.release(arrival);

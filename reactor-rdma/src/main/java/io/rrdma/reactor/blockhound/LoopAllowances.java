@@ -14,6 +14,7 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.reactor.bridge.CompletionFlux$Poller#nap",
           // Waiting for another of the library's threads, which does not block.
           "io.rrdma.verbs.soft.DeviceLock#lock",
+          "io.rrdma.verbs.shm.Doorway#hangUp",
           "io.rrdma.verbs.ffi.Gate#contend",
           "io.rrdma.transport.poll.PollerThread#stop",
           "io.rrdma.transport.loop.CommandRing#close",
