@@ -1,5 +1,6 @@
 package io.rrdma.reactor;
 
+import org.agrona.UnsafeApi;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.rrdma.reactor.codec.MessageFormat;
@@ -23,6 +24,8 @@ final class StandardCodecs {
       return reader.read(buffer, offset, length);
     }
   }
+
+  private static final int LONG_BYTES = 1024;
 
   static final Codec<byte[]> BYTES = new Bounded<>(StandardCodecs::put, StandardCodecs::get);
 
@@ -83,7 +86,11 @@ final class StandardCodecs {
   }
 
   private static byte[] get(DirectBuffer buffer, int offset, int length) {
-    byte[] message = new byte[length];
+    // Zeroing a long array first would take as long as filling it.
+    byte[] message =
+        length < LONG_BYTES
+            ? new byte[length]
+            : (byte[]) UnsafeApi.allocateUninitializedArray(byte.class, length);
     buffer.getBytes(offset, message);
     return message;
   }
