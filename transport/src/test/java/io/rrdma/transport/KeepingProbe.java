@@ -13,7 +13,7 @@ class KeepingProbe extends Probe {
   /** How many loans have shown the very memory that the handler was shown. */
   final AtomicInteger inPlace = new AtomicInteger();
 
-  static byte[] copyOf(DirectBuffer buffer) {
+  static byte[] contentOf(DirectBuffer buffer) {
     byte[] bytes = new byte[buffer.capacity()];
     buffer.getBytes(0, bytes);
     return bytes;

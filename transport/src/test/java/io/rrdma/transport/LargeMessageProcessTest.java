@@ -83,7 +83,7 @@ class LargeMessageProcessTest extends RigTest {
   private static void assertKeeps(KeepingProbe keeper) {
     for (int size : SIZES) {
       try (Loan loan = keeper.nextLoan()) {
-        assertArrayEquals(bytes(size), KeepingProbe.copyOf(loan.buffer()));
+        assertArrayEquals(bytes(size), KeepingProbe.contentOf(loan.buffer()));
       }
     }
   }

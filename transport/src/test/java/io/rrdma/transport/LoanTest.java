@@ -1,6 +1,6 @@
 package io.rrdma.transport;
 
-import static io.rrdma.transport.KeepingProbe.copyOf;
+import static io.rrdma.transport.KeepingProbe.contentOf;
 import static io.rrdma.transport.Probe.bytes;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
@@ -46,7 +46,7 @@ class LoanTest extends RigTest {
     connect(b -> b);
     for (int size : SIZES) {
       try (Loan loan = lend(size)) {
-        assertArrayEquals(bytes(size), copyOf(loan.buffer()));
+        assertArrayEquals(bytes(size), contentOf(loan.buffer()));
         assertEquals(size == LARGE ? 1 : 0, keeper.inPlace.get());
         assertTrue(pair.serverSide().count(Counter.KEPT_BYTES) > size);
       }
@@ -61,7 +61,7 @@ class LoanTest extends RigTest {
     Await.until("all are kept", () -> keeper.loans.size() == sizes.length);
     for (int size : sizes) {
       try (Loan loan = keeper.nextLoan()) {
-        assertArrayEquals(bytes(size), copyOf(loan.buffer()));
+        assertArrayEquals(bytes(size), contentOf(loan.buffer()));
       }
     }
   }
@@ -79,14 +79,14 @@ class LoanTest extends RigTest {
     connect(b -> b);
     Loan body = lend(LARGE);
     try (Loan word = keeper.nextLoan()) {
-      assertArrayEquals(Arrays.copyOfRange(bytes(LARGE), 10, LARGE - 20), copyOf(body.buffer()));
+      assertArrayEquals(Arrays.copyOfRange(bytes(LARGE), 10, LARGE - 20), contentOf(body.buffer()));
       assertEquals(1, keeper.inPlace.get());
       body.release();
       for (int i = 1; i < 4; i++) {
         lend(LARGE - i).release();
         keeper.nextLoan().release();
       }
-      assertArrayEquals(Arrays.copyOfRange(bytes(LARGE), 20, 27), copyOf(word.buffer()));
+      assertArrayEquals(Arrays.copyOfRange(bytes(LARGE), 20, 27), contentOf(word.buffer()));
     }
   }
 
@@ -103,7 +103,7 @@ class LoanTest extends RigTest {
         first.release();
         assertEquals(kept, pair.serverSide().count(Counter.KEPT_BYTES));
         lend(size + 2).release();
-        assertArrayEquals(bytes(size + 1), copyOf(second.buffer()));
+        assertArrayEquals(bytes(size + 1), contentOf(second.buffer()));
       }
     }
   }
@@ -155,7 +155,7 @@ class LoanTest extends RigTest {
       keeper.assertClosedCleanly();
       long kept = pair.serverSide().count(Counter.KEPT_BYTES);
       assertTrue(kept <= budget, kept + " bytes");
-      assertArrayEquals(bytes(LARGE), copyOf(loan.buffer()));
+      assertArrayEquals(bytes(LARGE), contentOf(loan.buffer()));
     }
   }
 
@@ -174,7 +174,7 @@ class LoanTest extends RigTest {
     for (Runnable ending : endings) {
       ending.run();
       for (int i = 0; i < SIZES.length; i++) {
-        assertArrayEquals(bytes(SIZES[i]), copyOf(loans.get(i).buffer()));
+        assertArrayEquals(bytes(SIZES[i]), contentOf(loans.get(i).buffer()));
       }
     }
     loans.forEach(Loan::release);
@@ -188,7 +188,7 @@ class LoanTest extends RigTest {
     pair.serverSide().close();
     loan.release();
     assertThrows(IndexOutOfBoundsException.class, () -> loan.buffer().getByte(0));
-    assertArrayEquals(new byte[LARGE], copyOf(stale));
+    assertArrayEquals(new byte[LARGE], contentOf(stale));
   }
 
   private void connect(UnaryOperator<TransportBuilder> keepers) {
