@@ -1,6 +1,5 @@
 package io.rrdma.reactor;
 
-import org.agrona.UnsafeApi;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.rrdma.reactor.codec.MessageFormat;
@@ -8,6 +7,7 @@ import io.rrdma.transport.RemoteRegion;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
 import org.agrona.MutableDirectBuffer;
+import org.agrona.UnsafeApi;
 
 /** The codecs that come with the library. */
 final class StandardCodecs {

@@ -17,6 +17,7 @@ import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
@@ -197,6 +198,36 @@ class SharedPoolTest {
     Await.until("the pool has grown", () -> shared() > 4 << 20);
     receiver.awaitReceived(receiver.received.get() + 10_000);
     sender.drainTo(receiver);
+  }
+
+  @Test
+  void aConnectionThatSaysItIsWritableTakesTheNextMessageOfAFlood() {
+    AtomicLong received = new AtomicLong();
+    Probe sender =
+        new Probe() {
+          private final byte[] message = bytes(4000);
+          private int left = 20_000;
+
+          @Override
+          public void onWritable(Connection c) {
+            for (; left > 0 && c.isWritable(); left--) {
+              assertEquals(OfferResult.ACCEPTED, offer(c, 1, message));
+            }
+          }
+        };
+    Probe receiver =
+        new Probe() {
+          @Override
+          public void onMessage(Connection c, int stream, DirectBuffer buffer, int at, int length) {
+            if (received.incrementAndGet() % 64 == 0) {
+              LockSupport.parkNanos(50_000); // So that the pool fills.
+            }
+          }
+        };
+    connect(b -> b, sender, receiver);
+    sender.submit(_ -> OfferResult.ACCEPTED);
+    Await.until("all have come", () -> received.get() == 20_000 || sender.closed.isDone());
+    assertEquals(20_000, received.get());
   }
 
   @Test

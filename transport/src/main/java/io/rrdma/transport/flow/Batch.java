@@ -28,6 +28,7 @@ public final class Batch {
   private int room = -1;
 
   private int turnBytes;
+  private boolean opened;
   private boolean flooding;
 
   public Batch(SendQueue queue, @Nullable PoolWriter pools) {
@@ -50,25 +51,21 @@ public final class Batch {
    */
   boolean prepareFor(int length) {
     if (pools == null
+        || queue.narrowBytes() > SLOT_BYTES / 4
         || length < LEAST_MESSAGE_BYTES
-        || length > SLOT_BYTES / 4
         || (!flooding && length <= queue.reserved())) {
       return true;
     }
     turnBytes = Math.min(FLOOD_BYTES, turnBytes + queue.narrowBytes());
-    flooding |= turnBytes == FLOOD_BYTES;
-    if (!flooding) {
-      return true;
+    if (flooding) {
+      return open();
     }
-    slot = queue.reserve(PoolWriter.FRAME_BYTES) ? pools.take(SLOT_BYTES, false) : PoolWriter.WAIT;
-    if (slot == PoolWriter.WAIT) {
-      turnBytes = FLOOD_BYTES;
-    } else if (slot != PoolWriter.UNPOOLED) {
-      start = pools.pool().bytes.addressOffset() + slot;
-      used = 0;
-      room = SLOT_BYTES - Frames.HEADER_BYTES;
-    }
-    return slot != PoolWriter.WAIT;
+    flooding = turnBytes == FLOOD_BYTES;
+    return true;
+  }
+
+  boolean isFlooding() {
+    return flooding;
   }
 
   UnsafeBuffer memory() {
@@ -95,16 +92,36 @@ public final class Batch {
       start = 0;
       room = -1;
       turnBytes = Math.min(FLOOD_BYTES, turnBytes + used);
-      pools.pool().shorten(used);
-      pools.name(Frames.BATCH, 0, slot, used, pools.pool().ticket());
+      if (used == 0) {
+        pools.pool().untake();
+      } else {
+        pools.pool().shorten(used);
+        pools.name(Frames.BATCH, 0, slot, used, pools.pool().ticket());
+      }
     }
   }
 
   /** After the turn's last {@link #close}. A turn with no such message changes nothing. */
   void onTurnEnded() {
-    if (turnBytes > 0) {
+    if (turnBytes > 0 || opened) {
       flooding = turnBytes == FLOOD_BYTES;
       turnBytes = 0;
+      opened = false;
     }
+  }
+
+  /** Returns false if the pool is full. Where it cannot be used, no batch is opened. */
+  boolean open() {
+    PoolWriter writer = Objects.requireNonNull(pools);
+    opened = true;
+    slot = queue.reserve(PoolWriter.FRAME_BYTES) ? writer.take(SLOT_BYTES, false) : PoolWriter.WAIT;
+    if (slot == PoolWriter.WAIT) {
+      turnBytes = FLOOD_BYTES;
+    } else if (slot != PoolWriter.UNPOOLED) {
+      start = writer.pool().bytes.addressOffset() + slot;
+      used = 0;
+      room = SLOT_BYTES - Frames.HEADER_BYTES;
+    }
+    return slot != PoolWriter.WAIT;
   }
 }

@@ -68,6 +68,18 @@ public final class Outbound {
   }
 
   public boolean isWritable() {
+    if (batch.takes(maxClaimBytes)) {
+      return true;
+    } else if (!claimed && batch.isFlooding()) {
+      settle();
+      agenda.flushLater(); // What follows may open a send or a batch.
+      if (fragmenter.isEmpty() && !batch.open()) {
+        return agenda.answer(false);
+      } else if (batch.isOpen()) {
+        joinBytes = -1;
+        return true;
+      }
+    }
     return queue.hasRoom() || agenda.answer(false);
   }
 
