@@ -57,21 +57,21 @@ class SlowPeerTest {
 
   @Test
   void aStreamWithUnboundedDemandGoesAtThePeersPace() {
-    RSocketOptions sending = ends.options();
+    RSocketOptions sending = withFixedWindow();
     RSocketServer server = RSocketServer.create(SocketAcceptor.forRequestStream(_ -> source));
-    RSocket client = ends.connect(ends.serve(server, sending), ends.options());
+    RSocket client = ends.connect(ends.serve(server, sending), withFixedWindow());
     assertPaced(
         sending, client.requestStream(DefaultPayload.create("")).doOnNext(_ -> take()).then());
   }
 
   @Test
   void soDoesTheRequestersHalfOfAChannel() {
-    RSocketOptions sending = ends.options();
+    RSocketOptions sending = withFixedWindow();
     RSocketServer server =
         RSocketServer.create(
             SocketAcceptor.forRequestChannel(
                 in -> Flux.from(in).doOnNext(_ -> take()).thenMany(Flux.empty())));
-    RSocket client = ends.connect(ends.serve(server, ends.options()), sending);
+    RSocket client = ends.connect(ends.serve(server, withFixedWindow()), sending);
     assertPaced(sending, client.requestChannel(source).then());
   }
 
@@ -103,6 +103,11 @@ class SlowPeerTest {
     Throwable error = assertThrows(CompletionException.class, first::join).getCause();
     assertInstanceOf(ConnectionErrorException.class, error);
     assertTrue(error.getMessage().contains("maxQueuedBytes"), error.getMessage());
+  }
+
+  /** So that what is under way is known, and all the rest is what waits in this module. */
+  private RSocketOptions withFixedWindow() {
+    return ends.options(builder -> builder.maxWindowBytes(0).maxSharedBytes(0));
   }
 
   private void take() {
