@@ -15,7 +15,9 @@ record PoolFiles(Workspace workspace, long peerProcess) implements SharedFiles {
   private static final ErrorLog ERRORS = new ErrorLog(PoolFiles.class);
   private static final String SLOWER = "Large messages on shm go in fragments, which is slower";
 
-  /** Connections cannot do without their files, so these leave them half of the file system. */
+  /** Connections cannot do without their files, so pools leave them this, or half of all room. */
+  private static final long LEFT_BYTES = 256 << 20;
+
   @Override
   public @Nullable Made make(int bytes) {
     Directory directory = workspace.directory;
@@ -24,8 +26,8 @@ record PoolFiles(Workspace workspace, long peerProcess) implements SharedFiles {
     Path path = directory.pool(workspace.id, number);
     try {
       workspace.restore();
-      if (root.getUsableSpace() - bytes < root.getTotalSpace() / 2) {
-        throw new IOException(root + " would be over half full");
+      if (root.getUsableSpace() - bytes < Math.min(LEFT_BYTES, root.getTotalSpace() / 2)) {
+        throw new IOException(root + " has too little room left");
       }
       Pages pages = Mapping.createPages(path, bytes);
       try {
