@@ -156,7 +156,9 @@ class PublicLoopTest {
       pair.client().submit(connection -> connection.lend(1, lent, 0, size, onReturn));
       assertArrayEquals(bytes(size), pair.server().receive().bytes());
     }
-    assertTrue(pair.client().<Boolean>call(_ -> returned.get() == 2));
+    // A return is a task of the next turn, which the peer and this thread can be ahead of.
+    Await.until("both are returned", () -> returned.get() >= 2);
+    assertEquals(2, pair.client().<Integer>call(_ -> returned.get()));
   }
 
   @Test
