@@ -17,6 +17,8 @@ public enum Capability {
   /** {@code UD} queue pairs can join groups. */
   MULTICAST,
   SHARED_RECEIVE_QUEUES,
+  /** A shared receive queue may serve queue pairs of other protection domains than its own. */
+  CROSS_DOMAIN_RECEIVES,
   /** XRC domains and queue pairs of type {@code XRC_SEND}. */
   XRC,
   /** {@link QueuePair#startBatch}, which is libibverbs' {@code ibv_wr_*}. */

@@ -29,13 +29,25 @@ public enum Counter {
   /** A level: shared memory in which this end sends large messages on shm. */
   SHARED_BYTES,
   /** A level: bytes by which the windows of busy connections have grown. */
-  WINDOW_BYTES;
+  WINDOW_BYTES,
+  /** Sends that were posted. Each holds credits, and any number of messages. */
+  SENDS,
+  /** Calls that posted one or more of those. Each costs an adapter one doorbell. */
+  POSTS,
+  /** Completions of those. On an adapter one stands for many sends. */
+  SEND_COMPLETIONS,
+  /** Completions of receives, one for each of the peers' sends. */
+  RECEIVE_COMPLETIONS,
+  /** Times that memory was registered with a device. */
+  REGISTRATIONS,
+  /** A level: the registered memory of the transport's own buffers, in whole pages. */
+  REGISTERED_BYTES;
 
   /** Whether this is a present level, which also falls, and not a running total. */
   public boolean isLevel() {
     return switch (this) {
       case CONNECTIONS, SEND_BUFFERS, SEND_BUFFERS_IN_USE, REASSEMBLY_BYTES -> true;
-      case KEPT_BYTES, SHARED_BYTES, WINDOW_BYTES -> true;
+      case KEPT_BYTES, SHARED_BYTES, WINDOW_BYTES, REGISTERED_BYTES -> true;
       default -> false;
     };
   }

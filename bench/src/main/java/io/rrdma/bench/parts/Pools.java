@@ -1,5 +1,6 @@
 package io.rrdma.bench.parts;
 
+import io.rrdma.transport.link.Ledger;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Slab;
 import io.rrdma.transport.poll.PollingLoop;
@@ -23,7 +24,7 @@ public class Pools {
 
   private final Device device = Devices.open("shm");
   private final ProtectionDomain domain = device.allocateProtectionDomain();
-  private final Slab slab = new Slab(domain, new SpareMemory(), 16 * BUFFER_BYTES);
+  private final Slab slab = new Slab(new Ledger(), domain, new SpareMemory(), 16 * BUFFER_BYTES);
   private final SendPool sends = new SendPool(BUFFER_BYTES, () -> {});
   private final RoomPool rooms = newRooms();
 

@@ -64,6 +64,9 @@ final class DeviceQueries {
   private static final int IWARP = constant("IBV_TRANSPORT_IWARP", 1);
   private static final int IF_NAMESIZE = constant("IF_NAMESIZE", 16);
 
+  /** Against the standard, it checks a shared queue's buffers in the queue pair's domain. */
+  private static final int SOFT_ROCE = 0xFFFFFF;
+
   private DeviceQueries() {}
 
   static Description describe(long context, long device, String name) {
@@ -149,6 +152,9 @@ final class DeviceQueries {
     }
     if (MAX_SRQ.getInt(raw) > 0) {
       found.add(Capability.SHARED_RECEIVE_QUEUES);
+      if (VENDOR.getInt(raw) != SOFT_ROCE) {
+        found.add(Capability.CROSS_DOMAIN_RECEIVES);
+      }
     }
     if ((FLAGS.getInt(raw) & XRC) != 0 && ExtendedCall.OPEN_XRCD.isIn(context)) {
       found.add(Capability.XRC);

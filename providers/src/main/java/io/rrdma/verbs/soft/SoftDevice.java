@@ -114,6 +114,7 @@ public final class SoftDevice extends SoftResource implements Device {
   public boolean supports(Capability capability) {
     return switch (capability) {
       case SHARED_RECEIVE_QUEUES,
+          CROSS_DOMAIN_RECEIVES,
           SEND_BATCHES,
           QUEUE_STATISTICS,
           PARENT_DOMAINS,

@@ -84,7 +84,15 @@ public final class Endowment {
     grown = context.newWindowMemory(control, reached, id.remoteAddress());
     var gear =
         new BufferLink.Gear(
-            pair, own, memory.pool(), requests, agenda, settings.window, grown, mostWide);
+            pair,
+            own,
+            memory.pool(),
+            requests,
+            control.ledger(),
+            agenda,
+            settings.window,
+            grown,
+            mostWide);
     Link link =
         sharesRing
             ? new RingLink(gear, (SharedRing.Source) pair)
@@ -163,6 +171,11 @@ public final class Endowment {
             WorkId.of(agenda.owner, WorkId.RECEIVE, 0), window, settings.bufferBytes);
     sharesRing = queuePair instanceof SharedRing.Source source && source.shareRing(terms);
     int linkBytes = BufferLink.slabBytes(sharesRing ? 0 : window, settings.bufferBytes);
-    slab = new Slab(own, spares, BitUtil.align(linkBytes, Long.BYTES) + Operations.RESULT_BYTES);
+    slab =
+        new Slab(
+            control.ledger(),
+            own,
+            spares,
+            BitUtil.align(linkBytes, Long.BYTES) + Operations.RESULT_BYTES);
   }
 }

@@ -2,6 +2,7 @@ package io.rrdma.transport.device;
 
 import io.rrdma.cm.CmId;
 import io.rrdma.transport.config.TransportSettings;
+import io.rrdma.transport.link.Ledger;
 import io.rrdma.transport.link.Requests;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.memory.Control;
@@ -23,6 +24,8 @@ import java.util.function.ToIntFunction;
 
 /** The devices that one loop uses, and what their connections share. */
 public final class LoopDevices {
+  public final Ledger ledger = new Ledger();
+
   final TransportSettings settings;
   final PollingLoop loop;
   final SpareMemory spares = new SpareMemory();
@@ -72,7 +75,7 @@ public final class LoopDevices {
   }
 
   Control newControl(Executor where) {
-    return new Control(loop, new SerialCalls(loop.driver(), pendingCalls), where);
+    return new Control(loop, new SerialCalls(loop.driver(), pendingCalls), where, ledger);
   }
 
   void retire(DeviceContext context) {

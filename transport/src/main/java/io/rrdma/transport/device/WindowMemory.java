@@ -77,7 +77,7 @@ final class WindowMemory implements WideBuffers.Supply {
             charge(-count, -bytes);
             return;
           }
-          Slab slab = new Slab(domain, Pages.allocate(bytes));
+          Slab slab = new Slab(control.ledger(), domain, Pages.allocate(bytes));
           slabs.put(slab, count);
           made.set(slab);
         },

@@ -120,6 +120,12 @@ final class Worker {
       case SEND_BUFFERS -> devices.countBuffers(SendPool::size);
       case SEND_BUFFERS_IN_USE -> devices.countBuffers(SendPool::inUse);
       case WINDOW_BYTES -> devices.countWindowBytes();
+      case SENDS -> devices.ledger.sends;
+      case POSTS -> devices.ledger.posts;
+      case SEND_COMPLETIONS -> devices.ledger.sendCompletions;
+      case RECEIVE_COMPLETIONS -> devices.ledger.receiveCompletions;
+      case REGISTRATIONS -> devices.ledger.registrations.get();
+      case REGISTERED_BYTES -> devices.ledger.registeredBytes.get();
       case REASSEMBLY_BYTES, KEPT_BYTES, SHARED_BYTES -> 0; // The loops share those limits.
     };
   }

@@ -40,6 +40,7 @@ public class BufferLink implements Link {
       Slab slab,
       SendPool pool,
       Requests requests,
+      Ledger ledger,
       Agenda agenda,
       int window,
       WideBuffers.Supply supply,
@@ -49,6 +50,7 @@ public class BufferLink implements Link {
   private final Slab slab;
   private final SendPool pool;
   private final Requests requests;
+  final Ledger ledger;
   private final Runnable onPoolReady;
   private final long owner;
   private final int window;
@@ -81,6 +83,7 @@ public class BufferLink implements Link {
     slab = gear.slab;
     pool = gear.pool;
     requests = gear.requests;
+    ledger = gear.ledger;
     onPoolReady = gear.agenda::onRoomMade;
     owner = gear.agenda.owner;
     window = gear.window;
@@ -212,6 +215,7 @@ public class BufferLink implements Link {
 
   @Override
   public void onSent(long id) {
+    ledger.sendCompletions++;
     if (WorkId.kind(id) == WorkId.URGENT) {
       urgentCompleted++;
     } else {
@@ -228,6 +232,7 @@ public class BufferLink implements Link {
 
   @Override
   public int onReceived(long id, int immediate) {
+    ledger.receiveCompletions++;
     return receives.onReceived(WorkId.slot(id));
   }
 
@@ -278,6 +283,7 @@ public class BufferLink implements Link {
   private void postChain() {
     try {
       if (!refused) {
+        ledger.posts++;
         queuePair.post(requests.send(0));
       }
     } catch (RdmaException e) {
@@ -303,6 +309,7 @@ public class BufferLink implements Link {
   }
 
   private void describe(int place, int kind, long address, int length, int key) {
+    ledger.sends++;
     SendRequest request =
         requests.send(place).send(WorkId.of(owner, kind, 0)).segment(address, length, key);
     if (length <= inlineBytes) {

@@ -40,7 +40,7 @@ public final class RingLink extends BufferLink {
   @Override
   public void post(int length) {
     if (holdsNoBuffer()) {
-      ring().post();
+      postInRing();
       if (length > SHORT_BYTES) {
         ring().expectAnother();
       }
@@ -56,13 +56,14 @@ public final class RingLink extends BufferLink {
       return false;
     }
     Copies.unchecked(address, room, length);
-    ring().post();
+    postInRing();
     return true;
   }
 
   @Override
   public int onReceived(long id, int immediate) {
     unreleased++;
+    ledger.receiveCompletions++;
     return immediate;
   }
 
@@ -90,6 +91,12 @@ public final class RingLink extends BufferLink {
   @Override
   public boolean isIdle() {
     return failed && super.isIdle();
+  }
+
+  private void postInRing() {
+    ring().post();
+    ledger.sends++;
+    ledger.posts++;
   }
 
   /** The queue pair has it once it is connected, which is before anything is sent or received. */

@@ -19,30 +19,37 @@ public final class Slab implements AutoCloseable {
   public final UnsafeBuffer bytes;
   public final long address;
   public final int key;
+  private final Ledger ledger;
   private final MemoryRegion region;
   private final MemorySegment memory;
   private final Consumer<MemorySegment> recycler;
 
   /** Takes memory and registers it, which may block. */
-  public Slab(ProtectionDomain domain, SpareMemory spares, int length) {
-    this(domain, spares.take(length), spares::give);
+  public Slab(Ledger ledger, ProtectionDomain domain, SpareMemory spares, int length) {
+    this(ledger, domain, spares.take(length), spares::give);
   }
 
   /** Registers memory that goes back to the system when it is recycled. */
-  public Slab(ProtectionDomain domain, Pages pages) {
-    this(domain, pages.memory(), _ -> pages.free());
+  public Slab(Ledger ledger, ProtectionDomain domain, Pages pages) {
+    this(ledger, domain, pages.memory(), _ -> pages.free());
   }
 
-  private Slab(ProtectionDomain domain, MemorySegment memory, Consumer<MemorySegment> recycler) {
+  private Slab(
+      Ledger ledger,
+      ProtectionDomain domain,
+      MemorySegment memory,
+      Consumer<MemorySegment> recycler) {
+    this.ledger = ledger;
     this.memory = memory;
     this.recycler = recycler;
     bytes = new FixedBuffer(memory.asByteBuffer());
     try {
-      region = domain.register(memory, Set.of(MemoryAccess.LOCAL_WRITE));
+      region = ledger.register(domain, memory, Set.of(MemoryAccess.LOCAL_WRITE));
     } catch (RdmaException e) {
       recycle();
       throw e;
     }
+    ledger.registeredBytes.addAndGet(memory.byteSize());
     address = region.address();
     key = region.localKey();
   }
@@ -66,5 +73,6 @@ public final class Slab implements AutoCloseable {
   @Override
   public void close() {
     region.close();
+    ledger.registeredBytes.addAndGet(-memory.byteSize());
   }
 }

@@ -47,7 +47,7 @@ public final class Grants {
     local.acquire();
     Granted grant = new Granted(local, access);
     control.submit(
-        () -> grant.region = domain.register(range, rights(access)),
+        () -> grant.region = control.ledger().register(domain, range, rights(access)),
         failure -> {
           if (failure != null) {
             local.release();

@@ -80,7 +80,7 @@ public final class LocalMemory {
     }
     growing = true;
     control.submit(
-        () -> grown = new Slab(domain(), spares, growthBytes),
+        () -> grown = new Slab(control.ledger(), domain(), spares, growthBytes),
         failure -> {
           growing = false;
           if (failure == null) {
