@@ -22,7 +22,6 @@ import org.jspecify.annotations.Nullable;
  * from another thread waits for its turn there, so hold no lock that a handler needs.
  */
 public final class ConnectionManager implements AutoCloseable {
-  private static final Duration REQUEST_TIMEOUT = Duration.ofSeconds(30);
 
   private final Engines engines;
   private final @Nullable DriverThread ownThread;
@@ -65,18 +64,22 @@ public final class ConnectionManager implements AutoCloseable {
 
   /** Listens, and gives each request 30 s to be established. */
   public CmListener listen(Address address, Consumer<CmEvent> handler) {
-    return listen(address, REQUEST_TIMEOUT, handler);
+    return listen(address, ListenOptions.defaults(), handler);
+  }
+
+  /** Listens, and gives each request this long to be established. */
+  public CmListener listen(Address address, Duration timeout, Consumer<CmEvent> handler) {
+    return listen(address, ListenOptions.defaults().withTimeout(timeout), handler);
   }
 
   /**
    * Listens. A host name is looked up on the calling thread.
    *
-   * @param timeout how long a request may take from its arrival to {@link CmEvent.Established}
    * @param handler is given each {@link CmEvent.ConnectRequest}, and the later events of its id
    * @throws RdmaException if the address is in use or not this host's, or the engine cannot run
    */
-  public CmListener listen(Address address, Duration timeout, Consumer<CmEvent> handler) {
-    return prepareToListen(address, timeout, handler).get();
+  public CmListener listen(Address address, ListenOptions options, Consumer<CmEvent> handler) {
+    return prepareToListen(address, options, handler).get();
   }
 
   /**
@@ -86,15 +89,17 @@ public final class ConnectionManager implements AutoCloseable {
    */
   @SuppressWarnings("InvalidBlockTag")
   public Supplier<CmListener> prepareToListen(
-      Address address, Duration timeout, Consumer<CmEvent> handler) {
+      Address address, ListenOptions options, Consumer<CmEvent> handler) {
     requireScheme(address);
-    ConnectOptions.checkTimeout(timeout);
+    Duration timeout = options.timeout;
     Objects.requireNonNull(handler, "handler");
     List<Location> locations = Locations.of(address);
     Consumer<Connector.Request> requests = requests(address, timeout, handler);
     return () ->
         engines.call(
-            () -> new CmListener(engines, address, timeout, bind(address, locations, requests)));
+            () ->
+                new CmListener(
+                    engines, address, timeout, bind(address, locations, options, requests)));
   }
 
   /**
@@ -146,12 +151,15 @@ public final class ConnectionManager implements AutoCloseable {
   }
 
   private Connector.Binding bind(
-      Address address, List<Location> locations, Consumer<Connector.Request> requests) {
+      Address address,
+      List<Location> locations,
+      ListenOptions options,
+      Consumer<Connector.Request> requests) {
     Connector connector = engines.connector(address.scheme());
     Iterator<Location> candidates = locations.iterator();
     while (true) {
       try {
-        return connector.listen(candidates.next(), requests);
+        return connector.listen(candidates.next(), options.traffic, requests);
       } catch (RdmaException e) {
         if (e.reason() != RdmaException.Reason.UNREACHABLE || !candidates.hasNext()) {
           throw e;

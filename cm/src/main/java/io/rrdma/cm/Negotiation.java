@@ -187,9 +187,7 @@ final class Negotiation implements Endpoint.Events {
   private void tryNextLocation() {
     Location next = untried.remove();
     endpoint =
-        engines
-            .connector(address.scheme())
-            .resolve(next, options.source, options.typeOfService, this);
+        engines.connector(address.scheme()).resolve(next, options.source, options.traffic, this);
   }
 
   private void expire() {

@@ -3,6 +3,7 @@ package io.rrdma.cm.rdmacm;
 import static java.util.Objects.requireNonNull;
 
 import io.rrdma.verbs.Device;
+import io.rrdma.verbs.PortAttributes.LinkLayer;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -12,6 +13,7 @@ import io.rrdma.verbs.driver.SerialCalls;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ibv.ManagedQueuePair;
 import io.rrdma.verbs.report.ErrorLog;
@@ -42,6 +44,7 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   private final SerialCalls calls;
   private final Consumer<KernelEndpoint> onFreed;
   private Phase phase = Phase.NEW;
+  private Traffic traffic = Traffic.DEFAULTS;
   private boolean ended;
   private boolean closed;
   private @Nullable Events events;
@@ -63,21 +66,22 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     id.owner = this;
   }
 
-  void resolve(@Nullable InetAddress source, int typeOfService) {
+  void resolve(@Nullable InetAddress source, Traffic traffic) {
+    this.traffic = traffic;
     call(
         () -> {
-          if (typeOfService != 0) {
-            id.setTypeOfService(typeOfService).check("set the type of service");
-          }
+          id.setTypeOfService(traffic.typeOfService());
           paths.resolveAddress(id, source, remote);
         });
   }
 
   /** Opens a request's device, and then lets the listener hand the endpoint out. */
-  void admit(boolean onlyFromThisHost, Runnable handOut) {
+  void admit(boolean onlyFromThisHost, Traffic traffic, Runnable handOut) {
+    this.traffic = traffic;
     call(
         () -> {
           path = paths.pathOf(id);
+          PathFinder.setAckTimeout(id, traffic);
           if (onlyFromThisHost) {
             LoopbackRules.requireLocalPeer(id, device());
           }
@@ -152,7 +156,7 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     offered = handshake;
     call(
         () -> {
-          managed().activate(handshake.initiatorDepth(), handshake.responderResources());
+          managed().activate(handshake, trafficClass());
           id.accept(handshake, managed().queuePair().number()).check(CmFailures::peerLeft);
         });
   }
@@ -235,7 +239,7 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   private void resolveRoute() {
     PathFinder.Path found = paths.pathOf(id);
     path = found;
-    paths.resolveRoute(id, found, remote);
+    paths.resolveRoute(id, found, remote, traffic);
   }
 
   private void confirm() {
@@ -297,6 +301,12 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     } else {
       events.onFailed(cause);
     }
+  }
+
+  /** The kernel answers a RoCE request in the request's own class, whatever the listener set. */
+  private int trafficClass() {
+    int asked = traffic.typeOfService();
+    return asked != 0 && device().port(port()).linkLayer() == LinkLayer.ETHERNET ? asked : 0;
   }
 
   private boolean isIwarp() {

@@ -13,6 +13,7 @@ import io.rrdma.verbs.ffi.Result;
 import io.rrdma.verbs.ffi.Struct;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
@@ -35,6 +36,7 @@ final class KernelId implements AutoCloseable {
   private static final Field PORT = STRUCT.field("port_num", 348, 1);
   private static final int OPTION_LEVEL = Abi.constant("RDMA_OPTION_ID", 0);
   private static final int OPTION_TOS = Abi.constant("RDMA_OPTION_ID_TOS", 0);
+  private static final int OPTION_ACK_TIMEOUT = Abi.constant("RDMA_OPTION_ID_ACK_TIMEOUT", 3);
 
   /** How long the kernel waits for a neighbour or for the subnet manager. */
   private static final int RESOLVE_TIMEOUT_MS = 5000;
@@ -47,7 +49,6 @@ final class KernelId implements AutoCloseable {
   volatile Owner owner = new Owner() {};
 
   KernelId(Handle handle) {
-
     this.handle = handle;
   }
 
@@ -61,11 +62,22 @@ final class KernelId implements AutoCloseable {
     return call("rdma_listen", BACKLOG);
   }
 
-  Result setTypeOfService(int typeOfService) {
-    try (Arena arena = Arena.ofConfined()) {
-      long value = arena.allocateFrom(JAVA_BYTE, (byte) typeOfService).address();
-      return call("rdma_set_option", OPTION_LEVEL, OPTION_TOS, value, 1);
+  /** 0 leaves the host's default, which a site may have set. */
+  void setTypeOfService(int typeOfService) {
+    if (typeOfService != 0) {
+      setOption(OPTION_TOS, typeOfService).check("set the type of service");
     }
+  }
+
+  /** Linux has the option from 5.1. It holds for this id alone, even if that is a listener. */
+  Result setAckTimeout(Duration timeout) {
+    return setOption(OPTION_ACK_TIMEOUT, ackExponent(timeout));
+  }
+
+  /** The least n for which 4.096 µs times 2^n is as long. Never 0, which means for ever. */
+  static int ackExponent(Duration timeout) {
+    long units = Math.ceilDiv(timeout.toNanos(), 4096);
+    return Math.max(1, Long.SIZE - Long.numberOfLeadingZeros(units - 1));
   }
 
   Result resolveAddress(@Nullable InetSocketAddress source, InetSocketAddress destination) {
@@ -148,6 +160,13 @@ final class KernelId implements AutoCloseable {
   @Override
   public void close() {
     handle.close();
+  }
+
+  private Result setOption(int option, int value) {
+    try (Arena arena = Arena.ofConfined()) {
+      long raw = arena.allocateFrom(JAVA_BYTE, (byte) value).address();
+      return call("rdma_set_option", OPTION_LEVEL, option, raw, 1);
+    }
   }
 
   private Result call(String function, long... rest) {

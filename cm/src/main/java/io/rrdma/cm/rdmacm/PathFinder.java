@@ -2,9 +2,11 @@ package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.ibv.IbvDevice;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -18,6 +20,12 @@ import org.jspecify.annotations.Nullable;
  */
 final class PathFinder implements AutoCloseable {
   record Path(IbvDevice device, int port, InetSocketAddress local) {}
+
+  /**
+   * Becomes 537 ms. Seven retries then outlast a pause of 4 s, and a lost last packet does not cost
+   * the 2.1 s that older kernels choose.
+   */
+  private static final Duration ROCE_ACK_TIMEOUT = Duration.ofMillis(500);
 
   private final EventChannel channel;
   private final Map<IbvDevice.Identity, IbvDevice> devices = new HashMap<>();
@@ -39,12 +47,25 @@ final class PathFinder implements AutoCloseable {
   }
 
   /** The second step. {@code ROUTE_RESOLVED} follows, and may come before this returns. */
-  void resolveRoute(KernelId id, Path path, InetSocketAddress remote) {
+  void resolveRoute(KernelId id, Path path, InetSocketAddress remote, Traffic traffic) {
     PortAttributes port = path.device.port(path.port);
     if (port.state() != PortAttributes.State.ACTIVE) {
       throw CmFailures.portDown(path.device, port);
     }
+    // Before the route, since on RoCE the time-out that the request proposes is taken from it.
+    if (!setAckTimeout(id, traffic) && port.linkLayer() == PortAttributes.LinkLayer.ETHERNET) {
+      var _ = id.setAckTimeout(ROCE_ACK_TIMEOUT); // A kernel without the option keeps its own.
+    }
     id.resolveRoute().check(errno -> CmFailures.cannotResolve(remote, errno));
+  }
+
+  /** Returns false if none was asked for. */
+  static boolean setAckTimeout(KernelId id, Traffic traffic) {
+    Duration asked = traffic.ackTimeout();
+    if (asked != null) {
+      id.setAckTimeout(asked).check("set the ACK time-out, which needs Linux 5.1");
+    }
+    return asked != null;
   }
 
   Path pathOf(KernelId id) {

@@ -5,6 +5,7 @@ import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.HashSet;
@@ -32,8 +33,8 @@ final class RdmaConnector implements Connector, RdmaListener.Taker {
   }
 
   @Override
-  public Binding listen(Location location, Consumer<Request> requests) {
-    return new RdmaListener(channel, socket(location), this, requests).first;
+  public Binding listen(Location location, Traffic traffic, Consumer<Request> requests) {
+    return new RdmaListener(channel, socket(location), traffic, this, requests).first;
   }
 
   @Override
@@ -43,10 +44,10 @@ final class RdmaConnector implements Connector, RdmaListener.Taker {
 
   @Override
   public Endpoint resolve(
-      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events) {
+      Location location, @Nullable InetAddress source, Traffic traffic, Endpoint.Events events) {
     KernelEndpoint endpoint = newEndpoint(channel.newId(), socket(location));
     endpoint.observe(events);
-    endpoint.resolve(source, typeOfService);
+    endpoint.resolve(source, traffic);
     return endpoint;
   }
 

@@ -5,6 +5,7 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.Shares;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetSocketAddress;
 import java.util.function.Consumer;
@@ -31,6 +32,7 @@ final class RdmaListener implements KernelId.Owner {
   final Portion first;
 
   private final EventChannel channel;
+  private final Traffic traffic;
   private final KernelId id;
   private final InetSocketAddress address;
   private final Shares<Portion> shares = new Shares<>();
@@ -38,10 +40,12 @@ final class RdmaListener implements KernelId.Owner {
   RdmaListener(
       EventChannel channel,
       InetSocketAddress asked,
+      Traffic traffic,
       Taker taker,
       Consumer<Connector.Request> requests) {
     this.channel = channel;
-    id = listen(channel, asked, asked.getPort() == 0 ? TRIES_FOR_ANY_PORT : 1);
+    this.traffic = traffic;
+    id = listen(asked, asked.getPort() == 0 ? TRIES_FOR_ANY_PORT : 1);
     address = new InetSocketAddress(asked.getAddress(), id.local().getPort());
     first = new Portion(taker, requests);
     id.owner = this;
@@ -77,18 +81,19 @@ final class RdmaListener implements KernelId.Owner {
     }
   }
 
-  private static KernelId listen(EventChannel channel, InetSocketAddress asked, int tries) {
+  private KernelId listen(InetSocketAddress asked, int tries) {
     IntFunction<RdmaException> failure = errno -> CmFailures.cannotListen(asked, errno);
     KernelId id = channel.newId();
     try {
       id.bind(asked.getAddress().isLoopbackAddress() ? LoopbackRules.listenAddress(asked) : asked)
           .check(failure);
+      id.setTypeOfService(traffic.typeOfService()); // Only iWARP drivers read a listener's.
       id.listen().check(failure);
       return id;
     } catch (RdmaException e) {
       id.close();
       if (tries > 1 && e.reason() == RdmaException.Reason.ADDRESS_IN_USE) {
-        return listen(channel, asked, tries - 1);
+        return listen(asked, tries - 1);
       }
       throw e;
     }
@@ -143,7 +148,9 @@ final class RdmaListener implements KernelId.Owner {
     private void take(KernelId request, Handshake handshake) {
       boolean local = address.getAddress().isLoopbackAddress();
       taker.take(
-          request, channel, endpoint -> endpoint.admit(local, () -> handOut(endpoint, handshake)));
+          request,
+          channel,
+          endpoint -> endpoint.admit(local, traffic, () -> handOut(endpoint, handshake)));
     }
 
     private void handOut(KernelEndpoint endpoint, Handshake handshake) {

@@ -37,7 +37,7 @@ public interface Connector extends AutoCloseable {
   record Request(Endpoint endpoint, Handshake handshake) {}
 
   /** Listens, or throws an {@link RdmaException} that says why not. */
-  Binding listen(Location location, Consumer<Request> requests);
+  Binding listen(Location location, Traffic traffic, Consumer<Request> requests);
 
   /**
    * Takes a share of the requests that come to a binding of another connector of this engine, so
@@ -50,10 +50,9 @@ public interface Connector extends AutoCloseable {
    * Starts to find the device and the route that lead to a location.
    *
    * @param source the local address to use, or null for any
-   * @param typeOfService the IP type of service, 0 by default
    */
   Endpoint resolve(
-      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events);
+      Location location, @Nullable InetAddress source, Traffic traffic, Endpoint.Events events);
 
   /** Closes the bindings, endpoints and devices, with whatever was left open on them. */
   @Override

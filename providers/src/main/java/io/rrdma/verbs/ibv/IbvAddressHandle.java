@@ -24,7 +24,7 @@ final class IbvAddressHandle implements AddressHandle {
   private static final Field FLOW_LABEL = STRUCT.field("grh.flow_label", 16, 4);
   private static final Field SOURCE_GID_INDEX = STRUCT.field("grh.sgid_index", 20, 1);
   private static final Field HOP_LIMIT = STRUCT.field("grh.hop_limit", 21, 1);
-  private static final Field TRAFFIC_CLASS = STRUCT.field("grh.traffic_class", 22, 1);
+  static final Field TRAFFIC_CLASS = STRUCT.field("grh.traffic_class", 22, 1);
   private static final Field LID = STRUCT.field("dlid", 24, 2);
   private static final Field SERVICE_LEVEL = STRUCT.field("sl", 26, 1);
   private static final Field IS_GLOBAL = STRUCT.field("is_global", 29, 1);

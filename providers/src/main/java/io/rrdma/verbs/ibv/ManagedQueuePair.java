@@ -6,9 +6,11 @@ import io.rrdma.verbs.QueuePair.State;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ibv.TransitionEncoder.QpAttr;
 import java.lang.foreign.Arena;
+import java.util.function.LongConsumer;
 
 /**
  * Moves a queue pair by the attributes that the kernel's connection manager gives. librdmacm could
@@ -19,6 +21,9 @@ public final class ManagedQueuePair {
   public interface Attributes {
     void fill(long attributes, long mask);
   }
+
+  /** The code for 0.64 ms. */
+  private static final int RNR_TIMER = 12;
 
   private final IbvQueuePair queuePair;
   private final Attributes source;
@@ -34,7 +39,7 @@ public final class ManagedQueuePair {
     this.iwarp = device.attributes().iwarp();
     this.source = source;
     try {
-      move(State.INIT, 0);
+      move(State.INIT, _ -> {});
     } catch (RuntimeException e) {
       queuePair.close();
       throw e;
@@ -52,13 +57,23 @@ public final class ManagedQueuePair {
 
   /** Makes the queue pair ready to send, with the depths that the connection manager agreed. */
   public void activate() {
-    activate(-1, -1);
+    activate(_ -> {}, _ -> {});
   }
 
-  public void activate(int initiatorDepth, int responderResources) {
-    move(State.INIT, 0); // The peer's rights are known only now.
-    move(State.READY_TO_RECEIVE, responderResources);
-    move(State.READY_TO_SEND, initiatorDepth);
+  /**
+   * The same for the side that accepts, with the depths of its answer.
+   *
+   * @param trafficClass 0 for the request's
+   */
+  public void activate(Handshake answer, int trafficClass) {
+    activate(
+        raw -> {
+          QpAttr.RESPONDER.set(raw, answer.responderResources());
+          if (trafficClass != 0) {
+            IbvAddressHandle.TRAFFIC_CLASS.set(QpAttr.VECTOR.field().in(raw), trafficClass);
+          }
+        },
+        raw -> QpAttr.INITIATOR_DEPTH.set(raw, answer.initiatorDepth()));
   }
 
   /** Notes that the kernel has made the queue pair ready to send, as it does on iWARP. */
@@ -78,15 +93,26 @@ public final class ManagedQueuePair {
     }
   }
 
-  private void move(State target, int depth) {
+  private void activate(LongConsumer toReceive, LongConsumer toSend) {
+    move(State.INIT, _ -> {}); // The peer's rights are known only now.
+    move(State.READY_TO_RECEIVE, toReceive.andThen(ManagedQueuePair::shortenRnrTimer));
+    move(State.READY_TO_SEND, toSend);
+  }
+
+  /** The kernel gives 0, which is the longest wait of all: 655 ms for each send that is early. */
+  private static void shortenRnrTimer(long raw) {
+    if (QpAttr.MIN_RNR_TIMER.field().get(raw) == 0) {
+      QpAttr.MIN_RNR_TIMER.set(raw, RNR_TIMER);
+    }
+  }
+
+  private void move(State target, LongConsumer amend) {
     try (Arena arena = Arena.ofConfined()) {
       long raw = QpAttr.STRUCT.allocate(arena);
       long mask = arena.allocate(Integer.BYTES, Integer.BYTES).address();
       QpAttr.STATE.set(raw, Codes.QP_STATE.encode(target));
       source.fill(raw, mask);
-      if (depth >= 0 && target != State.INIT) {
-        (target == State.READY_TO_SEND ? QpAttr.INITIATOR_DEPTH : QpAttr.RESPONDER).set(raw, depth);
-      }
+      amend.accept(raw);
       queuePair.control.apply(target, raw, Field.INT.getInt(mask));
     }
   }

@@ -5,6 +5,7 @@ import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
@@ -23,9 +24,12 @@ final class IwarpConnector implements Connector {
   }
 
   @Override
-  public Binding listen(Location location, Consumer<Request> requests) {
+  public Binding listen(Location location, Traffic traffic, Consumer<Request> requests) {
     return new IwarpBinding(
-        host, new MpaAcceptor(host, socketOf(location), limits), true, requests);
+        host,
+        new MpaAcceptor(host, socketOf(location), traffic.typeOfService(), limits),
+        true,
+        requests);
   }
 
   @Override
@@ -35,8 +39,8 @@ final class IwarpConnector implements Connector {
 
   @Override
   public Endpoint resolve(
-      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events) {
-    return new Initiator(host, socketOf(location), source, typeOfService, events);
+      Location location, @Nullable InetAddress source, Traffic traffic, Endpoint.Events events) {
+    return new Initiator(host, socketOf(location), source, traffic.typeOfService(), events);
   }
 
   @Override

@@ -38,13 +38,15 @@ final class MpaAcceptor {
   final Shares<IwarpBinding> shares = new Shares<>();
 
   private final Host host;
+  private final int typeOfService;
   private final Limits limits;
   private final ServerSocketChannel channel;
   private final SelectionKey key;
   private final Timer review;
   private final SequencedMap<Tcp, Long> waitingSinceNs = new LinkedHashMap<>();
 
-  MpaAcceptor(Host host, InetSocketAddress asked, Limits limits) {
+  MpaAcceptor(Host host, InetSocketAddress asked, int typeOfService, Limits limits) {
+    this.typeOfService = typeOfService;
     this.host = host;
     this.limits = limits;
     channel = Sockets.listen(asked);
@@ -84,7 +86,7 @@ final class MpaAcceptor {
 
   private void admit(SocketChannel accepted) {
     try {
-      Sockets.configure(accepted);
+      Sockets.configure(accepted, typeOfService);
       Tcp tcp = new Tcp(host.driver, accepted, (InetSocketAddress) accepted.getRemoteAddress());
       waitingSinceNs.put(tcp, System.nanoTime());
       tcp.watch(SelectionKey.OP_READ, () -> onInput(tcp));

@@ -53,10 +53,7 @@ final class Sockets {
     SocketChannel channel = null;
     try {
       channel = SocketChannel.open(familyOf(address));
-      configure(channel);
-      if (typeOfService != 0) {
-        channel.setOption(StandardSocketOptions.IP_TOS, typeOfService);
-      }
+      configure(channel, typeOfService);
       if (source != null) {
         channel.bind(new InetSocketAddress(source, 0));
       }
@@ -86,7 +83,10 @@ final class Sockets {
             e);
   }
 
-  static void configure(SocketChannel channel) throws IOException {
+  static void configure(SocketChannel channel, int typeOfService) throws IOException {
+    if (typeOfService != 0) {
+      channel.setOption(StandardSocketOptions.IP_TOS, typeOfService);
+    }
     channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
   }
 

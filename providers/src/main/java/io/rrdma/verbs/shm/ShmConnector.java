@@ -5,6 +5,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.soft.DeviceScheduler;
 import io.rrdma.verbs.soft.NumberTable;
 import io.rrdma.verbs.soft.SoftDevice;
@@ -36,7 +37,7 @@ final class ShmConnector implements Connector {
   }
 
   @Override
-  public ShmListener listen(Location location, Consumer<Request> requests) {
+  public ShmListener listen(Location location, Traffic traffic, Consumer<Request> requests) {
     try (var _ = scheduler.lock()) {
       return listen(Names.of(location), requests, null);
     }
@@ -55,7 +56,7 @@ final class ShmConnector implements Connector {
 
   @Override
   public Endpoint resolve(
-      Location location, @Nullable InetAddress source, int typeOfService, Endpoint.Events events) {
+      Location location, @Nullable InetAddress source, Traffic traffic, Endpoint.Events events) {
     try (var _ = scheduler.lock()) {
       return newEndpoint(Names.of(location)).resolve(events);
     }

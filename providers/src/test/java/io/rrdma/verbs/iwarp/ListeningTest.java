@@ -9,6 +9,7 @@ import io.rrdma.testing.Await;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import java.io.IOException;
 import java.net.InetAddress;
@@ -144,7 +145,9 @@ class ListeningTest {
           node.call(
               () -> {
                 binding.close();
-                return node.connector.listen(binding.location(), _ -> {}).location();
+                return node.connector
+                    .listen(binding.location(), Traffic.DEFAULTS, _ -> {})
+                    .location();
               });
       assertEquals(binding.location(), again);
     }

@@ -13,6 +13,7 @@ import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -48,7 +49,7 @@ final class Node implements AutoCloseable {
 
   Connector.Binding listen() {
     Location any = new Location.Socket(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-    return call(() -> connector.listen(any, this::answer));
+    return call(() -> connector.listen(any, Traffic.DEFAULTS, this::answer));
   }
 
   Connector.Binding join(Connector.Binding other) {
@@ -57,7 +58,10 @@ final class Node implements AutoCloseable {
 
   End connect(InetSocketAddress address) {
     End end = new End();
-    return call(() -> end.adopt(connector.resolve(new Location.Socket(address), null, 0, end)));
+    return call(
+        () ->
+            end.adopt(
+                connector.resolve(new Location.Socket(address), null, Traffic.DEFAULTS, end)));
   }
 
   End nextAccepted() {

@@ -21,6 +21,7 @@ import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.SharedRing;
+import io.rrdma.verbs.engine.Traffic;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.lang.foreign.Arena;
@@ -73,7 +74,7 @@ class NamedWriteTest {
     EngineOptions options = new EngineOptions(true, false, root);
     writers = new ShmEngine().open(driver, options);
     targets = new ShmEngine().open(driver, options);
-    targets.listen(NAME, requests::add);
+    targets.listen(NAME, Traffic.DEFAULTS, requests::add);
     allocation = new ShmEngine().allocate(BYTES, options);
     allocation.memory().copyFrom(MemorySegment.ofArray(bytes));
     connect(TERMS);
@@ -215,7 +216,7 @@ class NamedWriteTest {
   }
 
   private void connect(SharedRing.Terms terms) {
-    writer = new RingEnd(writers.resolve(NAME, null, 0, null), terms);
+    writer = new RingEnd(writers.resolve(NAME, null, Traffic.DEFAULTS, null), terms);
     writer.endpoint.connect(HANDSHAKE);
     await("the request comes", () -> !requests.isEmpty());
     target = new RingEnd(requests.remove().endpoint(), terms);

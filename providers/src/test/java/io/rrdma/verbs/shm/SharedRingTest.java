@@ -22,6 +22,7 @@ import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
 import io.rrdma.verbs.engine.SharedRing;
+import io.rrdma.verbs.engine.Traffic;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
 import java.lang.foreign.ValueLayout;
@@ -78,7 +79,7 @@ class SharedRingTest {
     driver.lendTo(Thread.currentThread());
     clients = new ShmEngine().open(driver, new EngineOptions(oneThread, false, root));
     servers = new ShmEngine().open(driver, new EngineOptions(oneThread, false, root));
-    servers.listen(NAME, requests::add);
+    servers.listen(NAME, Traffic.DEFAULTS, requests::add);
     reconnect(DEEP, DEEP);
   }
 
@@ -383,7 +384,7 @@ class SharedRingTest {
   @Test
   void aRingIsNotGrantedWhereNoneWouldCome() {
     assertFalse(client.source().shareRing(DEEP), "once connected");
-    RingEnd fresh = new RingEnd(clients.resolve(NAME, null, 0, client), null);
+    RingEnd fresh = new RingEnd(clients.resolve(NAME, null, Traffic.DEFAULTS, client), null);
     assertFalse(fresh.source().shareRing(new SharedRing.Terms(1, 1, Layout.MAX_PAYLOAD + 1)));
     QueuePair byHand =
         fresh
@@ -402,7 +403,8 @@ class SharedRingTest {
   }
 
   private Pair connect(SharedRing.Terms clientTerms, SharedRing.Terms serverTerms) {
-    RingEnd caller = new RingEnd(clients.resolve(NAME, null, 0, client), clientTerms);
+    RingEnd caller =
+        new RingEnd(clients.resolve(NAME, null, Traffic.DEFAULTS, client), clientTerms);
     caller.endpoint.connect(HANDSHAKE);
     await("the request comes", () -> !requests.isEmpty());
     RingEnd answerer = new RingEnd(requests.remove().endpoint(), serverTerms);

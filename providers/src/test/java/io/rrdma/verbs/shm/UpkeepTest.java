@@ -12,6 +12,7 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.Location;
+import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.soft.SoftQueuePair;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -119,7 +120,7 @@ class UpkeepTest {
   }
 
   private ShmListener listen(ShmFabric on, String name) {
-    ShmListener made = on.connector.listen(new Location.Named(name), _ -> {});
+    ShmListener made = on.connector.listen(new Location.Named(name), Traffic.DEFAULTS, _ -> {});
     made.onFailure(failures::add);
     return made;
   }

@@ -4,6 +4,7 @@ import io.rrdma.cm.Address;
 import io.rrdma.cm.CmEvent;
 import io.rrdma.cm.CmId;
 import io.rrdma.cm.CmListener;
+import io.rrdma.cm.ListenOptions;
 import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.choice.BareAddress;
@@ -83,7 +84,10 @@ final class Acceptor implements Listener {
   private Address bind(Address address) {
     CmListener bound =
         first.threads.call(
-            first.manager.prepareToListen(address, settings.connectTimeout, requests(first)));
+            first.manager.prepareToListen(
+                address,
+                ListenOptions.defaults().withTimeout(settings.connectTimeout),
+                requests(first)));
     Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>();
     add(first, bound, byLoop);
     on(first, () -> bound.dealBy(() -> choose(byLoop)));
