@@ -148,6 +148,8 @@ public final class FaultyEngine implements Engine {
       }
       if (method.getName().equals("lockableBytes")) {
         return lockableBytes;
+      } else if (method.getName().equals("numaNode")) {
+        return 0;
       } else if (adapter
           && method.getName().equals("supports")
           && args[0] == Capability.NESTED_DOMAINS) {

@@ -24,6 +24,8 @@ class AbiTest {
       #include <dlfcn.h>
       #include <errno.h>
       #include <fcntl.h>
+      #include <linux/mempolicy.h>
+      #include <linux/mman.h>
       #include <net/if.h>
       #include <poll.h>
       #include <signal.h>

@@ -24,9 +24,14 @@ public final class RawMemory {
    *
    * @throws RdmaException with {@code LIMIT_REACHED} if direct memory is full
    */
-  public static synchronized MemorySegment allocate(long bytes) {
+  public static MemorySegment allocate(long bytes) {
+    return allocate(bytes, 64);
+  }
+
+  /** Likewise, at a multiple of {@code alignment}. */
+  static synchronized MemorySegment allocate(long bytes, int alignment) {
     LIMIT.requireRoom(bytes);
-    return Arena.ofAuto().allocate(bytes, 64);
+    return Arena.ofAuto().allocate(bytes, alignment);
   }
 
   /** Whether memory is as safe as this class's: no arena can close it, and no file can shrink. */

@@ -1,12 +1,16 @@
 package io.rrdma.verbs.engine;
 
+import io.rrdma.verbs.Device;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.ffi.AddressRange;
+import io.rrdma.verbs.ffi.Placement;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
+import org.agrona.BitUtil;
+import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -16,6 +20,9 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("restricted")
 public final class Pages {
+  /** The host's page in bytes. An adapter pins whole ones, once for each registration. */
+  public static final int SIZE = UnsafeApi.pageSize();
+
   private final MemorySegment memory;
   private final AtomicReference<@Nullable AddressRange> range;
 
@@ -39,11 +46,39 @@ public final class Pages {
    * @throws RdmaException with {@code LIMIT_REACHED} if there are none
    */
   public static Pages allocate(int bytes) {
-    if (!RegionMemory.isGuarded()) {
-      return new Pages(RawMemory.allocate(bytes));
+    return RegionMemory.isGuarded()
+        ? new Pages(take(bytes), bytes)
+        : new Pages(RawMemory.allocate(bytes));
+  }
+
+  /**
+   * Likewise for memory that is to be registered on a device. For one that pins, it starts on a
+   * page, and is on the device's NUMA node and in huge pages as far as the host offers them.
+   */
+  public static Pages allocate(int bytes, Device near) {
+    if (!(near instanceof Pinning adapter)) {
+      return allocate(bytes);
     }
+    AddressRange range = take(bytes);
+    // For all of the range, so that Linux can still join it with its neighbours.
+    Placement.prefer(range.address(), range.size(), adapter.numaNode());
+    Placement.askForHugePages(range.address(), bytes);
+    return new Pages(range, bytes);
+  }
+
+  /** What an adapter pins for so many bytes that start on a page. */
+  public static long roundUp(long bytes) {
+    return Math.ceilDiv(bytes, SIZE) * SIZE;
+  }
+
+  /** Where memory for a device should start, so that it pins no more than {@link #roundUp}. */
+  public static int alignmentFor(Device device) {
+    return device instanceof Pinning ? SIZE : BitUtil.CACHE_LINE_LENGTH;
+  }
+
+  private static AddressRange take(int bytes) {
     try {
-      return new Pages(AddressRange.ofUntouchedZeros(bytes), bytes);
+      return AddressRange.ofUntouchedZeros(bytes);
     } catch (IOException e) {
       throw new RdmaException(
           RdmaException.Reason.LIMIT_REACHED,

@@ -4,4 +4,7 @@ package io.rrdma.verbs.engine;
 public interface Pinning {
   /** That limit, or {@link Long#MAX_VALUE} if there is none. */
   long lockableBytes();
+
+  /** The NUMA node that the device is attached to, or -1 if the host does not say. */
+  int numaNode();
 }

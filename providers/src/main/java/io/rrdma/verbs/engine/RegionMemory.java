@@ -15,7 +15,6 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings({"restricted", "MustBeClosedChecker"}) // close() closes the arena.
 public final class RegionMemory implements Allocation {
-  private static final int PAGE_BYTES = 4096;
   private static final String UNGUARDED = "A buffer over a closed region can crash this JVM";
   private static final ErrorLog ERRORS = new ErrorLog(RegionMemory.class);
 
@@ -41,7 +40,7 @@ public final class RegionMemory implements Allocation {
   public static Allocation allocate(long bytes) throws IOException {
     Arena arena = Arena.ofShared();
     if (SEGMENTS == null) {
-      return new RegionMemory(arena.allocate(bytes, PAGE_BYTES), arena, null);
+      return new RegionMemory(arena.allocate(bytes, Pages.SIZE), arena, null);
     }
     AddressRange range = AddressRange.ofZeros(bytes);
     return new RegionMemory(

@@ -92,7 +92,22 @@ public record AddressRange(long address, long size) {
         return resting.removeFirst().range;
       }
     }
-    return new AddressRange(checked(blank(0, size, 0)), size);
+    return new AddressRange(reserve(size), size);
+  }
+
+  /** A range that can hold a huge page starts on one. */
+  private static long reserve(long size) throws IOException {
+    long slack = size < Placement.HUGE_BYTES ? 0 : Placement.HUGE_BYTES;
+    long first = checked(blank(0, size + slack, 0));
+    if (slack == 0) {
+      return first;
+    }
+    long start = (first + slack) & -slack;
+    Library.C.call("munmap", first, start - first);
+    if (start < first + slack) {
+      Library.C.call("munmap", start + size, first + slack - start);
+    }
+    return start;
   }
 
   private static List<Resting> resting(long size) {

@@ -107,8 +107,9 @@ final class Codes<T> {
     this.prefix = prefix;
   }
 
+  /** The flags of the rights, and of no hint. */
   static int accessFlags(Set<MemoryAccess> access) {
-    return access.stream().mapToInt(ACCESS::encode).sum();
+    return access.stream().mapToInt(ACCESS::encode).filter(flag -> flag > 0).sum();
   }
 
   /** Null for a code that we have no word for. */

@@ -12,6 +12,7 @@ import io.rrdma.verbs.ffi.FastCall;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ffi.Placement;
 import io.rrdma.verbs.ffi.Struct;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -28,6 +29,7 @@ final class IbvContext {
   private static final Struct LISTED = Abi.opaque("ibv_device");
   static final Field NAME = LISTED.field("name", 24, 64);
   private static final Field FILE = LISTED.field("dev_name", 88, 64);
+  private static final Field SYSFS = LISTED.field("ibdev_path", 408, 256);
 
   /** The calls that the header inlines end in pointers of this struct, which differ by provider. */
   static final Struct STRUCT = Abi.opaque("ibv_context");
@@ -39,6 +41,7 @@ final class IbvContext {
 
   final Handle handle;
   final boolean hasPool;
+  final int numaNode;
 
   /** The send gates of the UD queue pairs, inside which address handles are used. */
   final Set<Gate> datagramGates = ConcurrentHashMap.newKeySet();
@@ -49,6 +52,7 @@ final class IbvContext {
   IbvContext(Device device, long listed, @Nullable ContextPool pool, EventReader events) {
     this.device = device;
     name = NAME.getText(listed);
+    numaNode = Placement.nodeOf(SYSFS.getText(listed));
     hasPool = pool != null;
     if (hasPool && !Hns.hasPool(listed)) {
       throw new UnsupportedCapabilityException(name, Capability.CONTEXT_POOL);

@@ -66,6 +66,11 @@ public final class IbvDevice implements Device, Pinning {
   }
 
   @Override
+  public int numaNode() {
+    return context.numaNode;
+  }
+
+  @Override
   public String name() {
     return context.toString();
   }

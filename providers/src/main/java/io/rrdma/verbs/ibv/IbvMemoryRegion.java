@@ -19,6 +19,8 @@ final class IbvMemoryRegion implements MemoryRegion {
   private static final Struct STRUCT = Abi.opaque("ibv_mr");
   private static final Field LOCAL_KEY = STRUCT.field("lkey", 36, 4);
   private static final Field REMOTE_KEY = STRUCT.field("rkey", 40, 4);
+  private static final int RELAXED = Abi.constant("IBV_ACCESS_RELAXED_ORDERING", 1 << 20);
+  private static final String GENERAL_CALL = "ibv_reg_mr_iova2";
 
   private final MemorySegment memory;
   private final Handle handle;
@@ -29,14 +31,12 @@ final class IbvMemoryRegion implements MemoryRegion {
       IbvContext context, Handle domain, MemorySegment memory, Set<MemoryAccess> access) {
     check(memory, access);
     this.memory = memory;
-    long bytes = memory.byteSize();
-    int flags = Codes.accessFlags(access);
     handle =
         Handle.create(
             "memory region",
             List.of(domain),
             () ->
-                Verbs.call("ibv_reg_mr", domain.address(), memory.address(), bytes, flags)
+                register(domain.address(), memory, access)
                     .pointer(errno -> refusal(context, memory, errno)),
             region -> deregister(region, memory));
     localKey = handle.call(LOCAL_KEY::getInt);
@@ -61,6 +61,16 @@ final class IbvMemoryRegion implements MemoryRegion {
   @Override
   public void close() {
     handle.close();
+  }
+
+  /** Only the later call takes hints, and drops those that the kernel does not know. */
+  private static Result register(long domain, MemorySegment memory, Set<MemoryAccess> access) {
+    long start = memory.address();
+    int flags = Codes.accessFlags(access);
+    if (access.contains(MemoryAccess.RELAXED_ORDERING) && Verbs.LIBRARY.has(GENERAL_CALL)) {
+      return Verbs.call(GENERAL_CALL, domain, start, memory.byteSize(), start, flags | RELAXED);
+    }
+    return Verbs.call("ibv_reg_mr", domain, start, memory.byteSize(), flags);
   }
 
   /** The domain holds this destructor, so the memory outlives a region that nobody holds. */

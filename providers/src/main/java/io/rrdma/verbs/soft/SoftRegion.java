@@ -15,6 +15,7 @@ public final class SoftRegion extends SoftResource implements MemoryRegion {
   static final int REMOTE_READ = 1 << MemoryAccess.REMOTE_READ.ordinal();
   static final int REMOTE_WRITE = 1 << MemoryAccess.REMOTE_WRITE.ordinal();
   static final int REMOTE_ATOMIC = 1 << MemoryAccess.REMOTE_ATOMIC.ordinal();
+  private static final int ALL_RIGHTS = LOCAL_WRITE | REMOTE_READ | REMOTE_WRITE | REMOTE_ATOMIC;
 
   /** The engine's own allocation that holds the memory, if one does. */
   public final @Nullable Allocation allocation;
@@ -46,7 +47,7 @@ public final class SoftRegion extends SoftResource implements MemoryRegion {
   }
 
   static int rights(Set<MemoryAccess> access) {
-    return access.stream().mapToInt(right -> 1 << right.ordinal()).sum();
+    return access.stream().mapToInt(right -> 1 << right.ordinal()).sum() & ALL_RIGHTS;
   }
 
   /**

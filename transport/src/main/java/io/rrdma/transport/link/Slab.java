@@ -26,7 +26,7 @@ public final class Slab implements AutoCloseable {
 
   /** Takes memory and registers it, which may block. */
   public Slab(Ledger ledger, ProtectionDomain domain, SpareMemory spares, int length) {
-    this(ledger, domain, spares.take(length), spares::give);
+    this(ledger, domain, spares.take(length, Pages.alignmentFor(domain.device())), spares::give);
   }
 
   /** Registers memory that goes back to the system when it is recycled. */
