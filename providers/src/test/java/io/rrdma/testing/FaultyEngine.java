@@ -12,6 +12,7 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
@@ -43,6 +44,7 @@ public final class FaultyEngine implements Engine {
           CompletionQueue.class,
           MemoryRegion.class,
           QueuePair.class,
+          SharedReceiveQueue.class,
           Endpoint.class);
 
   public final Set<Object> open = ConcurrentHashMap.newKeySet();
@@ -125,8 +127,12 @@ public final class FaultyEngine implements Engine {
   private static Object unwrap(Object value) {
     if (value instanceof QueuePairConfig config) {
       CompletionQueue queue = (CompletionQueue) unwrap(config.sendCompletions());
-      return QueuePairConfig.of(queue, config.sendDepth(), config.receiveDepth())
-          .withMaxInlineBytes(config.maxInlineBytes());
+      QueuePairConfig own =
+          QueuePairConfig.of(queue, config.sendDepth(), config.receiveDepth())
+              .withMaxInlineBytes(config.maxInlineBytes());
+      return config.sharedReceives() == null
+          ? own
+          : own.withSharedReceives((SharedReceiveQueue) unwrap(config.sharedReceives()));
     }
     return value instanceof Proxy && Proxy.getInvocationHandler(value) instanceof Wrapper wrapper
         ? wrapper.target
@@ -154,6 +160,10 @@ public final class FaultyEngine implements Engine {
           && method.getName().equals("supports")
           && args[0] == Capability.NESTED_DOMAINS) {
         return false;
+      } else if (adapter
+          && method.getName().equals("supports")
+          && args[0] == Capability.FASTER_INLINE) {
+        return true;
       } else if (blocking
           && method.getName().equals("supports")
           && args[0] == Capability.PRIVATE_READ_SINKS) {
@@ -209,8 +219,8 @@ public final class FaultyEngine implements Engine {
               (Consumer<Completion>) c -> handler.accept(strikes(Kind.COMPLETION) ? spoil(c) : c);
         }
         case "listen" -> {
-          Consumer<Connector.Request> requests = (Consumer<Connector.Request>) args[1];
-          args[1] =
+          Consumer<Connector.Request> requests = (Consumer<Connector.Request>) args[2];
+          args[2] =
               (Consumer<Connector.Request>)
                   r ->
                       requests.accept(

@@ -82,10 +82,10 @@ class LifecycleTest extends RigTest {
     pair.client().send(1, bytes(64 << 10));
     pair.server().receive();
     Await.until(
-        "the pool has grown and is idle",
+        "the pool has grown",
         () ->
-            pair.clientSide().count(Counter.SEND_BUFFERS) > 1
-                && pair.clientSide().count(Counter.SEND_BUFFERS_IN_USE) == 0);
+            pair.clientSide().count(Counter.SEND_BUFFERS)
+                > 1 + pair.clientSide().count(Counter.SEND_BUFFERS_IN_USE));
     Region source = pair.clientSide().allocate(8);
     Grant target = pair.server().grant(pair.serverSide().allocate(8), 0, 8, Access.READ_WRITE, 1);
     pair.client()

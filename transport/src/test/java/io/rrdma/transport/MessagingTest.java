@@ -196,7 +196,8 @@ class MessagingTest extends RigTest {
         pair.client().send(i, bytes(200));
       }
       Await.until("it stalls", () -> pair.clientSide().count(Counter.CREDIT_STALLS) > 0);
-      assertTrue(pair.clientSide().count(Counter.SEND_BUFFERS_IN_USE) <= 4);
+      // Sends that asked for no completion may hold a second window.
+      assertTrue(pair.clientSide().count(Counter.SEND_BUFFERS_IN_USE) <= 2 * 4);
     } finally {
       resume.complete(null);
     }

@@ -3,6 +3,7 @@ package io.rrdma.bench.parts;
 import io.rrdma.transport.link.Ledger;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Slab;
+import io.rrdma.transport.link.Slabs;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.room.Room;
 import io.rrdma.transport.room.RoomPool;
@@ -24,7 +25,10 @@ public class Pools {
 
   private final Device device = Devices.open("shm");
   private final ProtectionDomain domain = device.allocateProtectionDomain();
-  private final Slab slab = new Slab(new Ledger(), domain, new SpareMemory(), 16 * BUFFER_BYTES);
+  private final Slab slab =
+      new Slabs(device, new Ledger(), new SpareMemory())
+          .allocate(16 * BUFFER_BYTES)
+          .registeredIn(domain);
   private final SendPool sends = new SendPool(BUFFER_BYTES, () -> {});
   private final RoomPool rooms = newRooms();
 

@@ -79,7 +79,8 @@ public class CompletionRingRaces implements Agenda.Work {
 
   /** Counts only a completion that has all its fields. */
   @Override
-  public boolean onCompletion(long id, Completion.Status status, int immediate, int length) {
+  public boolean onCompletion(
+      long id, Completion.Status status, int immediate, int length, int queuePair) {
     return id == ID
         && immediate == OFFSET
         && length == LENGTH

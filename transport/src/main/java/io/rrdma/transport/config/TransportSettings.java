@@ -18,6 +18,8 @@ import java.util.List;
 
 /** The settings of a transport: their names, defaults and ranges, and one transport's values. */
 public final class TransportSettings {
+  public static final int USUAL_CONNECTIONS = 512;
+
   private static final List<Setting<?>> ALL = new ArrayList<>();
 
   /** Enough for one host to have a longest message, and a few beside it. */
@@ -41,7 +43,7 @@ public final class TransportSettings {
   public static final Setting<Long> MAX_WINDOW_BYTES =
       add(Setting.bytes("maxWindowBytes", Math.min(Heap.BYTES / 4, 64 << 20), 0, 1L << 34));
   public static final Setting<Integer> MAX_CONNECTIONS =
-      add(Setting.count("maxConnections", 512, 1, WorkId.MAX_CONNECTIONS));
+      add(Setting.count("maxConnections", USUAL_CONNECTIONS, 1, WorkId.MAX_CONNECTIONS));
   public static final Setting<Integer> MAX_OPERATIONS =
       add(Setting.count("maxOperations", 256, 1, WorkId.MAX_SLOTS));
   public static final Setting<Integer> COMMAND_SLOTS =

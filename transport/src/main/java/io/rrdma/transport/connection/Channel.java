@@ -53,7 +53,8 @@ final class Channel implements Agenda.Work {
   }
 
   @Override
-  public boolean onCompletion(long id, Completion.Status status, int immediate, int length) {
+  public boolean onCompletion(
+      long id, Completion.Status status, int immediate, int length, int queuePair) {
     try {
       if (status != Completion.Status.SUCCESS) {
         onError(id, status);
@@ -109,12 +110,12 @@ final class Channel implements Agenda.Work {
       return true;
     }
     link.onSent(id);
-    if (WorkId.kind(id) == WorkId.URGENT) {
-      agenda.flushLater();
-      return false;
-    }
     shareFreedRoom();
-    return true;
+    boolean urgent = WorkId.kind(id) == WorkId.URGENT;
+    if (urgent) {
+      agenda.flushLater();
+    }
+    return !urgent;
   }
 
   private void shareFreedRoom() {

@@ -7,6 +7,7 @@ import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.RdmaException;
 
 /**
@@ -25,6 +26,14 @@ final class Heartbeats {
   /** A large message that does not grow for this many time-outs is taken to be abandoned. */
   private static final int TIMEOUTS_PER_FRAGMENT = 3;
 
+  /**
+   * So many connections beat together. More would hold up a busy one, and drain shared receives.
+   */
+  private static final int GROUP = 32;
+
+  /** Multiples of the golden ratio spread evenly, however many there are. */
+  private static final double SPREAD = 0.6180339887;
+
   /** Ends a connection whose peer has stopped. */
   interface Alarm {
     void onSilence(int timeoutMs);
@@ -39,6 +48,7 @@ final class Heartbeats {
   private final LoopTimer timer;
   private final int timeoutMs;
   private final long tickNs;
+  private final long phaseNs;
   private final long maxSilentTicks;
   private final long maxMuteTicks;
   private long silentTicks;
@@ -54,14 +64,16 @@ final class Heartbeats {
     timeoutMs = own.heartbeatTimeoutMs();
     tickNs =
         MILLISECONDS.toNanos(Math.min(timeoutMs, peer.heartbeatTimeoutMs())) / TICKS_PER_TIMEOUT;
+    phaseNs =
+        (long) (Math.floorDiv(WorkId.index(parts.agenda().owner), GROUP) * SPREAD % 1 * tickNs);
     maxSilentTicks = MILLISECONDS.toNanos(timeoutMs) / tickNs;
     maxMuteTicks = MILLISECONDS.toNanos(peer.heartbeatTimeoutMs()) / BEATS_PER_TIMEOUT / tickNs;
     timer = loop.timer(this::tick);
   }
 
-  /** Ticks fall on multiples of their length, so that many connections share one wake-up. */
+  /** Each group of connections has its moment in the tick's length, and shares one wake-up. */
   void start() {
-    timer.set(tickNs - Math.floorMod(System.nanoTime(), tickNs));
+    timer.set(tickNs - Math.floorMod(System.nanoTime() - phaseNs, tickNs));
   }
 
   void stop() {
@@ -75,6 +87,9 @@ final class Heartbeats {
     receives = credits.receives();
     sends = credits.sends();
     credits.relent();
+    if (parts.operations().isEmpty()) {
+      parts.link().onTick();
+    }
     if (silentTicks >= maxSilentTicks) {
       alarm.onSilence(timeoutMs);
     } else if (findsAbandonedMessage()) {

@@ -161,9 +161,12 @@ final class Opening implements EngineChoice.Seeker {
     if (held == null) {
       home.loop().driver().execute(() -> done.accept(true));
     } else {
-      held.destroy();
-      andThen.run();
-      held.recycle(done);
+      held.destroy(
+          life.parts() != null,
+          () -> {
+            andThen.run();
+            held.recycle(done);
+          });
     }
     endowment = null;
   }
@@ -256,7 +259,8 @@ final class Opening implements EngineChoice.Seeker {
   }
 
   /**
-   * Credits see to it that a send always finds a receive, so one that does not is never retried.
+   * Credits see to it that a send finds a receive, so one that does not is never retried. Only
+   * shared receives can run out for a moment: then the peer's adapter retries until they are back.
    */
   private static ConnectParameters parameters(Hello own, int peerReadDepth) {
     int depth = Math.min(own.readDepth(), peerReadDepth);
@@ -264,7 +268,7 @@ final class Opening implements EngineChoice.Seeker {
         .withPrivateData(own.encode())
         .withReadDepths(depth, depth)
         .withRetries(7)
-        .withRnrRetries(0);
+        .withRnrRetries(own.sharesReceives() ? 7 : 0);
   }
 
   private void onDeadline() {

@@ -75,7 +75,7 @@ record Parts(
     } else if (growing) {
       windows =
           new Extension.Windows(
-              new OwnWindow(link.receives(), credits, own.window(), terms.sendBytes()),
+              new OwnWindow(link.receives(), credits, own, terms.sendBytes()),
               new PeerWindow(link.wideSends(), credits, sends, peer, speaker::speak, home.loop()),
               speaker);
     }

@@ -4,29 +4,27 @@ import io.rrdma.cm.Address;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.frame.SendHeader;
-import io.rrdma.transport.link.BufferLink;
-import io.rrdma.transport.link.Teardown;
+import io.rrdma.transport.link.LinkShape;
+import io.rrdma.transport.link.SharedReceives;
+import io.rrdma.transport.link.Slabs;
 import io.rrdma.transport.memory.Control;
 import io.rrdma.transport.memory.LocalMemory;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Capability;
-import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.engine.Pinning;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
 
-/** What one loop has on one device: a completion queue, and the memory that connections share. */
+/** What one loop has on one device: completion queues, and the memory that connections share. */
 final class DeviceContext {
   /** How many times as many buffers a window may grow to. */
   private static final int GROWTH = 16;
@@ -36,22 +34,33 @@ final class DeviceContext {
 
   private static final int MOST_WIDE_COMPLETIONS = 4096;
 
+  /** A send pool that all connections share locks at most so much. */
+  private static final int MOST_LOCKED_POOL_BYTES = 8 << 20;
+
+  final Slabs slabs;
+
   private final LoopDevices all;
   private final TransportSettings settings;
   private final PollingLoop loop;
   private final Device device;
   private final Executor controlCalls;
+  private final Control control;
   private final Set<Endowment> users = new HashSet<>();
+  private final LinkShape shape;
+  private final CompletionQueues queues;
 
-  /** Null if a domain's keys work for all its peers, so that connections cannot share one. */
-  private final @Nullable LocalMemory shared;
+  /** The room that each completion queue has for wide buffers, of which the loop has as many. */
+  private final Quota wideEntries;
 
-  private @Nullable CompletionQueue completions;
+  /** The loop's own domain, which no peer reaches. */
+  private final LocalMemory common;
+
+  /** False if a domain's keys work for all its peers, so that connections cannot share one. */
+  private final boolean nests;
+
+  private volatile @Nullable ReceiveStock stock;
   private Device.@Nullable Registration events;
   private boolean failed;
-
-  /** The completion queue's room for wide buffers, of which the loop may have as many. */
-  private Quota wideEntries = Quota.of(0);
 
   DeviceContext(LoopDevices all, Device device, Executor controlCalls) {
     this.all = all;
@@ -59,21 +68,43 @@ final class DeviceContext {
     this.controlCalls = controlCalls;
     settings = all.settings;
     loop = all.loop;
-    shared = device.supports(Capability.NESTED_DOMAINS) ? newMemory() : null;
+    control = newControl();
+    slabs = new Slabs(device, all.ledger, all.spares);
+    // A device that pins cannot grant read-only memory in a nested domain, so there it takes a
+    // need.
+    nests =
+        device.supports(Capability.NESTED_DOMAINS)
+            && (!slabs.locks() || settings.maxConnections > TransportSettings.USUAL_CONNECTIONS);
+    int window = settings.window;
+    LinkShape narrow =
+        slabs.locks() || settings.engineOptions.adapterTestMode()
+            ? LinkShape.signallingSeldom(window)
+            : LinkShape.signallingEach(window);
+    long wideBytes = Math.min(settings.maxWindowBytes, WindowMemory.allowance(device));
+    int eachBytes =
+        slabs.locks() ? settings.bufferBytes : SendHeader.wideBytes(settings.bufferBytes);
+    int room = Math.min(MOST_WIDE_COMPLETIONS, device.attributes().maxCompletionEntries() / 4);
+    wideEntries = Quota.of(Math.min(room, wideBytes / eachBytes));
+    shape = widen(narrow, wideBytes / SendHeader.wideBytes(settings.bufferBytes));
+    int entriesEach = sendDepth(narrow) + (ReceiveStock.suits(device, nests) ? 0 : window);
+    queues =
+        new CompletionQueues(
+            device, loop, settings.maxConnections + settings.reservedConnections(), entriesEach);
+    int mostBuffers = Math.max(2 * window, MOST_LOCKED_POOL_BYTES / settings.bufferBytes);
+    common = newMemory(control, slabs.locks() ? mostBuffers : Integer.MAX_VALUE);
   }
 
   /** The send-queue slots of one connection. */
-  static int sendDepth(int window) {
-    return window + BufferLink.URGENT_SLOTS + Operations.SLOTS;
+  static int sendDepth(LinkShape shape) {
+    return shape.sendDepth() + Operations.SLOTS;
   }
 
-  /** Whether asking a device for less may succeed. */
-  static boolean isRefusal(RdmaException error) {
-    return error.reason() == Reason.INVALID_ARGUMENT || error.reason() == Reason.LIMIT_REACHED;
+  LinkShape shape() {
+    return shape;
   }
 
   boolean serves(Device wanted) {
-    return device.equals(wanted) && !failed;
+    return device.equals(wanted) && !isSpent();
   }
 
   Control newControl() {
@@ -83,97 +114,91 @@ final class DeviceContext {
   /** Returns the memory for the new user's local work. */
   LocalMemory add(Endowment user) {
     users.add(user);
-    return shared != null ? shared : newMemory();
+    return nests ? common : newMemory(newControl(), shape.places());
   }
 
   /** Returns a domain that no other peer reaches. Part of a control call. */
   ProtectionDomain openDomain(LocalMemory memory) {
-    return shared != null ? memory.open().nest() : memory.open();
+    return nests ? memory.open().nest() : memory.open();
   }
 
-  /** Returns the completion queue, which the first call makes. Part of a control call. */
-  synchronized CompletionQueue open() {
-    // The two spare connections' room is for the late completions of closed ones.
-    long needed = (settings.maxConnections + settings.reservedConnections() + 2L) * entriesEach();
-    long wide = Math.min(settings.maxWindowBytes, WindowMemory.allowance(device));
-    int extra =
-        (int) Math.min(MOST_WIDE_COMPLETIONS, wide / SendHeader.wideBytes(settings.bufferBytes));
-    long wanted = needed + extra;
-    int entries = (int) Math.min(wanted, device.attributes().maxCompletionEntries());
-    for (; completions == null; entries /= 2) {
-      try {
-        completions = device.createCompletionQueue(entries, loop::onNotification);
-        wideEntries = Quota.of(entries == wanted ? extra : 0);
-      } catch (RdmaException e) {
-        if (!isRefusal(e) || entries / 2 < entriesEach()) {
-          throw e;
-        }
-      }
+  /** Returns the shared receives if the device suits them. Part of a control call. */
+  synchronized @Nullable ReceiveStock openStock() {
+    if (stock == null && ReceiveStock.suits(device, nests)) {
+      stock = new ReceiveStock(all, slabs, common.open(), control);
     }
-    return completions;
+    return stock;
   }
 
-  /** After {@link #open}, where a connection's windows get the memory to grow. */
-  synchronized WindowMemory newWindowMemory(
-      Control control, ProtectionDomain domain, Address peer) {
+  /** After {@link #openStock}, takes a place in a completion queue. Part of a control call. */
+  CompletionQueues.Queue takePlace() {
+    ReceiveStock shared = stock;
+    return queues.take((int) wideEntries.limit() + (shared == null ? 0 : shared.most));
+  }
+
+  /** Where a connection's windows get the memory to grow. */
+  WindowMemory newWindowMemory(Control own, ProtectionDomain domain, Address peer) {
     return new WindowMemory(
-        device, control, domain, all.windows.hostPart(peer), wideEntries.hostPart(peer));
+        device, slabs, own, domain, all.windows.hostPart(peer), wideEntries.hostPart(peer));
   }
 
-  /** After {@link #open}, how many wide buffers each direction of a connection may have. */
-  synchronized int mostWide() {
-    int window = settings.window;
-    int most = window * (device instanceof Pinning ? PINNED_GROWTH : GROWTH);
-    most = (int) Math.min(most, Math.min(wideEntries.limit(), Hello.MAX_WINDOW));
-    return most > window && sendDepth(most) <= device.attributes().maxQueueDepth() ? most : 0;
-  }
-
-  /**
-   * Starts to poll what {@link #open} made, unless that could not hold every user's completions.
-   */
-  void activate() {
-    CompletionQueue queue = Objects.requireNonNull(completions);
+  /** Starts to use what control calls have made, and returns the shared receives if there are. */
+  @Nullable SharedReceives activate(CompletionQueues.Queue queue) {
+    queues.watch(queue, cause -> onFault(0, 0, RdmaException.of(cause)));
     if (events == null) {
       events = device.onEvent(event -> loop.driver().execute(() -> onEvent(event)));
-      loop.watch(queue, cause -> onFault(0, 0, RdmaException.of(cause)));
-      if (shared != null) {
-        shared.grow();
+      if (nests) {
+        common.grow();
       }
     }
-    int room = (queue.capacity() - (int) wideEntries.limit()) / entriesEach();
-    if (users.size() > room) {
-      throw new RdmaException(
-          Reason.LIMIT_REACHED,
-          "The completion queue of %s holds only %d connections: lower window, or add loops"
-              .formatted(device.name(), room));
+    ReceiveStock shared = stock;
+    return shared == null ? null : shared.activate(cause -> onFault(0, 0, cause));
+  }
+
+  /** Gives back the pool of a connection that is quiet, unless that is the loop's. */
+  void shrink(LocalMemory memory) {
+    if (!nests) {
+      memory.shrink();
     }
   }
 
   void remove(Endowment user, LocalMemory memory, @Nullable ProtectionDomain domain) {
-    if (shared == null) {
-      close(memory);
-    } else {
+    if (nests) {
       memory.closeNested(domain);
+    } else {
+      close(memory);
     }
     users.remove(user);
-    retireIfFailed();
+    retireIfSpent();
   }
 
   void close() {
     failed = true;
     if (events != null) {
       events.close();
-      loop.unwatch(Objects.requireNonNull(completions));
     }
+    queues.unwatchAll();
+    ReceiveStock shared = stock;
     if (shared != null) {
-      close(shared);
+      shared.close();
     }
-    newControl().submit(() -> Teardown.close(completions), _ -> {});
+    close(common);
+    control.submit(queues::close, _ -> {});
   }
 
-  private LocalMemory newMemory() {
-    LocalMemory memory =
-        new LocalMemory(device, newControl(), all.spares, settings.window, settings.bufferBytes);
+  /** Lets each direction have as many wide buffers as the memory and the send queue allow. */
+  private LinkShape widen(LinkShape narrow, long buffers) {
+    int most = narrow.window() * (slabs.locks() ? PINNED_GROWTH : GROWTH);
+    most = (int) Math.min(Math.min(most, Hello.MAX_WINDOW), Math.min(buffers, wideEntries.limit()));
+    LinkShape wide = narrow.withMostWide(most);
+    return most > narrow.window() && sendDepth(wide) <= device.attributes().maxQueueDepth()
+        ? wide
+        : narrow;
+  }
+
+  private LocalMemory newMemory(Control own, int mostBuffers) {
+    var memory =
+        new LocalMemory(device, own, slabs, settings.window, settings.bufferBytes, mostBuffers);
     all.pools.add(memory.pool());
     return memory;
   }
@@ -183,19 +208,23 @@ final class DeviceContext {
     memory.close();
   }
 
-  /** The completions that one connection can have waiting. */
-  private int entriesEach() {
-    return settings.window + sendDepth(settings.window);
-  }
-
   private void onEvent(DeviceEvent event) {
+    ReceiveStock shared = stock;
+    if (shared != null && event.type() == DeviceEvent.Type.QP_LAST_WQE_REACHED) {
+      shared.onLastReceive(event.queuePair());
+    } else if (event.sharedQueue() != 0
+        && (shared == null || event.sharedQueue() != shared.queue.number())) {
+      return;
+    } else if (shared != null && event.type() == DeviceEvent.Type.SRQ_LIMIT_REACHED) {
+      shared.onLow();
+    }
     RdmaException cause =
         switch (event.type()) {
           case QP_ACCESS_ERROR ->
               new RdmaException(
                   Reason.ACCESS_DENIED,
                   "The peer used memory that is not granted to it, or no longer: the connection is ended");
-          case QP_FATAL, QP_REQUEST_ERROR, PORT_ERROR, CQ_ERROR, DEVICE_FATAL ->
+          case QP_FATAL, QP_REQUEST_ERROR, PORT_ERROR, CQ_ERROR, SRQ_ERROR, DEVICE_FATAL ->
               new RdmaException(
                   Reason.DEVICE_FAILED,
                   "%s reports %s: check the device and its link, then connect again"
@@ -212,12 +241,20 @@ final class DeviceContext {
    */
   private void onFault(int port, int queuePair, RdmaException cause) {
     failed |= port == 0 && queuePair == 0;
-    retireIfFailed();
+    retireIfSpent();
     List.copyOf(users).forEach(user -> user.onFault(port, queuePair, cause));
   }
 
-  private void retireIfFailed() {
-    if (failed && users.isEmpty()) {
+  /** Whether new connections need a new context. */
+  private boolean isSpent() {
+    ReceiveStock shared = stock;
+    return failed || (shared != null && shared.isWorn());
+  }
+
+  /** Posted receives go only with their queue, so with the last connection a grown one goes too. */
+  private void retireIfSpent() {
+    ReceiveStock shared = stock;
+    if (users.isEmpty() && (isSpent() || (shared != null && shared.isGrown()))) {
       all.retire(this);
     }
   }

@@ -1,13 +1,12 @@
 package io.rrdma.transport.device;
 
 import io.rrdma.transport.link.Slab;
-import io.rrdma.transport.link.Teardown;
+import io.rrdma.transport.link.Slabs;
 import io.rrdma.transport.link.WideBuffers;
 import io.rrdma.transport.memory.Control;
 import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.engine.Pages;
 import io.rrdma.verbs.engine.Pinning;
 import io.rrdma.verbs.report.ErrorLog;
 import java.util.HashMap;
@@ -28,6 +27,7 @@ final class WindowMemory implements WideBuffers.Supply {
   /** What the windows of the whole process have pinned, since the limit is the process's. */
   private static final AtomicLong PINNED = new AtomicLong();
 
+  private final Slabs maker;
   private final Control control;
   private final ProtectionDomain domain;
   private final Quota budget;
@@ -40,6 +40,8 @@ final class WindowMemory implements WideBuffers.Supply {
   /** Likewise. A timer may still ask for more while the connection is being released. */
   private boolean closed;
 
+  private long promised;
+
   /**
    * Takes nothing yet.
    *
@@ -47,7 +49,13 @@ final class WindowMemory implements WideBuffers.Supply {
    * @param entries its room in the completion queue, of which each buffer needs one
    */
   WindowMemory(
-      Device device, Control control, ProtectionDomain domain, Quota budget, Quota entries) {
+      Device device,
+      Slabs maker,
+      Control control,
+      ProtectionDomain domain,
+      Quota budget,
+      Quota entries) {
+    this.maker = maker;
     this.entries = entries;
     this.control = control;
     this.domain = domain;
@@ -77,7 +85,7 @@ final class WindowMemory implements WideBuffers.Supply {
             charge(-count, -bytes);
             return;
           }
-          Slab slab = new Slab(control.ledger(), domain, Pages.allocate(bytes));
+          Slab slab = maker.allocateWide(bytes).registeredIn(domain);
           slabs.put(slab, count);
           made.set(slab);
         },
@@ -96,6 +104,21 @@ final class WindowMemory implements WideBuffers.Supply {
     control.submit(() -> free(slab), _ -> {});
   }
 
+  @Override
+  public boolean promise(long bytes) {
+    if (bytes > 0 && !budget.hasRoomFor(bytes)) {
+      return false;
+    }
+    budget.add(bytes);
+    promised += bytes;
+    return true;
+  }
+
+  /** For the loop, once the connection has ended. */
+  void withdrawPromises() {
+    promise(-promised);
+  }
+
   /** Frees all, once the queue pair is destroyed. Part of a control call. */
   void close() {
     closed = true;
@@ -104,8 +127,7 @@ final class WindowMemory implements WideBuffers.Supply {
 
   private void free(Slab slab) {
     Integer count = slabs.remove(slab);
-    if (count != null && Teardown.close(slab)) {
-      slab.recycle();
+    if (count != null && slab.free()) {
       charge(-count, -slab.bytes.capacity());
     }
   }

@@ -1,6 +1,7 @@
 package io.rrdma.transport.flow;
 
 import io.rrdma.transport.frame.Frames;
+import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.frame.SendHeader;
 import io.rrdma.transport.link.Receives;
 
@@ -36,12 +37,12 @@ public final class OwnWindow {
   private long idleSinceNs;
   private boolean reading;
 
-  public OwnWindow(Receives receives, Credits credits, int window, int sendBytes) {
+  public OwnWindow(Receives receives, Credits credits, Hello own, int sendBytes) {
     this.receives = receives;
     this.credits = credits;
-    this.window = window;
+    window = own.window();
     fullBytes = sendBytes / 2;
-    wideBytes = SendHeader.wideBytes(sendBytes);
+    wideBytes = own.wideBytes(sendBytes);
   }
 
   /**
@@ -58,10 +59,10 @@ public final class OwnWindow {
       idleSinceNs = System.nanoTime();
     }
     credits.onPosted(receives.posted());
-    if (receives.wide.count() == announced) {
+    if (receives.wide() == announced) {
       return false;
     }
-    announced = receives.wide.count();
+    announced = receives.wide();
     credits.announce(announced);
     idleSinceNs = startNs = System.nanoTime();
     starvedNs = sends = pressure = 0;
@@ -82,7 +83,7 @@ public final class OwnWindow {
   void onSend(int word, int length, boolean behind) {
     boolean waited = (word & SendHeader.WAITED) != 0;
     if ((word & SendHeader.GIVES_UP) != 0) {
-      receives.wide.giveUp();
+      receives.giveUp();
       pressure = 0;
     } else if (behind) {
       starvedNs = pressure = 0;
@@ -105,7 +106,7 @@ public final class OwnWindow {
     wanted = count;
     receives.limitWide(count);
     if (count > announced) {
-      receives.wide.growTo(Math.max(count, 2 * announced), wideBytes);
+      receives.growTo(Math.max(count, 2 * announced), wideBytes);
     }
   }
 

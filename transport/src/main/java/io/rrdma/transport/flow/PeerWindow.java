@@ -1,7 +1,6 @@
 package io.rrdma.transport.flow;
 
 import io.rrdma.transport.frame.Hello;
-import io.rrdma.transport.frame.SendHeader;
 import io.rrdma.transport.link.WideBuffers;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopTimer;
@@ -49,7 +48,7 @@ public final class PeerWindow {
     timer = loop.timer(this::tick);
     narrowWindow = peer.window();
     narrowBytes = (long) narrowWindow * queue.narrowBytes();
-    wideBytes = SendHeader.wideBytes(queue.narrowBytes());
+    wideBytes = peer.wideBytes(queue.narrowBytes());
   }
 
   /**

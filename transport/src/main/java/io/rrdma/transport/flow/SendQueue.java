@@ -118,11 +118,11 @@ public final class SendQueue {
   boolean willSoonTake(int length) {
     int needed = length / maxBody() + 1;
     int count = link.wideSends().count();
-    int underWay = count - link.wideRooms();
+    int underWay = Math.min(count, link.completing());
     int room = Math.min(link.wideRooms(), credits.forFrames() + mostWaiting() - (tail - head));
     return needed > room
         && needed <= Math.min(count - 1, room + underWay)
-        && opened - lastFragment < underWay - 1;
+        && opened - lastFragment < count - link.wideRooms() - 1;
   }
 
   /** Whether a frame of any length would find room. */

@@ -41,6 +41,9 @@ public record Hello(
   /** The feature of large messages in shared memory: {@link Frames#POOL}, {@link Frames#POOLED}. */
   public static final int POOLS = 2;
 
+  /** Says that this end's receives are shared, so a window of its grows in their number alone. */
+  public static final int SHARED_RECEIVES = 4;
+
   public static final UUID ANY = new UUID(0, 0);
 
   /** With fewer, two sends that only return credits would answer each other for ever. */
@@ -114,6 +117,15 @@ public record Hello(
    */
   public record Terms(
       int version, int features, int sendBytes, int maxMessageBytes, int readDepth) {}
+
+  public boolean sharesReceives() {
+    return (features & SHARED_RECEIVES) != 0;
+  }
+
+  /** The size of this end's wide receives, from that of the sends that the ends have agreed on. */
+  public int wideBytes(int sendBytes) {
+    return sharesReceives() ? sendBytes : SendHeader.wideBytes(sendBytes);
+  }
 
   public Terms agree(Hello peer) {
     return new Terms(

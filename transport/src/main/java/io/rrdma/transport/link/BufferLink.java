@@ -4,26 +4,19 @@ import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.engine.SharedFiles;
-import org.agrona.BitUtil;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A link through registered buffers, as an adapter needs them. Sends take at most a window of
- * buffers. One of those is the connection's own, so that it can send whatever others hold of the
- * pool. While there are wide buffers, sends take those instead.
+ * A link through registered buffers, as an adapter needs them.
  *
  * <pre>
- *   slab   | receive buffers | own send buffer | urgent sends |
+ *   slab   | receive buffers, unless they are shared | own send buffer | urgent sends |
  * </pre>
  */
+@SuppressWarnings("ReferenceEquality")
 public class BufferLink implements Link {
-  /** How many urgent sends a link has posted at most. */
-  public static final int URGENT_SLOTS = 4;
-
   /**
    * Wide sends leave once so many wait: over TCP a chain is one system call, and still in cache.
    */
@@ -32,79 +25,65 @@ public class BufferLink implements Link {
   /**
    * What a link is made of.
    *
-   * @param slab at least {@link #slabBytes}
-   * @param mostWide how many wide buffers each direction may have
+   * @param backing has at least {@link #slabBytes}
    */
   public record Gear(
       QueuePair queuePair,
-      Slab slab,
+      Backing backing,
       SendPool pool,
       Requests requests,
       Ledger ledger,
       Agenda agenda,
-      int window,
-      WideBuffers.Supply supply,
-      int mostWide) {}
+      LinkShape shape,
+      WideBuffers.Supply supply) {}
 
-  private final QueuePair queuePair;
-  private final Slab slab;
+  private final Backing backing;
   private final SendPool pool;
-  private final Requests requests;
-  final Ledger ledger;
-  private final Runnable onPoolReady;
-  private final long owner;
-  private final int window;
   private final Receives receives;
+  private final SendBuffers buffers;
   private final WideBuffers wide;
+  private final Poster poster;
+  private final int places;
+  private final int signalEvery;
   private final int bufferBytes;
-  private final int inlineBytes;
-  private final SendPool.Buffer own;
-  private SendPool.Buffer[] buffers;
-  private int[] lengths;
-  private int mask;
-  private @Nullable RdmaException refusal;
-  private boolean refused;
-  private boolean ownIsTaken;
+  private final long urgentAddress;
 
-  // Send buffers pass these marks in order.
+  // Sends pass these marks in order.
   private int claimed;
   private int posted;
   private int flushed;
   private int completed;
-  private int counted;
 
+  private int freed;
   private int urgentPosted;
   private int urgentCompleted;
 
+  /** How many sends were signalled since the last tick because the pool had nothing for them. */
+  private int forcedSignals;
+
+  private boolean awaitsBacking;
+
   /** Makes a link whose receives the first {@link #release} posts. */
-  public BufferLink(Gear gear, int receives) {
-    this.receives = new Receives(gear, receives);
-    queuePair = gear.queuePair;
-    slab = gear.slab;
+  public BufferLink(Gear gear, Receives receives) {
+    this.receives = receives;
+    backing = gear.backing;
     pool = gear.pool;
-    requests = gear.requests;
-    ledger = gear.ledger;
-    onPoolReady = gear.agenda::onRoomMade;
-    owner = gear.agenda.owner;
-    window = gear.window;
+    places = gear.shape.places();
+    signalEvery = gear.shape.signalEvery();
     bufferBytes = pool.bufferBytes;
-    inlineBytes = queuePair.config().maxInlineBytes();
-    own = slab.buffer(receives * bufferBytes, bufferBytes);
-    mask = BitUtil.findNextPositivePowerOfTwo(window) - 1;
-    buffers = new SendPool.Buffer[mask + 1];
-    lengths = new int[mask + 1];
-    wide = new WideBuffers(gear.supply, gear.mostWide, onPoolReady);
+    poster = new Poster(gear);
+    buffers = new SendBuffers(gear, backing.slab().buffer(receives.slabBytes(), bufferBytes));
+    wide = buffers.wide;
+    urgentAddress = buffers.own.address() + bufferBytes;
   }
 
   public static int slabBytes(int receives, int bufferBytes) {
-    return (receives + 1) * bufferBytes + URGENT_SLOTS * Frames.MIN_SEND_BYTES;
+    return (receives + 1) * bufferBytes + LinkShape.URGENT_SLOTS * Frames.MIN_SEND_BYTES;
   }
 
   @Override
   public boolean hasRoom() {
-    return wide.count() > 0
-        ? wideRooms() > 0
-        : claimed - completed < window && (!ownIsTaken || pool.hasFreeOrTells(onPoolReady));
+    return wide.count() > 0 ? wideRooms() > 0 : claimed - completed < places && buffers.hasNarrow();
   }
 
   @Override
@@ -115,6 +94,11 @@ public class BufferLink implements Link {
   @Override
   public int wideRooms() {
     return Math.max(0, wide.count() - (claimed - completed));
+  }
+
+  @Override
+  public int completing() {
+    return (signalEvery == 1 ? claimed : flushed - poster.unsignalled()) - completed;
   }
 
   @Override
@@ -133,19 +117,8 @@ public class BufferLink implements Link {
   }
 
   @Override
-  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
   public long claim() {
-    SendPool.Buffer buffer;
-    if (wide.count() > 0) {
-      buffer = takeWide();
-    } else {
-      buffer = ownIsTaken ? pool.take() : own;
-      setOwnTaken(true);
-    }
-    if (buffers[claimed++ & mask] != buffer) {
-      buffers[(claimed - 1) & mask] = buffer;
-    }
-    return buffer.address();
+    return buffers.take(claimed++, completed).address();
   }
 
   @Override
@@ -155,21 +128,21 @@ public class BufferLink implements Link {
 
   @Override
   public UnsafeBuffer claimed() {
-    return buffers[(claimed - 1) & mask].bytes();
+    return buffers.of(claimed - 1).bytes();
   }
 
   @Override
   public void abandon() {
-    giveBack(buffers[--claimed & mask]);
+    buffers.end(--claimed);
   }
 
   @Override
   public void post(int length) {
-    if (posted == completed && copyOut(buffers[posted & mask].address(), length)) {
+    if (posted == completed && copyOut(buffers.of(posted).address(), length)) {
       flushed = ++posted;
-      giveBack(buffers[completed++ & mask]);
+      complete(1);
     } else {
-      lengths[posted++ & mask] = length;
+      buffers.setLength(posted++, length);
       if (length > bufferBytes && posted - flushed >= WIDE_CHAIN) {
         push();
       }
@@ -179,60 +152,55 @@ public class BufferLink implements Link {
   @Override
   public void flush() {
     push();
-    if (refusal != null) {
-      RdmaException cause = refusal;
-      refusal = null;
-      throw cause;
-    }
+    poster.check();
   }
 
-  /** Posts chains, each of which costs an adapter one doorbell. */
   @Override
   public void push() {
-    while (flushed != posted) {
-      for (int i = 0; flushed != posted && i < requests.longestChain(); i++, flushed++) {
-        SendPool.Buffer buffer = buffers[flushed & mask];
-        describe(i, WorkId.SEND, buffer.address(), lengths[flushed & mask], buffer.key());
+    awaitsBacking = false;
+    while (flushed != posted && !awaitsBacking) {
+      int first = flushed;
+      while (flushed != posted && !poster.isChainFull() && chain(flushed)) {
+        flushed++;
       }
-      postChain();
+      poster.postChain();
+      for (int send = first; send != flushed; send++) {
+        if (buffers.length(send) <= poster.inlineBytes) {
+          buffers.giveBackEarly(send);
+        }
+      }
     }
   }
 
   @Override
   public long claimUrgent() {
-    int slot = urgentPosted & (URGENT_SLOTS - 1);
-    return urgentPosted - urgentCompleted == URGENT_SLOTS
+    int slot = urgentPosted & (LinkShape.URGENT_SLOTS - 1);
+    return urgentPosted - urgentCompleted == LinkShape.URGENT_SLOTS || awaitsBacking
         ? NO_ROOM
-        : own.address() + bufferBytes + (long) slot * Frames.MIN_SEND_BYTES;
+        : urgentAddress + (long) slot * Frames.MIN_SEND_BYTES;
   }
 
   @Override
   public void postUrgent() {
-    describe(0, WorkId.URGENT, claimUrgent(), Frames.MIN_SEND_BYTES, slab.key);
+    poster.postUrgent(claimUrgent(), Frames.MIN_SEND_BYTES, backing.slab().key());
     urgentPosted++;
-    postChain();
   }
 
   @Override
   public void onSent(long id) {
-    ledger.sendCompletions++;
-    if (WorkId.kind(id) == WorkId.URGENT) {
-      urgentCompleted++;
-    } else {
-      giveBack(buffers[completed++ & mask]);
-    }
+    urgentCompleted += WorkId.kind(id) == WorkId.URGENT ? 1 : 0;
+    complete(poster.onCompleted(id));
   }
 
   @Override
   public int countFreed() {
-    int count = completed - counted;
-    counted = completed;
+    int count = freed;
+    freed = 0;
     return count;
   }
 
   @Override
   public int onReceived(long id, int immediate) {
-    ledger.receiveCompletions++;
     return receives.onReceived(WorkId.slot(id));
   }
 
@@ -253,16 +221,22 @@ public class BufferLink implements Link {
   }
 
   @Override
+  public void onTick() {
+    forcedSignals = 0;
+    if (buffers.holdsNone()) {
+      backing.onQuiet();
+    }
+  }
+
+  @Override
   public boolean isIdle() {
-    return receives.posted() == 0 && flushed == completed && urgentPosted == urgentCompleted;
+    return receives.areOver() && poster.awaitsNothing();
   }
 
   @Override
   public void close() {
-    while (completed != claimed) {
-      giveBack(buffers[completed++ & mask]);
-    }
-    pool.forget(onPoolReady);
+    complete(claimed - completed);
+    buffers.close();
   }
 
   @Override
@@ -279,57 +253,42 @@ public class BufferLink implements Link {
     return false;
   }
 
-  /** Nothing is posted after a refusal, since the peer would read it behind a gap. */
-  private void postChain() {
-    try {
-      if (!refused) {
-        ledger.posts++;
-        queuePair.post(requests.send(0));
+  /** Adds a send to the chain, unless its buffer has yet to be registered. */
+  private boolean chain(int send) {
+    SendPool.Buffer buffer = buffers.of(send);
+    int length = buffers.length(send);
+    int key = buffer.key();
+    int every = signalEvery;
+    if (length > poster.inlineBytes) {
+      backing.onUsed();
+      if (buffer == buffers.own) {
+        awaitsBacking = !backing.isReady();
+        if (awaitsBacking) {
+          return false;
+        }
+        key = backing.slab().key();
+        every = signalOwn();
+      } else if (buffer.wideIndex() < 0) {
+        every = Math.min(every, pool.capacity() * 5 / 8); // The rest keeps the link busy meanwhile.
       }
-    } catch (RdmaException e) {
-      refused = true;
-      refusal = e;
-      onPoolReady.run();
     }
+    freed +=
+        poster.add(buffer.address(), length, key, every) && length > poster.inlineBytes ? 0 : 1;
+    return true;
   }
 
-  private SendPool.Buffer takeWide() {
-    if (claimed - completed > mask) {
-      SendPool.Buffer[] more = new SendPool.Buffer[2 * buffers.length];
-      int[] moreLengths = new int[more.length];
-      for (int i = completed; i != claimed; i++) {
-        more[i & (more.length - 1)] = buffers[i & mask];
-        moreLengths[i & (more.length - 1)] = lengths[i & mask];
-      }
-      buffers = more;
-      lengths = moreLengths;
-      mask = more.length - 1;
+  /** The last buffer must come back by itself. If that is the rule, a pool is worth its memory. */
+  private int signalOwn() {
+    if (signalEvery > 1 && ++forcedSignals % places == 0) {
+      pool.grow();
     }
-    return wide.take();
+    return 1;
   }
 
-  private void describe(int place, int kind, long address, int length, int key) {
-    ledger.sends++;
-    SendRequest request =
-        requests.send(place).send(WorkId.of(owner, kind, 0)).segment(address, length, key);
-    if (length <= inlineBytes) {
-      request.inline();
+  private void complete(int sends) {
+    freed += sends;
+    for (int end = completed + sends; completed != end; completed++) {
+      buffers.end(completed);
     }
-  }
-
-  @SuppressWarnings("ReferenceEquality")
-  private void giveBack(SendPool.Buffer buffer) {
-    if (buffer == own) {
-      setOwnTaken(false);
-    } else if (buffer.wideIndex() >= 0) {
-      wide.put(buffer);
-    } else {
-      pool.release(buffer);
-    }
-  }
-
-  private void setOwnTaken(boolean taken) {
-    pool.countOwn(Boolean.compare(taken, ownIsTaken));
-    ownIsTaken = taken;
   }
 }

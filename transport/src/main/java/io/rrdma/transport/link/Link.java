@@ -21,6 +21,9 @@ public interface Link {
   /** How many wide claims would succeed. */
   int wideRooms();
 
+  /** How many rooms will come free with no further send. */
+  int completing();
+
   /** The buffers that make claims wide, while they are in service. */
   WideBuffers wideSends();
 
@@ -63,7 +66,7 @@ public interface Link {
   /** Takes the completion of a send. */
   void onSent(long id);
 
-  /** How many posted rooms have come free since the last call. */
+  /** How many rooms have come free since the last call, or were posted and will not say so. */
   int countFreed();
 
   /**
@@ -78,7 +81,10 @@ public interface Link {
   /** Takes back the sends that were received, which lets the peer make as many more. */
   int release();
 
-  /** Whether the device has handed back every send and receive. */
+  /** Called at long intervals, so that a quiet link can give memory back. */
+  void onTick();
+
+  /** Once the connection is broken, whether nothing more will complete. If not, a flush follows. */
   boolean isIdle();
 
   /** Frees every claim, once the queue pair is destroyed. */

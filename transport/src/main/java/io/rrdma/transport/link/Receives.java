@@ -1,108 +1,42 @@
 package io.rrdma.transport.link;
 
-import io.rrdma.transport.poll.WorkId;
-import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.ReceiveRequest;
 import org.agrona.concurrent.UnsafeBuffer;
 
-/**
- * The receives that a link keeps posted: the connection's own buffers, or while there are wide ones
- * those. A posted receive cannot be taken back, so the kinds change places as sends use them up.
- */
-public final class Receives {
-  public final WideBuffers wide;
-  private final QueuePair queuePair;
-  private final Slab slab;
-  private final Requests requests;
-  private final long owner;
-  private final int own;
-  private final int bufferBytes;
-  private UnsafeBuffer newest;
-  private int nextOwn;
-  private int posted;
-  private int mostWide = Integer.MAX_VALUE;
+/** The receives that stand behind the credits which a link gives its peer. */
+public abstract sealed class Receives permits OwnReceives, PromisedReceives {
+  Receives() {}
 
-  /** The first {@link #repost} posts the first {@code own} buffers of the slab. */
-  Receives(BufferLink.Gear gear, int own) {
-    this.own = own;
-    queuePair = gear.queuePair();
-    slab = gear.slab();
-    requests = gear.requests();
-    owner = gear.agenda().owner;
-    bufferBytes = gear.pool().bufferBytes;
-    wide = new WideBuffers(gear.supply(), gear.mostWide(), gear.agenda()::flushLater);
-    newest = slab.bytes;
-  }
+  /** How many sends the peer may make, once it has heard of all that were released. */
+  public abstract int posted();
 
-  /** How many are posted. */
-  public int posted() {
-    return posted;
-  }
+  /** How many wide receives are in service. */
+  public abstract int wide();
+
+  /** Asks for so many wide receives in all, which come in a later turn or not at all. */
+  public abstract void growTo(int count, int bytes);
 
   /** Keeps at most so many wide ones posted, once sends have used up the others. */
-  public void limitWide(int count) {
-    mostWide = count;
-  }
+  public abstract void limitWide(int count);
 
-  /** Frees the wide buffers if they are given up and used. Nothing may be reading one. */
-  public void trim() {
-    wide.trim();
-  }
+  /** Posts no more wide receives. */
+  public abstract void giveUp();
+
+  /** Frees the wide receives if they are given up and used. Nothing may be reading one. */
+  public abstract void trim();
+
+  /** How much of the connection's slab the buffers take. */
+  abstract int slabBytes();
 
   /** Takes a completion, and returns the offset of its bytes in {@link #newest}. */
-  @SuppressWarnings("ReferenceEquality") // Storing a reference costs a collector barrier.
-  int onReceived(int slot) {
-    posted--;
-    if (slot < own) {
-      if (newest != slab.bytes) {
-        newest = slab.bytes;
-      }
-      return slot * bufferBytes;
-    }
-    SendPool.Buffer buffer = wide.get(slot - own);
-    wide.put(buffer); // It is not posted or freed before the next repost.
-    newest = buffer.bytes();
-    return 0;
-  }
+  abstract int onReceived(int slot);
 
-  void onFailed() {
-    posted--;
-  }
+  abstract void onFailed();
 
-  UnsafeBuffer newest() {
-    return newest;
-  }
+  abstract UnsafeBuffer newest();
 
   /** Fills the window up, and returns how many receives that took. */
-  int repost() {
-    boolean isWide = wide.count() > 0;
-    int count =
-        isWide
-            ? Math.min(Math.min(wide.count(), mostWide) - posted, wide.freeCount())
-            : own - posted;
-    for (int left = count; left > 0; ) {
-      int chain = Math.min(left, requests.longestChain());
-      for (int i = 0; i < chain; i++) {
-        describe(requests.receive(i), isWide);
-      }
-      left -= chain;
-      posted += chain;
-      queuePair.post(requests.receive(0));
-    }
-    return Math.max(0, count);
-  }
+  abstract int repost();
 
-  private void describe(ReceiveRequest request, boolean isWide) {
-    if (isWide) {
-      SendPool.Buffer buffer = wide.take();
-      request
-          .receive(WorkId.of(owner, WorkId.RECEIVE, own + buffer.wideIndex()))
-          .segment(buffer.address(), wide.bufferBytes(), buffer.key());
-    } else {
-      request
-          .receive(WorkId.of(owner, WorkId.RECEIVE, nextOwn))
-          .segment(slab.address + (long) nextOwn * bufferBytes, bufferBytes, slab.key);
-      nextOwn = nextOwn + 1 == own ? 0 : nextOwn + 1;
-    }
-  }
+  /** Once the connection is broken, whether every send that arrived has been handed over. */
+  abstract boolean areOver();
 }

@@ -16,13 +16,15 @@ public final class RingLink extends BufferLink {
   private static final int SHORT_BYTES = 256;
 
   private final SharedRing.Source source;
+  private final Ledger ledger;
   private @Nullable SharedRing ring;
   private UnsafeBuffer memory = new UnsafeBuffer(0, 0);
   private int unreleased;
   private boolean failed;
 
   public RingLink(Gear gear, SharedRing.Source source) {
-    super(gear, 0);
+    super(gear, new OwnReceives(gear, 0));
+    ledger = gear.ledger();
     this.source = source;
   }
 

@@ -56,6 +56,23 @@ public final class SendPool {
     }
   }
 
+  /** Gives up every slab, if no buffer of one is taken. */
+  public List<Slab> shrink() {
+    if (freeCount < free.length) {
+      return List.of();
+    }
+    List<Slab> all = List.copyOf(slabs);
+    slabs.clear();
+    free = new Buffer[0];
+    freeCount = 0;
+    return all;
+  }
+
+  /** How many buffers its slabs have. */
+  public int capacity() {
+    return free.length;
+  }
+
   public int size() {
     return free.length + ownInUse;
   }
@@ -66,6 +83,14 @@ public final class SendPool {
 
   public List<Slab> slabs() {
     return slabs;
+  }
+
+  boolean hasFree() {
+    return freeCount > 0;
+  }
+
+  void grow() {
+    grow.run();
   }
 
   /** Whether a buffer is free. If not, runs {@code waiter} once one is, which must not take it. */

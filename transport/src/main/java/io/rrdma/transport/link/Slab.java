@@ -4,54 +4,64 @@ import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.driver.SpareMemory;
-import io.rrdma.verbs.engine.Pages;
 import java.lang.foreign.MemorySegment;
 import java.util.Set;
-import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Registered memory for a window's worth of buffers. It comes from an automatic arena, because
- * Agrona checks no lifetime: a buffer that is kept too long shows stale bytes and crashes nothing.
+ * Memory for buffers, and its registration. It comes from an automatic arena, because Agrona checks
+ * no lifetime: a buffer that is kept too long shows stale bytes and crashes nothing.
  */
 public final class Slab implements AutoCloseable {
+  /** Its bytes are read only after a completion, which no device lets pass them. */
+  private static final Set<MemoryAccess> RIGHTS =
+      Set.of(MemoryAccess.LOCAL_WRITE, MemoryAccess.RELAXED_ORDERING);
+
   public final UnsafeBuffer bytes;
   public final long address;
-  public final int key;
-  private final Ledger ledger;
-  private final MemoryRegion region;
+
   private final MemorySegment memory;
-  private final Consumer<MemorySegment> recycler;
+  private final Ledger ledger;
+  private final IntConsumer account;
+  private final Runnable recycler;
+  private @Nullable MemoryRegion region;
+  private int key;
 
-  /** Takes memory and registers it, which may block. */
-  public Slab(Ledger ledger, ProtectionDomain domain, SpareMemory spares, int length) {
-    this(ledger, domain, spares.take(length, Pages.alignmentFor(domain.device())), spares::give);
-  }
-
-  /** Registers memory that goes back to the system when it is recycled. */
-  public Slab(Ledger ledger, ProtectionDomain domain, Pages pages) {
-    this(ledger, domain, pages.memory(), _ -> pages.free());
-  }
-
-  private Slab(
-      Ledger ledger,
-      ProtectionDomain domain,
-      MemorySegment memory,
-      Consumer<MemorySegment> recycler) {
-    this.ledger = ledger;
+  /** {@code account} is given 1 when the memory is registered, and -1 when it no longer is. */
+  Slab(MemorySegment memory, Ledger ledger, IntConsumer account, Runnable recycler) {
     this.memory = memory;
+    this.ledger = ledger;
+    this.account = account;
     this.recycler = recycler;
     bytes = new FixedBuffer(memory.asByteBuffer());
+    address = memory.address();
+  }
+
+  /** Registers the memory unless it is, which may block. */
+  public void register(ProtectionDomain domain) {
+    if (region == null) {
+      region = ledger.register(domain, memory, RIGHTS);
+      key = region.localKey();
+      account.accept(1);
+    }
+  }
+
+  /** Registers a new slab, which is recycled if that fails. */
+  public Slab registeredIn(ProtectionDomain domain) {
     try {
-      region = ledger.register(domain, memory, Set.of(MemoryAccess.LOCAL_WRITE));
+      register(domain);
+      return this;
     } catch (RdmaException e) {
       recycle();
       throw e;
     }
-    ledger.registeredBytes.addAndGet(memory.byteSize());
-    address = region.address();
-    key = region.localKey();
+  }
+
+  /** That of its last registration. */
+  public int key() {
+    return key;
   }
 
   /** One of its buffers, for sending. */
@@ -66,13 +76,25 @@ public final class Slab implements AutoCloseable {
 
   /** Lets go of the memory, once this one is closed and the loop is done with it. */
   public void recycle() {
-    recycler.accept(memory);
+    recycler.run();
   }
 
-  /** Deregisters the memory, which may block. */
+  /** Closes and recycles it, unless the device refuses. Returns whether it is gone. */
+  public boolean free() {
+    boolean closed = Teardown.close(this);
+    if (closed) {
+      recycle();
+    }
+    return closed;
+  }
+
+  /** Deregisters the memory, which may block. It can be registered again. */
   @Override
   public void close() {
-    region.close();
-    ledger.registeredBytes.addAndGet(-memory.byteSize());
+    if (region != null) {
+      region.close();
+      region = null;
+      account.accept(-1);
+    }
   }
 }

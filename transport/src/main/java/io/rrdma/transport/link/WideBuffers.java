@@ -20,10 +20,13 @@ public final class WideBuffers {
 
     /** Takes back a slab that the device no longer uses. */
     void giveBack(Slab slab);
+
+    /** Charges the budget with bytes that need no slab, if it has room, or takes that back. */
+    boolean promise(long bytes);
   }
 
-  /** The most buffers that the queue pair has slots for, which may be 0. */
-  public final int most;
+  private final int most;
+  private final int spare;
 
   private final Supply supply;
   private final Runnable onGrown;
@@ -36,7 +39,14 @@ public final class WideBuffers {
   private boolean wanted;
   private boolean obtaining;
 
-  WideBuffers(Supply supply, int most, Runnable onGrown) {
+  /**
+   * Makes none yet.
+   *
+   * @param most how many may be asked for, which may be 0
+   * @param spare how many more it then takes
+   */
+  WideBuffers(Supply supply, int most, int spare, Runnable onGrown) {
+    this.spare = spare;
     this.supply = supply;
     this.most = most;
     this.onGrown = onGrown;
@@ -47,7 +57,7 @@ public final class WideBuffers {
     wanted = true;
     bufferBytes = bytes;
     active = all.length;
-    int more = Math.min(count, most) - all.length;
+    int more = most == 0 ? 0 : Math.min(count, most) + spare - all.length;
     if (more > 0 && !obtaining) {
       obtaining = supply.obtain(more, more * stride(), this::add);
     }

@@ -4,10 +4,10 @@ import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
 
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Slab;
+import io.rrdma.transport.link.Slabs;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.driver.SpareMemory;
 import io.rrdma.verbs.report.ErrorLog;
 import java.util.IdentityHashMap;
 import java.util.List;
@@ -26,8 +26,10 @@ public final class LocalMemory {
   private final SendPool pool;
   private final Control control;
   private final Device device;
-  private final SpareMemory spares;
-  private final int growthBytes;
+  private final Slabs slabs;
+  private final int window;
+  private final int bufferBytes;
+  private final int mostBuffers;
   private final IdentityHashMap<LocalRegion, Registration> registrations = new IdentityHashMap<>(0);
   private @Nullable ProtectionDomain domain;
   private @Nullable Slab grown;
@@ -35,12 +37,15 @@ public final class LocalMemory {
   private long growthFailedNs = System.nanoTime() - GROWTH_RETRY_NS;
   private boolean closed;
 
+  /** {@code mostBuffers} limits the pool. */
   public LocalMemory(
-      Device device, Control control, SpareMemory spares, int window, int bufferBytes) {
+      Device device, Control control, Slabs slabs, int window, int bufferBytes, int mostBuffers) {
     this.device = device;
     this.control = control;
-    this.spares = spares;
-    growthBytes = window * bufferBytes;
+    this.slabs = slabs;
+    this.window = window;
+    this.bufferBytes = bufferBytes;
+    this.mostBuffers = mostBuffers;
     pool = new SendPool(bufferBytes, this::grow);
   }
 
@@ -73,14 +78,22 @@ public final class LocalMemory {
     return known;
   }
 
-  /** Adds a window of buffers to the pool in a later turn, if there is memory for them. */
+  /** Adds buffers to the pool in a later turn: a window, and more if there is memory to spare. */
   public void grow() {
-    if (growing || closed || System.nanoTime() - growthFailedNs < GROWTH_RETRY_NS) {
+    int left = mostBuffers - pool.capacity();
+    if (growing || closed || left <= 0 || System.nanoTime() - growthFailedNs < GROWTH_RETRY_NS) {
       return;
     }
+    int wanted = left <= 2 * window ? left : window;
+    boolean spare = slabs.hasSpare((long) wanted * bufferBytes);
+    if (!spare && pool.capacity() > 0) {
+      growthFailedNs = System.nanoTime();
+      return;
+    }
+    int bytes = (spare ? wanted : window) * bufferBytes;
     growing = true;
     control.submit(
-        () -> grown = new Slab(control.ledger(), domain(), spares, growthBytes),
+        () -> grown = slabs.allocate(bytes).registeredIn(domain()),
         failure -> {
           growing = false;
           if (failure == null) {
@@ -94,17 +107,21 @@ public final class LocalMemory {
         });
   }
 
+  /** Frees the pool's buffers, unless some are taken. */
+  public void shrink() {
+    if (pool.capacity() > 0) {
+      List<Slab> unused = pool.shrink();
+      control.submit(() -> unused.forEach(Slab::free), _ -> {});
+    }
+  }
+
   /** Frees everything, once no connection uses it. */
   public void close() {
     closed = true;
     List.copyOf(registrations.values()).forEach(Registration::release);
     control.submit(
         () -> {
-          for (Slab slab : pool.slabs()) {
-            if (Teardown.close(slab)) {
-              slab.recycle();
-            }
-          }
+          pool.slabs().forEach(Slab::free);
           Teardown.close(domain);
         },
         _ -> {});

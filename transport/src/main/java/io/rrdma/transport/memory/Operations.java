@@ -1,6 +1,7 @@
 package io.rrdma.transport.memory;
 
 import io.rrdma.transport.RemoteRegion;
+import io.rrdma.transport.link.Backing;
 import io.rrdma.transport.link.Requests;
 import io.rrdma.transport.link.Slab;
 import io.rrdma.transport.link.WriteOrder;
@@ -37,7 +38,7 @@ public final class Operations {
   /**
    * What a connection has for its operations on a device.
    *
-   * @param slab ends with {@link #RESULT_BYTES} that are for the results of atomics
+   * @param backing ends with {@link #RESULT_BYTES} that are for the results of atomics
    */
   public record Gear(
       Device device,
@@ -45,7 +46,7 @@ public final class Operations {
       ProtectionDomain domain,
       Control control,
       LocalMemory memory,
-      Slab slab,
+      Backing backing,
       Requests requests,
       Agenda agenda) {}
 
@@ -57,6 +58,7 @@ public final class Operations {
   private final int maxOperations;
   private final int readDepth;
   private final int partBytes;
+  private final int inlineBytes;
 
   /** Made at the first operation, since most connections have none. */
   private Operation[] ring = {};
@@ -75,6 +77,7 @@ public final class Operations {
     this.maxOperations = maxOperations;
     this.readDepth = readDepth;
     agenda = gear.agenda;
+    inlineBytes = gear.queuePair.config().maxInlineBytes();
     exposesSinks = !gear.device.supports(Capability.PRIVATE_READ_SINKS);
     partBytes = (int) Math.min(MAX_PART_BYTES, gear.device.attributes().maxMessageBytes());
   }
@@ -146,7 +149,8 @@ public final class Operations {
         }
         break;
       }
-      if (operation.reads() && readsInFlight == readDepth) {
+      if ((operation.reads() && readsInFlight == readDepth)
+          || (local == null && !gear.backing.isReady())) {
         break;
       }
       describeNextPart(operation, gear.requests.send(count++));
@@ -163,7 +167,7 @@ public final class Operations {
       return;
     }
     if (operation.local == null) {
-      succeed(operation, gear.slab.bytes.getLong(operation.resultOffset));
+      succeed(operation, gear.backing.slab().bytes.getLong(operation.resultOffset));
     } else if (operation.exposed) {
       operation.local.release(failure -> onSinkClosed(operation, failure));
     } else {
@@ -259,17 +263,23 @@ public final class Operations {
     int length = (int) Math.min(partBytes, operation.length - done);
     switch (operation.kind) {
       case READ -> request.read(id, address, key);
-      case WRITE -> request.write(id, address, key);
+      case WRITE -> {
+        request.write(id, address, key);
+        if (length <= inlineBytes) {
+          request.inline();
+        }
+      }
       case FETCH_AND_ADD -> request.fetchAndAdd(id, address, key, operation.operand);
       default -> request.compareAndSwap(id, address, key, operation.operand, operation.swap);
     }
     if (operation.local != null) {
       request.segment(operation.local.region(), operation.localOffset + done, length);
     } else {
-      Slab slab = gear.slab;
+      Slab slab = gear.backing.slab();
+      gear.backing.onUsed();
       operation.resultOffset =
           slab.bytes.capacity() - RESULT_BYTES + (nextResultSlot++ & (SLOTS - 1)) * Long.BYTES;
-      request.segment(slab.address + operation.resultOffset, length, slab.key);
+      request.segment(slab.address + operation.resultOffset, length, slab.key());
     }
     inFlight++;
     readsInFlight += operation.reads() ? 1 : 0;

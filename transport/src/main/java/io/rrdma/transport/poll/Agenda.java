@@ -9,7 +9,8 @@ public final class Agenda {
    * A connection's part of a turn. Each call tells whether there was traffic; a heartbeat is none.
    */
   public interface Work {
-    boolean onCompletion(long id, Completion.Status status, int immediate, int length);
+    boolean onCompletion(
+        long id, Completion.Status status, int immediate, int length, int queuePair);
 
     /** Posts what the turn has produced. */
     boolean flush();
@@ -32,6 +33,11 @@ public final class Agenda {
   /** Sets who takes the completions and flushes. With null they are ignored. */
   public void assign(@Nullable Work taker) {
     work = taker;
+  }
+
+  /** Passes on a completion whose id does not name this one, and tells whether it was traffic. */
+  public boolean pass(long id, Completion.Status status, int immediate, int length, int queuePair) {
+    return work != null && work.onCompletion(id, status, immediate, length, queuePair);
   }
 
   public void flushLater() {

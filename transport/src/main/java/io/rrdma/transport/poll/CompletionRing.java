@@ -21,6 +21,7 @@ final class CompletionRing implements Consumer<Completion> {
     long id;
     int length;
     int immediate;
+    int queuePair;
     Completion.Status status = Completion.Status.SUCCESS;
   }
 
@@ -105,7 +106,9 @@ final class CompletionRing implements Consumer<Completion> {
       Slot slot = slots[(int) ++sequence & (SLOTS - 1)];
       Agenda.Work work = agendas.find(slot.id);
       try {
-        if (work != null && work.onCompletion(slot.id, slot.status, slot.immediate, slot.length)) {
+        if (work != null
+            && work.onCompletion(
+                slot.id, slot.status, slot.immediate, slot.length, slot.queuePair)) {
           traffic++;
         }
       } catch (RuntimeException | Error e) {
@@ -123,6 +126,7 @@ final class CompletionRing implements Consumer<Completion> {
     slot.id = completion.id();
     slot.length = completion.length();
     slot.immediate = completion.immediate();
+    slot.queuePair = completion.queuePair();
     if (slot.status != completion.status()) { // Storing a reference costs a collector barrier.
       slot.status = completion.status();
     }
