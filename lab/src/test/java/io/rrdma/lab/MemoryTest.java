@@ -37,15 +37,24 @@ class MemoryTest {
   @AutoClose private final Pair pair = new Pair();
 
   @Test
-  @Tag("guest") // Adapters keep 8 bits of a key to tell its uses apart.
-  void aKeyIsNotSoonReused() {
+  void theKeyAndAddressOfAnExposedRegionDoNotComeBack() {
     MemorySegment page = pair.server.region.memory();
-    Set<Integer> keys = new HashSet<>();
+    Set<List<Long>> names = new HashSet<>();
     for (int i = 0; i < 1000; i++) {
-      try (MemoryRegion region = pair.server.domain.register(page, READABLE)) {
-        assertTrue(keys.add(region.remoteKey()), "A key came back after " + i + " registrations");
+      try (MemoryRegion region = pair.server.domain.expose(page, READABLE)) {
+        assertTrue(
+            names.add(List.of(region.address(), (long) region.remoteKey())),
+            "A name came back after " + i + " registrations");
       }
     }
+  }
+
+  @Test
+  void anExposedRegionIsReadAtItsOwnAddress() {
+    MemorySegment rest = pair.server.region.memory().asSlice(1001);
+    rest.setString(0, "exposed");
+    assertEquals(Completion.Status.SUCCESS, read(pair.server.domain.expose(rest, READABLE)));
+    assertEquals("exposed", pair.client.region.memory().getString(0));
   }
 
   @Test
@@ -93,7 +102,7 @@ class MemoryTest {
     return status.getFirst();
   }
 
-  private static MemorySegment map(Path directory, FileChannel.MapMode mode) throws IOException {
+  static MemorySegment map(Path directory, FileChannel.MapMode mode) throws IOException {
     Path path = directory.resolve("rrdma-mapped-" + System.nanoTime());
     try (FileChannel file = FileChannel.open(path, CREATE, READ, WRITE)) {
       file.write(ByteBuffer.allocate(4096).put("on file".getBytes(StandardCharsets.UTF_8)).clear());

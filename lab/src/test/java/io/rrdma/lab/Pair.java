@@ -29,6 +29,7 @@ final class Pair implements AutoCloseable {
 
   static final class End {
     final Queue<CmEvent> events = new ConcurrentLinkedQueue<>();
+    UnaryOperator<ProtectionDomain> domainOf = UnaryOperator.identity();
     CmId id;
     ProtectionDomain domain;
     CompletionQueue completions;
@@ -43,7 +44,7 @@ final class Pair implements AutoCloseable {
 
     CmId equip(CmId id) {
       this.id = id;
-      domain = id.device().allocateProtectionDomain();
+      domain = domainOf.apply(id.device().allocateProtectionDomain());
       completions = id.device().createCompletionQueue(64, () -> {});
       region = domain.register(Arena.ofAuto().allocate(4096), Set.of(MemoryAccess.LOCAL_WRITE));
       queuePair = id.createQueuePair(domain, QueuePairConfig.of(completions, 16, 16));
@@ -65,8 +66,18 @@ final class Pair implements AutoCloseable {
     this(Lab.anyPort(), UnaryOperator.identity(), PATIENT);
   }
 
+  /** {@code serversDomain} makes the server's domain from a plain one. */
+  Pair(UnaryOperator<ProtectionDomain> serversDomain) {
+    server.domainOf = serversDomain;
+    connect(Lab.anyPort(), UnaryOperator.identity(), PATIENT);
+  }
+
   /** {@code target} turns the listener's address into the one to connect to. */
   Pair(Address listenOn, UnaryOperator<Address> target, ConnectOptions options) {
+    connect(listenOn, target, options);
+  }
+
+  private void connect(Address listenOn, UnaryOperator<Address> target, ConnectOptions options) {
     try (CmListener listener = manager.listen(listenOn, Await.PATIENCE, server.events::add)) {
       client.dial(manager, target.apply(listener.address()), options);
       Await.until("a request comes", () -> !server.events.isEmpty() || !client.events.isEmpty());

@@ -33,7 +33,9 @@ public interface Completion {
     FETCH_AND_ADD,
     RECEIVE,
     /** A receive that a peer's write with immediate data consumed. */
-    RECEIVE_WRITE_IMMEDIATE
+    RECEIVE_WRITE_IMMEDIATE,
+    /** A {@link QueuePair#bind}. */
+    BIND
   }
 
   /** The id of the work request. */

@@ -2,11 +2,14 @@ package io.rrdma.verbs;
 
 import java.lang.foreign.MemorySegment;
 
-/** Registered memory. Work requests name its bytes by virtual address and key. */
+/** Registered memory. Work requests name its bytes by address and key. */
 public interface MemoryRegion extends AutoCloseable {
   MemorySegment memory();
 
-  /** The address of the first byte, for local and remote use alike. */
+  /**
+   * The address of the first byte, for local and remote use alike. It is the segment's own, unless
+   * the region is from {@link ProtectionDomain#expose} or has remote rights in a nested domain.
+   */
   default long address() {
     return memory().address();
   }
@@ -14,6 +17,11 @@ public interface MemoryRegion extends AutoCloseable {
   int localKey();
 
   int remoteKey();
+
+  /** Whether the remote key awaits a {@link QueuePair#bind}, as it may in a nested domain. */
+  default boolean needsBinding() {
+    return false;
+  }
 
   /** Deregisters the memory. Once this returns, neither key reaches it. */
   @Override

@@ -14,6 +14,15 @@ public interface ProtectionDomain extends AutoCloseable {
    */
   MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access);
 
+  /**
+   * Likewise for memory that a peer is to reach for a while. An adapter may give a closed region's
+   * key to the next one, but the key and address of this region do not reach a later one from here.
+   * Its {@link MemoryRegion#address} may differ from the segment's, so do not send it inline.
+   */
+  default MemoryRegion expose(MemorySegment memory, Set<MemoryAccess> access) {
+    return register(memory, access);
+  }
+
   /** Creates a queue pair in state {@link QueuePair.State#RESET}. */
   QueuePair createQueuePair(QueuePairConfig config);
 
@@ -40,6 +49,10 @@ public interface ProtectionDomain extends AutoCloseable {
    * The peers of its queue pairs reach only the regions that are registered in it, and no other
    * peer reaches those. With one queue pair in it, a key is tied to that queue pair. Close it
    * before this one.
+   *
+   * <p>A kernel's device does this with memory windows. There a region with remote rights {@link
+   * MemoryRegion#needsBinding} to one queue pair, and must be memory that could be pinned for
+   * writing. Give no region of this outer domain remote rights, since every peer would reach it.
    */
   default ProtectionDomain nest() {
     throw new UnsupportedCapabilityException(device().name(), Capability.NESTED_DOMAINS);

@@ -56,6 +56,18 @@ public interface QueuePair extends AutoCloseable {
   void post(ReceiveRequest first);
 
   /**
+   * Posts a request that ties the remote key of a region that {@link MemoryRegion#needsBinding} to
+   * this queue pair. It takes a slot of the send queue, and the key works from its completion until
+   * the region or the queue pair is closed.
+   *
+   * @throws PostException if the request was refused
+   */
+  default void bind(long id, MemoryRegion region) {
+    throw new RdmaException(
+        RdmaException.Reason.INVALID_ARGUMENT, "No region of this device needs binding");
+  }
+
+  /**
    * Starts to post requests that take effect together or not at all. The queue pair needs {@link
    * QueuePairConfig.Feature#SEND_BATCHES}, and takes no other send until this thread ends the
    * batch.

@@ -197,7 +197,7 @@ public final class FaultyEngine implements Engine {
             throw new RdmaException(Reason.ADDRESS_IN_USE, "injected");
           }
         }
-        case "post" -> {
+        case "post", "bind" -> {
           if (strikes(Kind.POST)) {
             if (thrown != null) {
               throw thrown;
@@ -205,7 +205,7 @@ public final class FaultyEngine implements Engine {
             throw new PostException(Reason.DEVICE_FAILED, "injected", 0);
           }
         }
-        case "register" -> {
+        case "register", "expose" -> {
           if (full) {
             throw new RdmaException(Reason.LIMIT_REACHED, "injected");
           }

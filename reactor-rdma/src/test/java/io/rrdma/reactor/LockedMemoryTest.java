@@ -14,6 +14,7 @@ import io.rrdma.transport.Transport;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.engine.Pages;
 import java.util.List;
 import java.util.stream.Stream;
 import org.agrona.BitUtil;
@@ -21,11 +22,10 @@ import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import reactor.core.publisher.Flux;
 
-/** Adds up what a server asks of its device, as an adapter would pin it. */
+/** Adds up what a server asks of its device, as an adapter would pin it with any size of page. */
 @Tag("host")
 class LockedMemoryTest {
   private static final int CONNECTIONS = 16;
-  private static final int PAGE_BYTES = 4096;
   private static final int COMPLETION_BYTES = 64;
   private static final int WORK_REQUEST_BYTES = 512;
 
@@ -49,18 +49,26 @@ class LockedMemoryTest {
       assertEquals(CONNECTIONS, transport.count(Counter.CONNECTIONS));
       Await.until("all is sent", () -> transport.count(Counter.SEND_BUFFERS_IN_USE) == 0);
       // The send pools may yet grow, to a window for each connection.
-      long poolGrowth = (16L * CONNECTIONS - transport.count(Counter.SEND_BUFFERS)) * (8 << 10);
-      long bytes = engine.open.stream().mapToLong(LockedMemoryTest::pinned).sum() + poolGrowth;
-      assertTrue(poolGrowth >= 0 && bytes > 4 << 20 && bytes < 8 << 20, bytes + " bytes");
+      long poolGrowth =
+          Math.max(0, 16L * CONNECTIONS - transport.count(Counter.SEND_BUFFERS)) * (8 << 10);
+      for (int page : new int[] {4 << 10, 16 << 10, 64 << 10}) {
+        long bytes = engine.open.stream().mapToLong(o -> pinned(o, page)).sum() + poolGrowth;
+        assertTrue(bytes > 4 << 20 && bytes < 8 << 20, bytes + " bytes in pages of " + page);
+      }
     }
   }
 
-  private static long pinned(Object object) {
+  private static long pinned(Object object, int page) {
     return switch (object) {
-      case MemoryRegion region -> BitUtil.align(region.memory().byteSize(), PAGE_BYTES);
-      case CompletionQueue queue -> ring(queue.capacity(), COMPLETION_BYTES);
+      case MemoryRegion region -> {
+        assertEquals(0, region.address() % Pages.SIZE, "It must start on a page");
+        yield BitUtil.align(region.memory().byteSize(), page);
+      }
+      case CompletionQueue queue -> BitUtil.align(ring(queue.capacity(), COMPLETION_BYTES), page);
       case QueuePair pair ->
-          ring(pair.config().sendDepth() + pair.config().receiveDepth(), WORK_REQUEST_BYTES);
+          BitUtil.align(
+              ring(pair.config().sendDepth() + pair.config().receiveDepth(), WORK_REQUEST_BYTES),
+              page);
       default -> 0;
     };
   }

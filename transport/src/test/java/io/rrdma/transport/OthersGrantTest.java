@@ -15,23 +15,25 @@ import org.junit.jupiter.params.ParameterizedClass;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** A grant's key ends any other connection that uses it, even one between the same two loops. */
-@ParameterizedClass(name = "{0}")
-@MethodSource("io.rrdma.transport.Setup#shared")
+@ParameterizedClass(name = "{0}, {1} connections")
+@MethodSource("io.rrdma.transport.Setup#sharedWithFewAndMany")
 class OthersGrantTest extends RigTest {
   private static final int BYTES = 64;
 
+  private final int maxConnections;
   private Rig.Pair rightful;
   private Rig.Pair other;
   private Region granted;
   private Region local;
 
-  OthersGrantTest(Setup setup) {
+  OthersGrantTest(Setup setup, int maxConnections) {
     super(setup);
+    this.maxConnections = maxConnections;
   }
 
   @BeforeEach
   void connect() {
-    rightful = rig.pair();
+    rightful = rig.pair(b -> b.maxConnections(maxConnections));
     other = rig.connect(rightful.clientSide(), new Probe(), rightful.serverSide(), new Probe());
     granted = rightful.serverSide().allocate(BYTES);
     granted.memory().copyFrom(MemorySegment.ofArray(bytes(BYTES)));

@@ -24,14 +24,9 @@ public final class RawMemory {
    *
    * @throws RdmaException with {@code LIMIT_REACHED} if direct memory is full
    */
-  public static MemorySegment allocate(long bytes) {
-    return allocate(bytes, 64);
-  }
-
-  /** Likewise, at a multiple of {@code alignment}. */
-  static synchronized MemorySegment allocate(long bytes, int alignment) {
+  public static synchronized MemorySegment allocate(long bytes) {
     LIMIT.requireRoom(bytes);
-    return Arena.ofAuto().allocate(bytes, alignment);
+    return Arena.ofAuto().allocate(bytes, 64);
   }
 
   /** Whether memory is as safe as this class's: no arena can close it, and no file can shrink. */

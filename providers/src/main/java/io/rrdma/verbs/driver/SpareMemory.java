@@ -19,21 +19,15 @@ public final class SpareMemory {
 
   private final Map<Long, Deque<Reference<MemorySegment>>> bySize = new HashMap<>();
 
-  /**
-   * Takes spare memory, with its old bytes, or else what {@link RawMemory#allocate} gives. It
-   * starts at a multiple of {@code alignment}.
-   */
-  public synchronized MemorySegment take(long bytes, int alignment) {
-    for (var spares = spares(bytes).iterator(); spares.hasNext(); ) {
-      MemorySegment memory = spares.next().get();
-      if (memory == null) {
-        spares.remove();
-      } else if (memory.address() % alignment == 0) {
-        spares.remove();
+  /** Takes spare memory, with its old bytes, or else what {@link RawMemory#allocate} gives. */
+  public synchronized MemorySegment take(long bytes) {
+    for (var spares = spares(bytes); !spares.isEmpty(); ) {
+      MemorySegment memory = spares.pop().get();
+      if (memory != null) {
         return memory;
       }
     }
-    return RawMemory.allocate(bytes, alignment);
+    return RawMemory.allocate(bytes);
   }
 
   /** Keeps memory that no device can reach. */

@@ -9,7 +9,6 @@ import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
 import java.util.concurrent.atomic.AtomicReference;
-import org.agrona.BitUtil;
 import org.agrona.UnsafeApi;
 import org.jspecify.annotations.Nullable;
 
@@ -69,11 +68,6 @@ public final class Pages {
   /** What an adapter pins for so many bytes that start on a page. */
   public static long roundUp(long bytes) {
     return Math.ceilDiv(bytes, SIZE) * SIZE;
-  }
-
-  /** Where memory for a device should start, so that it pins no more than {@link #roundUp}. */
-  public static int alignmentFor(Device device) {
-    return device instanceof Pinning ? SIZE : BitUtil.CACHE_LINE_LENGTH;
   }
 
   private static AddressRange take(int bytes) {

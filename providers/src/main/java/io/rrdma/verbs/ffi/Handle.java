@@ -98,6 +98,21 @@ public final class Handle {
     destroy(false);
   }
 
+  /** Gives the object another parent. */
+  public synchronized void dependOn(Handle parent) {
+    parent.adopt(this);
+    parents.add(parent);
+  }
+
+  /** Frees what was made from the object, as {@link #close} does. */
+  public void closeChildren() {
+    List<Handle> left;
+    synchronized (this) {
+      left = List.copyOf(children);
+    }
+    left.forEach(Handle::close);
+  }
+
   /** Frees the object and all that was made from it. What will not go is logged and given up. */
   public void closeWithChildren() {
     List<Handle> left;

@@ -37,6 +37,7 @@ final class Codes<T> {
           .add("RDMA_READ", 2, Kind.READ)
           .add("COMP_SWAP", 3, Kind.COMPARE_AND_SWAP)
           .add("FETCH_ADD", 4, Kind.FETCH_AND_ADD)
+          .add("BIND_MW", 5, Kind.BIND)
           .add("RECV", 128, Kind.RECEIVE)
           .add("RECV_RDMA_WITH_IMM", 129, Kind.RECEIVE_WRITE_IMMEDIATE);
 

@@ -41,6 +41,8 @@ final class DeviceQueries {
   private static final Field MAX_SRQ = DEVICE.field("max_srq", 212, 4);
   private static final Field PORTS = DEVICE.field("phys_port_cnt", 227, 1);
   private static final int XRC = constant("IBV_DEVICE_XRC", 1 << 20);
+  private static final int WINDOWS =
+      constant("IBV_DEVICE_MEM_WINDOW_TYPE_2A | IBV_DEVICE_MEM_WINDOW_TYPE_2B", 3 << 23);
   private static final int ATOMIC_NONE = constant("IBV_ATOMIC_NONE", 0);
 
   /** The struct grows, but the exported {@code ibv_query_port} fills only its first release. */
@@ -154,6 +156,8 @@ final class DeviceQueries {
       found.add(Capability.SHARED_RECEIVE_QUEUES);
       if (VENDOR.getInt(raw) != SOFT_ROCE) {
         found.add(Capability.CROSS_DOMAIN_RECEIVES);
+      } else if (!iwarp && (FLAGS.getInt(raw) & WINDOWS) != 0 && IbvMemoryWindow.areIn(context)) {
+        found.add(Capability.NESTED_DOMAINS); // Only where a shared queue is of no use without.
       }
     }
     if ((FLAGS.getInt(raw) & XRC) != 0 && ExtendedCall.OPEN_XRCD.isIn(context)) {

@@ -13,21 +13,28 @@ import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.driver.Requirements;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Result;
+import io.rrdma.verbs.ibv.IbvMemoryRegion.Use;
 import java.lang.foreign.MemorySegment;
+import java.util.Collections;
 import java.util.List;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Supplier;
 
-/** An {@code ibv_pd}, which may be a parent domain. */
+/**
+ * An {@code ibv_pd}, which may be a parent domain. A nested domain is its outer one's {@code
+ * ibv_pd}, in which every remote key is a window's.
+ */
 final class IbvProtectionDomain implements ProtectionDomain {
   final IbvContext context;
   final Handle handle;
+  private final boolean nested;
   private OptionalInt shortNumber = OptionalInt.empty();
 
   IbvProtectionDomain(
       IbvContext context, List<Handle> parents, Supplier<Result> constructor, Runnable onFreed) {
     this.context = context;
+    nested = false;
     handle =
         Handle.create(
             "protection domain",
@@ -40,6 +47,15 @@ final class IbvProtectionDomain implements ProtectionDomain {
               }
               return result;
             });
+  }
+
+  private IbvProtectionDomain(IbvProtectionDomain outer) {
+    context = outer.context;
+    nested = true;
+    shortNumber = outer.shortNumber;
+    handle =
+        Handle.create(
+            "nested domain", List.of(outer.handle), outer.handle::address, _ -> new Result(0, 0));
   }
 
   static IbvProtectionDomain allocate(IbvContext context) {
@@ -64,7 +80,16 @@ final class IbvProtectionDomain implements ProtectionDomain {
 
   @Override
   public MemoryRegion register(MemorySegment memory, Set<MemoryAccess> access) {
-    return new IbvMemoryRegion(context, handle, memory, access);
+    return nested && !Collections.disjoint(access, IbvMemoryWindow.RIGHTS)
+        ? expose(memory, access)
+        : IbvMemoryRegion.create(context, handle, memory, access, Use.PLAIN);
+  }
+
+  @Override
+  public MemoryRegion expose(MemorySegment memory, Set<MemoryAccess> access) {
+    Use use = nested ? Use.UNDER_WINDOW : Use.EXPOSED;
+    IbvMemoryRegion region = IbvMemoryRegion.create(context, handle, memory, access, use);
+    return nested ? new IbvMemoryWindow(context, handle, region, access) : region;
   }
 
   @Override
@@ -88,7 +113,16 @@ final class IbvProtectionDomain implements ProtectionDomain {
   @Override
   public ProtectionDomain withAllocator(QueueAllocator allocator) {
     context.require(Capability.PARENT_DOMAINS);
+    if (nested) {
+      throw Arguments.invalid("A nested domain takes no allocator: nest the parent domain instead");
+    }
     return ParentDomains.create(this, allocator);
+  }
+
+  @Override
+  public ProtectionDomain nest() {
+    context.require(Capability.NESTED_DOMAINS);
+    return new IbvProtectionDomain(this);
   }
 
   @Override

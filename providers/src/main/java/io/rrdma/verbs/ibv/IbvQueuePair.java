@@ -2,6 +2,7 @@ package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Gid;
+import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.PostException;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -27,6 +28,7 @@ final class IbvQueuePair implements QueuePair {
   volatile Runnable beforeClose = () -> {};
 
   private final IbvContext context;
+  private final Handle domain;
   private final QueuePairConfig config;
   private final SendEncoder encoder;
   private final ChainPoster sends;
@@ -35,6 +37,7 @@ final class IbvQueuePair implements QueuePair {
 
   IbvQueuePair(IbvContext context, Handle domain, QueuePairConfig asked) {
     this.context = context;
+    this.domain = domain;
     QueuePairCreation.Created created = new QueuePairCreation(context, domain, asked).run();
     control = created.control();
     config = created.granted();
@@ -106,6 +109,15 @@ final class IbvQueuePair implements QueuePair {
   }
 
   @Override
+  public void bind(long id, MemoryRegion region) {
+    if (!(region instanceof IbvMemoryWindow window)) {
+      throw IbvMemoryWindow.notBindable();
+    }
+    checkMaySend();
+    window.bind(id, control.handle, domain, sends.gate);
+  }
+
+  @Override
   public SendBatch startBatch() {
     if (batch == null) {
       context.require(Capability.SEND_BATCHES);
@@ -129,6 +141,7 @@ final class IbvQueuePair implements QueuePair {
   @Override
   public void close() {
     beforeClose.run();
+    control.handle.closeChildren(); // The windows that are bound to it.
     control.close();
     context.datagramGates.remove(sends.gate);
   }

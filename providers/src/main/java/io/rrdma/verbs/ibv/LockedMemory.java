@@ -2,6 +2,7 @@ package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Pages;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
@@ -26,9 +27,9 @@ final class LockedMemory {
     }
     return new RdmaException(
         Reason.LIMIT_REACHED,
-        ("Cannot %s: this process may lock %d KiB of memory in all. Raise `ulimit -l` (systemd:"
+        ("Cannot %s: this process may lock %d KiB of memory in all, and each registration and each queue takes whole pages of %d KiB. Raise `ulimit -l` (systemd:"
                 + " LimitMEMLOCK, Docker: --ulimit memlock), or register less")
-            .formatted(action, limit / 1024));
+            .formatted(action, limit / 1024, Pages.SIZE / 1024));
   }
 
   /** In bytes, and negative if there is none. */

@@ -7,7 +7,6 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.lang.foreign.MemorySegment;
-import org.agrona.BitUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -122,7 +121,7 @@ final class QueueMemory {
   }
 
   private MemorySegment allocateByDefault() {
-    MemorySegment own = core.spareQueues.take(slots.bytes(), BitUtil.CACHE_LINE_LENGTH);
+    MemorySegment own = core.spareQueues.take(slots.bytes());
     giveBack = () -> core.spareQueues.give(own);
     return own;
   }

@@ -100,6 +100,9 @@ record Parts(
             terms.maxMessageBytes() + Hello.HEADROOM_BYTES,
             own.budgetBytes());
     var reassembler = new Reassembler(callbacks, home.rooms(), keeper, bounds);
+    var operations =
+        new Operations(
+            gear, writes, callbacks, commons.settings().maxOperations, terms.readDepth());
     return new Parts(
         terms,
         agenda,
@@ -127,9 +130,8 @@ record Parts(
         keeper,
         speaker,
         pools != null ? pools : windows,
-        new Operations(
-            gear, writes, callbacks, commons.settings().maxOperations, terms.readDepth()),
-        new Grants(gear.device(), gear.domain(), gear.control(), callbacks));
+        operations,
+        new Grants(gear.device(), gear.domain(), gear.control(), operations.binds(), callbacks));
   }
 
   @Override

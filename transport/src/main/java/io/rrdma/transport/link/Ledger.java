@@ -30,4 +30,11 @@ public final class Ledger {
     registrations.incrementAndGet();
     return domain.register(memory, rights);
   }
+
+  /** Likewise for memory that a peer is to reach until it is closed, and never after. */
+  public MemoryRegion expose(
+      ProtectionDomain domain, MemorySegment memory, Set<MemoryAccess> rights) {
+    registrations.incrementAndGet();
+    return domain.expose(memory, rights);
+  }
 }

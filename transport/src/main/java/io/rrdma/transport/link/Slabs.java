@@ -38,7 +38,7 @@ public final class Slabs {
     if (locks()) {
       return ofPages(bytes, true);
     }
-    MemorySegment memory = spares.take(bytes, Pages.alignmentFor(device));
+    MemorySegment memory = spares.take(bytes);
     return new Slab(memory, ledger, sign -> count(sign, bytes, false), () -> spares.give(memory));
   }
 

@@ -1,6 +1,7 @@
 package io.rrdma.transport.memory;
 
 import static io.rrdma.verbs.MemoryAccess.LOCAL_WRITE;
+import static io.rrdma.verbs.MemoryAccess.RELAXED_ORDERING;
 
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Slab;
@@ -72,8 +73,13 @@ public final class LocalMemory {
     if (known == null) {
       known = new Registration(control, region, registrations::remove);
       registrations.put(region, known);
+      // Its bytes are the application's only after a completion, which no device lets pass them.
       known.start(
-          domain(), region.memory(), region.memory().isReadOnly() ? Set.of() : Set.of(LOCAL_WRITE));
+          domain(),
+          region.memory(),
+          region.memory().isReadOnly()
+              ? Set.of(RELAXED_ORDERING)
+              : Set.of(LOCAL_WRITE, RELAXED_ORDERING));
     }
     return known;
   }

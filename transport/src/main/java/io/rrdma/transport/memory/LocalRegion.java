@@ -4,12 +4,19 @@ import io.rrdma.transport.Access;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.Region;
+import io.rrdma.transport.link.Ledger;
+import io.rrdma.verbs.MemoryAccess;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Relocation;
 import java.lang.foreign.MemorySegment;
+import java.util.Collections;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 
 /** A region, shared by a transport's loops. Its memory outlives every registration of it. */
 public final class LocalRegion implements Region {
@@ -19,12 +26,17 @@ public final class LocalRegion implements Region {
   }
 
   private static final int CLOSED = -1;
+  private static final Set<MemoryAccess> REMOTE_RIGHTS =
+      Set.of(MemoryAccess.REMOTE_READ, MemoryAccess.REMOTE_WRITE, MemoryAccess.REMOTE_ATOMIC);
 
   /** Its transport's open regions. */
   final Set<LocalRegion> siblings;
 
   private final MemorySegment memory;
   private final Runnable free;
+
+  /** Null if the memory is the application's or a file's, whose place is not ours to choose. */
+  private final @Nullable Relocation relocation;
 
   /** Its operations and grants, or {@link #CLOSED}. */
   private final AtomicInteger uses = new AtomicInteger();
@@ -34,7 +46,12 @@ public final class LocalRegion implements Region {
 
   private final Set<Registration> registrations = ConcurrentHashMap.newKeySet();
 
-  LocalRegion(Set<LocalRegion> siblings, MemorySegment memory, Runnable free) {
+  LocalRegion(
+      Set<LocalRegion> siblings,
+      MemorySegment memory,
+      @Nullable Relocation relocation,
+      Runnable free) {
+    this.relocation = relocation;
     this.siblings = siblings;
     this.memory = memory;
     this.free = free;
@@ -66,6 +83,17 @@ public final class LocalRegion implements Region {
       registrations.forEach(Registration::releaseOnLoop);
       dropHolder();
     }
+  }
+
+  /** Registers a slice, which may block. With remote rights it gets a name of its own. */
+  MemoryRegion register(
+      Ledger ledger, ProtectionDomain domain, MemorySegment slice, Set<MemoryAccess> rights) {
+    if (relocation != null) {
+      relocation.toward(domain.device(), slice);
+    }
+    return Collections.disjoint(rights, REMOTE_RIGHTS)
+        ? ledger.register(domain, slice, rights)
+        : ledger.expose(domain, slice, rights);
   }
 
   void requireOpen() {

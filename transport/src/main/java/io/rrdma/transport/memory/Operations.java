@@ -15,6 +15,7 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.UnsupportedCapabilityException;
+import io.rrdma.verbs.engine.Pinning;
 import java.util.Arrays;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +34,7 @@ public final class Operations {
   private static final int MAX_PART_BYTES = 1 << 20;
 
   private static final Set<MemoryAccess> SINK_RIGHTS =
-      Set.of(MemoryAccess.LOCAL_WRITE, MemoryAccess.REMOTE_WRITE);
+      Set.of(MemoryAccess.LOCAL_WRITE, MemoryAccess.REMOTE_WRITE, MemoryAccess.RELAXED_ORDERING);
 
   /**
    * What a connection has for its operations on a device.
@@ -54,6 +55,7 @@ public final class Operations {
   private final Agenda agenda;
   private final WriteOrder writes;
   private final Tokens tokens;
+  private final Binds binds;
   private final boolean exposesSinks;
   private final int maxOperations;
   private final int readDepth;
@@ -74,12 +76,20 @@ public final class Operations {
     this.gear = gear;
     this.writes = writes;
     this.tokens = tokens;
-    this.maxOperations = maxOperations;
+    boolean mayBind =
+        gear.device instanceof Pinning && gear.device.supports(Capability.NESTED_DOMAINS);
+    this.maxOperations = mayBind ? Math.min(maxOperations, Binds.SLOT) : maxOperations;
     this.readDepth = readDepth;
     agenda = gear.agenda;
     inlineBytes = gear.queuePair.config().maxInlineBytes();
+    binds = new Binds(gear.queuePair, agenda);
     exposesSinks = !gear.device.supports(Capability.PRIVATE_READ_SINKS);
     partBytes = (int) Math.min(MAX_PART_BYTES, gear.device.attributes().maxMessageBytes());
+  }
+
+  /** Where grants wait for one of the slots. */
+  public Binds binds() {
+    return binds;
   }
 
   public boolean supportsAtomics() {
@@ -134,6 +144,10 @@ public final class Operations {
 
   /** Posts what can go now, in one chain, and returns whether there was any. */
   public boolean post() {
+    if (binds.isDue() && inFlight < SLOTS) {
+      binds.post();
+      inFlight++;
+    }
     if (posted == accepted) {
       return false;
     }
@@ -162,6 +176,11 @@ public final class Operations {
   }
 
   public void onCompleted(int slot) {
+    if (binds.owns(slot)) {
+      inFlight--;
+      binds.onCompleted();
+      return;
+    }
     Operation operation = onReturned(slot);
     if (operation.inFlight != 0 || operation.postedBytes != operation.length || operation.broken) {
       return;
@@ -176,7 +195,11 @@ public final class Operations {
   }
 
   public void onError(int slot) {
-    onReturned(slot).broken = true;
+    if (binds.owns(slot)) {
+      inFlight--;
+    } else {
+      onReturned(slot).broken = true;
+    }
   }
 
   /** Takes the sinks from the peer, ahead of the control call that ends the connection. */
@@ -205,7 +228,7 @@ public final class Operations {
   }
 
   public boolean isEmpty() {
-    return ended == accepted;
+    return ended == accepted && binds.isEmpty();
   }
 
   public boolean wasUsed() {

@@ -12,6 +12,7 @@ import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
 import io.rrdma.verbs.engine.RegionMemory;
+import io.rrdma.verbs.engine.Relocation;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -20,6 +21,7 @@ import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Makes a transport's regions, and frees those that are left when it closes. Any thread may call.
@@ -39,12 +41,11 @@ public final class Regions {
     for (Engine engine : Engine.all()) {
       Allocation shared = engine.allocate(bytes, options);
       if (shared != null) {
-        return add(shared.memory().asSlice(0, bytes), shared);
+        return addAllocated(shared, bytes);
       }
     }
     try {
-      Allocation own = RegionMemory.allocate(bytes);
-      return add(own.memory(), own);
+      return addAllocated(RegionMemory.allocate(bytes), bytes);
     } catch (IOException | OutOfMemoryError e) {
       throw new RdmaException(
           Reason.LIMIT_REACHED, "There is no memory for a region of " + bytes + " bytes", e);
@@ -57,7 +58,7 @@ public final class Regions {
     try {
       Allocation mapped =
           RegionMemory.adopt(Uninterrupted.call(() -> mapWhole(file, arena)), arena);
-      return add(mapped.memory(), mapped);
+      return add(mapped.memory(), null, mapped);
     } catch (IOException e) {
       arena.close();
       throw new RdmaException(
@@ -75,7 +76,7 @@ public final class Regions {
           "A region needs live native memory that any thread may use, as from Arena.ofShared(), not "
               + memory);
     }
-    return add(memory, () -> {});
+    return add(memory, null, () -> {});
   }
 
   /** Checks that a region is this transport's, and open. */
@@ -102,8 +103,13 @@ public final class Regions {
     }
   }
 
-  private Region add(MemorySegment memory, AutoCloseable source) {
-    LocalRegion region = new LocalRegion(open, memory, () -> Teardown.close(source));
+  private Region addAllocated(Allocation allocation, long bytes) {
+    MemorySegment memory = allocation.memory().asSlice(0, bytes);
+    return add(memory, new Relocation(memory), allocation);
+  }
+
+  private Region add(MemorySegment memory, @Nullable Relocation relocation, AutoCloseable source) {
+    LocalRegion region = new LocalRegion(open, memory, relocation, () -> Teardown.close(source));
     open.add(region);
     return region;
   }

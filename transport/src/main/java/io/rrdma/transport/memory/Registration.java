@@ -35,7 +35,7 @@ final class Registration {
   void start(ProtectionDomain domain, MemorySegment range, Set<MemoryAccess> rights) {
     local.onRegistered(this);
     control.submit(
-        () -> region = control.ledger().register(domain, range, rights),
+        () -> region = local.register(control.ledger(), domain, range, rights),
         error -> {
           failure = error;
           ready = error == null;
