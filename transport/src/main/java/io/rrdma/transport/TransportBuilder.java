@@ -148,6 +148,40 @@ public final class TransportBuilder {
   }
 
   /**
+   * The IP traffic class of what this end sends, from 0 to 255: four times the DSCP, plus the ECN
+   * bits. On InfiniBand it is the QoS class, for which the subnet manager gives a service level.
+   * The default, 0, leaves it to the host, and for an accepted RoCE connection to the client.
+   */
+  public TransportBuilder trafficClass(int trafficClass) {
+    return set(TransportSettings.TRAFFIC_CLASS, trafficClass);
+  }
+
+  /**
+   * The IP address of this host that connections are made from, and that a listener binds in place
+   * of a wildcard. It has no effect on shm. By default the host's routes choose.
+   */
+  public TransportBuilder sourceAddress(String address) {
+    return set(TransportSettings.SOURCE_ADDRESS, address);
+  }
+
+  /**
+   * The RDMA device, such as {@code mlx5_0}, of every {@code rdma://} connection that is made or
+   * accepted. Its IP addresses are read by {@link #build}. By default any device will do.
+   */
+  public TransportBuilder device(String name) {
+    return set(TransportSettings.DEVICE, name);
+  }
+
+  /**
+   * How long a RoCE or InfiniBand adapter waits for an acknowledgement before it sends again,
+   * rounded up to 4.096 microseconds times a power of two. The default, 0, leaves it to the host,
+   * and for an accepted connection to the client.
+   */
+  public TransportBuilder ackTimeout(Duration timeout) {
+    return set(TransportSettings.ACK_TIMEOUT, timeout);
+  }
+
+  /**
    * Where {@code shm://} peers meet. The default is the user's own, under {@code /dev/shm}. It is
    * made if it is missing, and refused if another user can write or enter it, except as {@link
    * #shmGroup} allows.
@@ -193,6 +227,8 @@ public final class TransportBuilder {
    *
    * @throws RdmaException if the JVM lacks the flag that Agrona needs, or the thread factory
    *     refuses
+   * @throws IllegalArgumentException if settings contradict each other, or this host lacks the
+   *     source address or the device
    */
   public Transport build() {
     return TransportWiring.start(settings, settings.get(THREADING), threadFactory, engines);

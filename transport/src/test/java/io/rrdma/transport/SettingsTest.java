@@ -67,6 +67,8 @@ class SettingsTest {
     "connectTimeout, PT-9999999999.000000001S, with its unit",
     "threading, both, SHARED",
     "spin, maybe, true or false",
+    "trafficClass, 256, from 0 to 255",
+    "ackTimeout, 14, with its unit",
     "windows, 16, no setting"
   })
   void aBadValueIsRefusedByName(String name, String value, String words) {

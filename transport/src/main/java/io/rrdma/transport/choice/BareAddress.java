@@ -36,7 +36,11 @@ public final class BareAddress {
 
   /** The same host with another scheme, which may be empty, and another port. */
   public static Address on(String scheme, Address address, int port) {
-    String host = address.host().contains(":") ? "[" + address.host() + "]" : address.host();
+    return of(scheme, address.host(), port);
+  }
+
+  public static Address of(String scheme, String name, int port) {
+    String host = name.contains(":") ? "[" + name + "]" : name;
     return Address.parse((scheme.isEmpty() ? "" : scheme + "://") + host + ":" + port);
   }
 

@@ -47,8 +47,7 @@ public final class EngineChoice {
     this.bare = bare;
     requireRdma = settings.requireRdma;
     deadlineNs = System.nanoTime() + settings.connectTimeout.toNanos();
-    inquiry =
-        new Inquiry(manager, settings.connectTimeout, bare, this::onDirections, seeker::onNoEngine);
+    inquiry = new Inquiry(manager, settings, bare, this::onDirections, seeker::onNoEngine);
   }
 
   public void cancel() {

@@ -6,13 +6,13 @@ import io.rrdma.cm.CmId;
 import io.rrdma.cm.ConnectOptions;
 import io.rrdma.cm.ConnectParameters;
 import io.rrdma.cm.ConnectionManager;
+import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.frame.Directions;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
-import java.time.Duration;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
@@ -28,14 +28,15 @@ final class Inquiry {
   /** {@code answered} is also given the IP address at which the server was found. */
   Inquiry(
       ConnectionManager manager,
-      Duration timeout,
+      TransportSettings settings,
       Address bare,
       BiConsumer<Address, Directions> answered,
       Consumer<RdmaException> failed) {
     this.answered = answered;
-    this.failed = failed;
-    ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout);
-    id = manager.resolve(BareAddress.on(BareAddress.IWARP, bare), options, this::onEvent);
+    Address iwarp = BareAddress.on(BareAddress.IWARP, bare);
+    this.failed = cause -> failed.accept(settings.source.explain(iwarp, cause));
+    ConnectOptions options = settings.connectOptions(iwarp, settings.connectTimeout);
+    id = manager.resolve(iwarp, options, this::onEvent);
   }
 
   void close() {

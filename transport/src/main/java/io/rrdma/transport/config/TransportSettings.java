@@ -5,12 +5,17 @@ import static java.time.Duration.ofMillis;
 import static java.time.Duration.ofNanos;
 import static java.time.Duration.ofSeconds;
 
+import io.rrdma.cm.Address;
+import io.rrdma.cm.ConnectOptions;
+import io.rrdma.cm.ListenOptions;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.poll.WorkId;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.settings.SourceChoice;
 import io.rrdma.verbs.engine.EngineOptions;
+import java.net.InetAddress;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -62,6 +67,12 @@ public final class TransportSettings {
   public static final Setting<Duration> BLOCKED_LOOP_WARNING =
       add(Setting.duration("blockedLoopWarning", ofSeconds(2), ofMillis(10), ofHours(24)));
   public static final Setting<Boolean> REQUIRE_RDMA = add(Setting.flag("requireRdma", false));
+  public static final Setting<Integer> TRAFFIC_CLASS =
+      add(Setting.count("trafficClass", 0, 0, 255));
+  public static final Setting<String> SOURCE_ADDRESS = add(SourceChoice.ADDRESS);
+  public static final Setting<String> DEVICE = add(SourceChoice.DEVICE);
+  public static final Setting<Duration> ACK_TIMEOUT =
+      add(Setting.duration("ackTimeout", Duration.ZERO, Duration.ZERO, ofHours(1)));
   public static final Setting<String> SHM_DIRECTORY = add(Setting.text("shmDirectory", ""));
   public static final Setting<String> SHM_GROUP = add(Setting.text("shmGroup", ""));
   public static final Setting<Boolean> ADAPTER_TEST_MODE =
@@ -89,6 +100,9 @@ public final class TransportSettings {
   public final Duration blockedLoopWarning;
   public final boolean requireRdma;
   public final EngineOptions engineOptions;
+  public final SourceChoice source;
+  private final int trafficClass;
+  private final Duration ackTimeout;
 
   public TransportSettings(Settings values, boolean dedicated, boolean polledByCaller) {
     this.dedicated = dedicated;
@@ -110,6 +124,9 @@ public final class TransportSettings {
     sleepAfterNs = values.get(SPIN) ? Long.MAX_VALUE : values.get(SLEEP_AFTER).toNanos();
     blockedLoopWarning = values.get(BLOCKED_LOOP_WARNING);
     requireRdma = values.get(REQUIRE_RDMA);
+    source = new SourceChoice(values);
+    trafficClass = values.get(TRAFFIC_CLASS);
+    ackTimeout = values.get(ACK_TIMEOUT);
     String directory = values.get(SHM_DIRECTORY);
     String group = values.get(SHM_GROUP);
     if (directory.isEmpty() && !group.isEmpty()) {
@@ -139,6 +156,21 @@ public final class TransportSettings {
   /** The places beyond {@link #maxConnections} for hosts that have few connections. */
   public int reservedConnections() {
     return Math.min(maxConnections / 8, WorkId.MAX_CONNECTIONS - maxConnections);
+  }
+
+  /** How to reach an address that has a scheme. Throws if no source can. */
+  public ConnectOptions connectOptions(Address peer, Duration timeout) {
+    ConnectOptions options =
+        ConnectOptions.defaults().withTimeout(timeout).withTypeOfService(trafficClass);
+    InetAddress from = source.toward(peer);
+    options = from == null ? options : options.withSource(from);
+    return ackTimeout.isZero() ? options : options.withAckTimeout(ackTimeout);
+  }
+
+  public ListenOptions listenOptions() {
+    ListenOptions options =
+        ListenOptions.defaults().withTimeout(connectTimeout).withTypeOfService(trafficClass);
+    return ackTimeout.isZero() ? options : options.withAckTimeout(ackTimeout);
   }
 
   private static <T> Setting<T> add(Setting<T> setting) {

@@ -70,8 +70,11 @@ final class Opening implements EngineChoice.Seeker {
     life.choose(address, reason);
     serverId = wanted;
     dialTimeout = timeout;
-    ConnectOptions options = ConnectOptions.defaults().withTimeout(timeout);
-    attempt(() -> id = home.manager().resolve(address, options, this::onEvent));
+    attempt(
+        () -> {
+          ConnectOptions options = settings.connectOptions(address, timeout);
+          id = home.manager().resolve(address, options, this::onEvent);
+        });
   }
 
   @Override
@@ -194,7 +197,8 @@ final class Opening implements EngineChoice.Seeker {
         }
       }
       case CmEvent.Rejected(CmId _, byte[] fault) -> fail(Causes.rejected(life.remote(), fault));
-      case CmEvent.Failed(CmId _, RdmaException cause) -> fail(cause);
+      case CmEvent.Failed(CmId _, RdmaException cause) ->
+          fail(settings.source.explain(life.remote(), cause));
       case CmEvent.Disconnected lost -> onDisconnected(lost.cause());
       case CmEvent.ConnectRequest _ -> {}
     }

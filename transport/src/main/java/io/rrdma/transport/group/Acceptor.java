@@ -4,7 +4,6 @@ import io.rrdma.cm.Address;
 import io.rrdma.cm.CmEvent;
 import io.rrdma.cm.CmId;
 import io.rrdma.cm.CmListener;
-import io.rrdma.cm.ListenOptions;
 import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.choice.BareAddress;
@@ -16,6 +15,7 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.report.ErrorLog;
+import java.net.InetAddress;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -81,13 +81,13 @@ final class Acceptor implements Listener {
   }
 
   /** Binds an address on one loop, and has the others join it. */
-  private Address bind(Address address) {
+  private Address bind(Address asked) {
+    InetAddress only = settings.source.narrow(asked);
+    Address address =
+        only == null ? asked : BareAddress.of(asked.scheme(), only.getHostAddress(), asked.port());
     CmListener bound =
         first.threads.call(
-            first.manager.prepareToListen(
-                address,
-                ListenOptions.defaults().withTimeout(settings.connectTimeout),
-                requests(first)));
+            first.manager.prepareToListen(address, settings.listenOptions(), requests(first)));
     Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>();
     add(first, bound, byLoop);
     on(first, () -> bound.dealBy(() -> choose(byLoop)));
@@ -183,21 +183,29 @@ final class Acceptor implements Listener {
 
   private void onRequest(Worker worker, CmEvent.ConnectRequest request) {
     CmId asking = request.id();
-    Address peer = asking.remoteAddress();
     if (Directions.isQuestion(request.parameters().privateData())) {
       var _ =
           directions.whenCompleteAsync(
               (known, _) -> asking.reject(known == null ? new byte[0] : known.encode()),
               worker.loop.driver());
-    } else if (bare && settings.requireRdma && !peer.scheme().equals(BareAddress.RDMA)) {
-      worker.onRejected();
-      RdmaException why =
-          new RdmaException(
-              RdmaException.Reason.REJECTED,
-              "The server has requireRdma set: connect from a host whose RDMA device reaches it");
-      asking.reject(Fault.encode(why, Handshake.MAX_REJECT_BYTES));
-    } else {
-      LoopConnection.accept(worker.home, handler, request, id, bare);
+      return;
     }
+    RdmaException refusal = refusal(asking);
+    if (refusal == null) {
+      LoopConnection.accept(worker.home, handler, request, id, bare);
+    } else {
+      worker.onRejected();
+      asking.reject(Fault.encode(refusal, Handshake.MAX_REJECT_BYTES));
+    }
+  }
+
+  private @Nullable RdmaException refusal(CmId asking) {
+    Address peer = asking.remoteAddress();
+    if (bare && settings.requireRdma && !peer.scheme().equals(BareAddress.RDMA)) {
+      return new RdmaException(
+          RdmaException.Reason.REJECTED,
+          "The server has requireRdma set: connect from a host whose RDMA device reaches it");
+    }
+    return settings.source.refusal(peer, asking.device().name());
   }
 }
