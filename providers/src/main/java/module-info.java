@@ -7,6 +7,7 @@ import org.jspecify.annotations.NullMarked;
 module io.rrdma.verbs {
   requires static transitive org.jspecify;
   requires jdk.management;
+  requires jdk.net;
   requires org.agrona;
 
   exports io.rrdma.verbs;

@@ -134,10 +134,15 @@ public final class CmId implements AutoCloseable {
 
   /**
    * Ends an accepted or established connection, and otherwise does nothing. The queue pair is
-   * flushed, so unsent requests are lost. Both ends get {@link CmEvent.Disconnected}.
+   * flushed, so unsent requests are lost. Both ends get {@link CmEvent.Disconnected}, by when it is
+   * flushed. On the thread of the events this does not wait for an adapter.
    */
   public void disconnect() {
     engines.runUnlessClosed(negotiation::disconnect);
+    Resolution known = resolution;
+    if (known != null && !engines.driver.inThread()) {
+      known.endpoint.awaitDisconnect();
+    }
   }
 
   /** Frees the id in any state, with its queue pair if that is still open. No event follows. */

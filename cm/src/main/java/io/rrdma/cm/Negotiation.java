@@ -92,7 +92,9 @@ final class Negotiation implements Endpoint.Events {
       end(State.DISCONNECTED);
       disconnectOnce();
       // An adapter's own event can take as long as a dead peer's retries.
-      engines.driver.execute(() -> deliver(new CmEvent.Disconnected(id, null)));
+      endpoint()
+          .afterDisconnect(
+              () -> engines.driver.execute(() -> deliver(new CmEvent.Disconnected(id, null))));
     }
   }
 
@@ -159,7 +161,7 @@ final class Negotiation implements Endpoint.Events {
     if (id.state == State.ESTABLISHED || id.state == State.ACCEPTING) {
       end(State.DISCONNECTED);
       disconnectOnce(); // InfiniBand flushes a queue pair only when its own side disconnects.
-      deliver(new CmEvent.Disconnected(id, cause));
+      endpoint().afterDisconnect(() -> deliver(new CmEvent.Disconnected(id, cause)));
     } else {
       onFailed(
           cause != null

@@ -52,7 +52,9 @@ abstract class Conformance {
 
   AddressVector way(Side from, Side to) {
     InetAddress address = isSoftware() ? null : InetAddress.ofLiteral(engine.host());
-    return AddressVector.to(to.gid(address).gid(), from.gid(address).index());
+    return AddressVector.to(to.gid(address).gid(), from.gid(address).index())
+        .withPort(from.port)
+        .withLid(to.device.port(to.port).lid());
   }
 
   /** Gives both sides new queue pairs, connected by hand. */

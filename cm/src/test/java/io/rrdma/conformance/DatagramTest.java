@@ -32,13 +32,13 @@ class DatagramTest extends Conformance {
     toServer = client.own(client.domain.createAddressHandle(way(client, server)));
     for (Side side : List.of(client, server)) {
       side.create(side.config().withType(QueuePair.Type.UD))
-          .modify(new Transition.ToDatagrams(1, KEY, 0));
+          .modify(new Transition.ToDatagrams(side.port, KEY, 0));
     }
   }
 
   @Test
   void aDatagramOfOneMtuArrivesBehindAHeaderThatSaysWhomToAnswer() {
-    int mtu = client.device.port(1).mtu();
+    int mtu = client.device.port(client.port).mtu();
     byte[] sent = client.fill(0, mtu, 1);
     server.receive(1, 0, HEADER + mtu);
     send(1, mtu, KEY);
@@ -51,7 +51,10 @@ class DatagramTest extends Conformance {
     RoutingHeader header = RoutingHeader.read(server.memory, 0);
     assertEquals(toServer.destination().gid(), header.destination());
 
-    AddressVector back = AddressVector.to(header.source(), way(server, client).sourceGidIndex());
+    AddressVector back =
+        AddressVector.to(header.source(), way(server, client).sourceGidIndex())
+            .withPort(server.port)
+            .withLid(received.sourceLid());
     client.receive(2, 0, HEADER + 3);
     server.queuePair.post(
         server
@@ -80,7 +83,7 @@ class DatagramTest extends Conformance {
     send(1, 5, KEY);
     server
         .create(server.config().withType(QueuePair.Type.UD))
-        .modify(new Transition.ToDatagrams(1, KEY, 0));
+        .modify(new Transition.ToDatagrams(server.port, KEY, 0));
     server.receive(2, 0, 100);
     send(2, 6, KEY);
     server.expect(2, RECEIVE);
@@ -107,7 +110,8 @@ class DatagramTest extends Conformance {
   @Test
   void softwareRefusesWhatADatagramCannotBe() {
     assumeTrue(isSoftware(), "adapters fail these later, or drop them");
-    assertRefused(Reason.INVALID_ARGUMENT, () -> send(1, client.device.port(1).mtu() + 1, KEY));
+    assertRefused(
+        Reason.INVALID_ARGUMENT, () -> send(1, client.device.port(client.port).mtu() + 1, KEY));
     assertRefused(Reason.INVALID_ARGUMENT, () -> client.send(1, 0, 8));
     assertRefused(
         Reason.INVALID_ARGUMENT,

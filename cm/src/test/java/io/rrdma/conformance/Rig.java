@@ -73,13 +73,13 @@ final class Rig implements AutoCloseable {
             clientEvents::add);
     ids.add(clientId);
     await(clientEvents, CmEvent.Resolved.class);
-    client = client != null ? client : new Side(clientId.device());
+    client = client != null ? client : new Side(clientId.device(), clientId.port(), false);
     client.queuePair = client.own(clientId.createQueuePair(client.domain, config.apply(client)));
     prepare.accept(client.queuePair);
     clientId.connect(parameters);
     serverId = await(serverEvents, CmEvent.ConnectRequest.class).id();
     ids.add(serverId);
-    server = server != null ? server : new Side(serverId.device(), true);
+    server = server != null ? server : new Side(serverId.device(), serverId.port(), true);
     server.queuePair = server.own(serverId.createQueuePair(server.domain, config.apply(server)));
     prepare.accept(server.queuePair);
     serverId.accept(parameters);

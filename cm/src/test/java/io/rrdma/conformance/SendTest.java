@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rrdma.cm.CmEvent;
 import io.rrdma.verbs.Capability;
@@ -99,6 +100,7 @@ class SendTest extends Conformance {
 
   @Test
   void anInlineBufferIsFreeWhenThePostReturns() {
+    assumeTrue(client.queuePair.config().maxInlineBytes() > 0, "the device sends nothing inline");
     server.receive(1, 1000, 900_000);
     server.receive(2, 0, 32);
     client.send(1, 1000, 900_000);

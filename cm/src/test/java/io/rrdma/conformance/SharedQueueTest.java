@@ -5,10 +5,14 @@ import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.MemoryAccess;
+import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
@@ -75,6 +79,35 @@ class SharedQueueTest extends Conformance {
     receivers.getFirst().close();
     deliver(0);
     assertRefused(Reason.IN_USE, shared::close);
+  }
+
+  @Test
+  void aQueueServesAQueuePairOfAnotherDomain() {
+    assumeCapability(Capability.CROSS_DOMAIN_RECEIVES);
+    ProtectionDomain other = server.own(server.device.allocateProtectionDomain());
+    MemoryRegion buffers =
+        server.own(
+            other.register(server.memory.asSlice(0, 4096), Set.of(MemoryAccess.LOCAL_WRITE)));
+    SharedReceiveQueue foreign = server.own(other.createSharedReceiveQueue(4, 1));
+    rig.connect(
+        Rig.STRICT,
+        side -> side.equals(server) ? side.config().withSharedReceives(foreign) : side.config());
+    foreign.post(new ReceiveRequest().receive(7).segment(buffers, 0, 4096));
+    foreign.armLimit(1);
+    byte[] sent = client.fill(0, 100, 1);
+    client.send(1, 0, 100);
+    assertEquals(server.queuePair.number(), server.expect(7, RECEIVE).queuePair());
+    assertArrayEquals(sent, server.bytes(0, 100));
+    server.awaitEvent(DeviceEvent.Type.SRQ_LIMIT_REACHED);
+  }
+
+  @Test
+  void aQueuePairThatFailsSaysWhenItHasTakenItsLastReceive() {
+    assumeTrue(isSoftware() || !server.device.attributes().iwarp(), "siw raises no such event");
+    server.queuePair.modify(new Transition.ToError());
+    DeviceEvent last =
+        new DeviceEvent(DeviceEvent.Type.QP_LAST_WQE_REACHED, 0, server.queuePair.number());
+    Await.until(last + " is raised", () -> server.events.contains(last));
   }
 
   @Test

@@ -16,6 +16,7 @@ import io.rrdma.verbs.GidChoice;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
+import io.rrdma.verbs.PortAttributes.LinkLayer;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
@@ -42,6 +43,7 @@ final class Side implements AutoCloseable {
   static final int BYTES = 1 << 20;
 
   final Device device;
+  final int port;
   final ProtectionDomain domain;
   final CompletionQueue completions;
   final MemorySegment memory;
@@ -56,11 +58,12 @@ final class Side implements AutoCloseable {
   private final ArrayDeque<AutoCloseable> owned = new ArrayDeque<>();
 
   Side(Device device) {
-    this(device, false);
+    this(device, 1, false);
   }
 
   /** The software core reaches lasting memory by a path of its own, so a pair has one of each. */
-  Side(Device device, boolean lasting) {
+  Side(Device device, int port, boolean lasting) {
+    this.port = port;
     this.device = device;
     own(device.onEvent(events::add));
     domain = own(device.allocateProtectionDomain());
@@ -90,9 +93,12 @@ final class Side implements AutoCloseable {
     return own(domain.register(memory.asSlice(0, 4096), Set.of(access)));
   }
 
-  /** The entry of port 1 that has this address, or for a software device its only one. */
+  /** The entry that has this address. Only an Ethernet port's are IP addresses. */
   GidEntry gid(InetAddress address) {
-    return new GidChoice(address, null, null).among(device.gids(1)).orElseThrow();
+    boolean byAddress = device.port(port).linkLayer() == LinkLayer.ETHERNET;
+    return new GidChoice(byAddress ? address : null, null, null)
+        .among(device.gids(port))
+        .orElseThrow();
   }
 
   /** Makes a queue pair without a connection manager, which becomes this side's own. */
@@ -103,7 +109,7 @@ final class Side implements AutoCloseable {
 
   /** Takes a queue pair or an XRC receiver from {@code RESET} to {@code READY_TO_SEND}. */
   static void connect(Consumer<Transition> modify, AddressVector way, int peer) {
-    modify.accept(new Transition.ToInit(1, EnumSet.allOf(MemoryAccess.class)));
+    modify.accept(new Transition.ToInit(way.port(), EnumSet.allOf(MemoryAccess.class)));
     modify.accept(new Transition.ToReadyToReceive(way, peer, 1024, 0, 4, 12));
     // Six retries, since Soft-RoCE takes seven to mean for ever.
     modify.accept(new Transition.ToReadyToSend(0, 14, 6, 0, 4));

@@ -3,14 +3,17 @@ package io.rrdma.lab;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import com.sun.management.ThreadMXBean;
 import io.rrdma.testing.Await;
+import io.rrdma.verbs.Capability;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.SharedReceiveQueue;
 import java.lang.management.ManagementFactory;
 import java.util.List;
 import java.util.Set;
@@ -29,7 +32,11 @@ class MessagePathTest {
 
   @SuppressWarnings("UnnecessaryLambda") // A method reference would be allocated at each poll.
   private final Consumer<Completion> count =
-      completion -> succeeded += completion.status() == Completion.Status.SUCCESS ? 1 : 0;
+      completion ->
+          succeeded +=
+              completion.status() == Completion.Status.SUCCESS && completion.queuePair() != 0
+                  ? 1
+                  : 0;
 
   @Test
   void postingAndPollingAllocateNothing() {
@@ -39,6 +46,24 @@ class MessagePathTest {
     exchange(500);
     long allocated = threads.getCurrentThreadAllocatedBytes() - before;
     assertEquals(2000, succeeded);
+    assertEquals(0, allocated);
+  }
+
+  @Test
+  void postingToASharedQueueAllocatesNothing() {
+    assumeTrue(
+        pair.server.id.device().supports(Capability.SHARED_RECEIVE_QUEUES),
+        "the device has no shared queues");
+    ThreadMXBean threads = (ThreadMXBean) ManagementFactory.getThreadMXBean();
+    SharedReceiveQueue shared = pair.server.domain.createSharedReceiveQueue(1000, 1);
+    long allocated = -1;
+    for (int round = 0; round < 2; round++) {
+      long before = threads.getCurrentThreadAllocatedBytes();
+      for (int i = 0; i < 500; i++) {
+        shared.post(receive.receive(i).segment(pair.server.region, 0, 64));
+      }
+      allocated = threads.getCurrentThreadAllocatedBytes() - before;
+    }
     assertEquals(0, allocated);
   }
 

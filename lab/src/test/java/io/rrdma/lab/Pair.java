@@ -17,6 +17,8 @@ import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
+import io.rrdma.verbs.driver.DriverThread;
+import io.rrdma.verbs.engine.EngineOptions;
 import java.lang.foreign.Arena;
 import java.util.Queue;
 import java.util.Set;
@@ -58,7 +60,8 @@ final class Pair implements AutoCloseable {
     }
   }
 
-  final ConnectionManager manager = ConnectionManager.open();
+  final DriverThread thread = new DriverThread("rrdma-cm");
+  final ConnectionManager manager = ConnectionManager.open(thread.driver(), EngineOptions.DEFAULTS);
   final End client = new End();
   final End server = new End();
 
@@ -87,7 +90,7 @@ final class Pair implements AutoCloseable {
       client.await(CmEvent.Established.class);
       server.await(CmEvent.Established.class);
     } catch (RuntimeException | Error e) {
-      manager.close();
+      close();
       throw e;
     }
   }
@@ -95,5 +98,6 @@ final class Pair implements AutoCloseable {
   @Override
   public void close() {
     manager.close();
+    thread.close();
   }
 }

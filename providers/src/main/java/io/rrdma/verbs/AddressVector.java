@@ -28,8 +28,20 @@ public record AddressVector(
     this(port, lid, serviceLevel, gid, sourceGidIndex, hopLimit, 0, 0);
   }
 
-  /** The way to {@code gid} from port 1. */
+  /** The way to {@code gid} from port 1. InfiniBand also needs {@link #withLid}. */
   public static AddressVector to(Gid gid, int sourceGidIndex) {
     return new AddressVector(1, 0, 0, gid, sourceGidIndex, 64);
+  }
+
+  /** The same way, to the port whose {@link PortAttributes#lid} this is. */
+  public AddressVector withLid(int lid) {
+    return new AddressVector(
+        port, lid, serviceLevel, gid, sourceGidIndex, hopLimit, trafficClass, flowLabel);
+  }
+
+  /** The same way, from another local port. */
+  public AddressVector withPort(int port) {
+    return new AddressVector(
+        port, lid, serviceLevel, gid, sourceGidIndex, hopLimit, trafficClass, flowLabel);
   }
 }

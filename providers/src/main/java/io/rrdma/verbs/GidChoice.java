@@ -10,7 +10,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Picks an entry of a port's GID table by what it is, since indices have holes and change. A null
- * criterion matches any entry. Among several, RoCE v2 and then a routable address come first.
+ * criterion matches any entry. Among several, RoCE v2 and then a routable address come first. No
+ * InfiniBand GID is an IP address, so leave the address out there.
  */
 public record GidChoice(
     @Nullable InetAddress address,

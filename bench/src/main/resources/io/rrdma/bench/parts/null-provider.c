@@ -82,6 +82,8 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *opened) {
 }
 
 int ibv_destroy_comp_channel(struct ibv_comp_channel *made) { return close(made->fd); }
+int ibv_get_cq_event(struct ibv_comp_channel *from, struct ibv_cq **cq, void **own) { return -1; }
+void ibv_ack_cq_events(struct ibv_cq *cq, unsigned count) {}
 struct ibv_pd *ibv_alloc_pd(struct ibv_context *opened) { return &domain; }
 int ibv_dealloc_pd(struct ibv_pd *pd) { return 0; }
 struct ibv_mr *ibv_reg_mr(struct ibv_pd *pd, void *address, size_t length, int access) { return &region; }

@@ -2,6 +2,7 @@ package io.rrdma.cm.rdmacm;
 
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
+import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
@@ -52,6 +53,7 @@ record ChannelEvent(Type type, int status, Handshake handshake) {
   private static final Field INITIATOR_DEPTH = PARAMETERS.field("initiator_depth", 10, 1);
   private static final Field RETRIES = PARAMETERS.field("retry_count", 12, 1);
   private static final Field RNR_RETRIES = PARAMETERS.field("rnr_retry_count", 13, 1);
+  private static final Field SHARED_RECEIVES = PARAMETERS.field("srq", 14, 1);
   private static final Field QUEUE_PAIR = PARAMETERS.field("qp_num", 16, 4);
 
   static ChannelEvent copyOf(long raw) {
@@ -72,7 +74,7 @@ record ChannelEvent(Type type, int status, Handshake handshake) {
   }
 
   /** Writes the {@code rdma_conn_param} that the peer's event will hold. */
-  static long write(Handshake handshake, int queuePair, Arena arena) {
+  static long write(Handshake handshake, QueuePair queuePair, Arena arena) {
     long raw = PARAMETERS.allocate(arena);
     DATA.set(raw, arena.allocateFrom(JAVA_BYTE, handshake.privateData()).address());
     DATA_LENGTH.set(raw, handshake.privateData().length);
@@ -80,7 +82,8 @@ record ChannelEvent(Type type, int status, Handshake handshake) {
     RESPONDER_RESOURCES.set(raw, handshake.responderResources());
     RETRIES.set(raw, handshake.retries());
     RNR_RETRIES.set(raw, handshake.rnrRetries());
-    QUEUE_PAIR.set(raw, queuePair);
+    SHARED_RECEIVES.set(raw, queuePair.config().sharedReceives() == null ? 0 : 1);
+    QUEUE_PAIR.set(raw, queuePair.number());
     return raw;
   }
 }

@@ -15,10 +15,6 @@ import java.util.List;
 
 /** Says what librdmacm's error numbers and events mean, and what to do about them. */
 final class CmFailures {
-  /** InfiniBand's reasons for a rejection. No installed header names them. */
-  static final int REJECTED_NO_LISTENER = 8;
-
-  static final int REJECTED_BY_CONSUMER = 28;
 
   private static final IbvProvider DEVICES = new IbvProvider();
 
@@ -109,6 +105,10 @@ final class CmFailures {
     return new RdmaException(
         Reason.CONNECTION_LOST,
         "The peer went away during set-up (" + Errno.describe(errno) + "): connect again");
+  }
+
+  static RdmaException closed() {
+    return new RdmaException(Reason.CLOSED, "The connection manager is closed");
   }
 
   static RdmaException removed() {

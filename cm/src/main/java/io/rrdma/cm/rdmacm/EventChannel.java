@@ -126,7 +126,7 @@ final class EventChannel implements AutoCloseable {
     KernelId listener = ids.get(ChannelEvent.LISTENER.get(raw));
     KernelId request = adopt(() -> ChannelEvent.ID.get(raw));
     return listener == null
-        ? request::close
+        ? request::discard
         : () -> driver.execute(() -> listener.owner.onRequest(request, event.handshake()));
   }
 }

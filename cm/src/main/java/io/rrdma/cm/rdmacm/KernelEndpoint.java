@@ -36,9 +36,8 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     ESTABLISHED
   }
 
-  private static final ErrorLog ERRORS = new ErrorLog(KernelEndpoint.class);
+  static final ErrorLog ERRORS = new ErrorLog(KernelEndpoint.class);
 
-  private final KernelId id;
   private final InetSocketAddress remote;
   private final PathFinder paths;
   private final SerialCalls calls;
@@ -49,41 +48,43 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   private boolean closed;
   private @Nullable Events events;
   private Handshake offered = new Handshake(new byte[0], 0, 0, 0, 0);
+  private volatile @Nullable KernelId id;
+  private volatile @Nullable Farewell farewell;
   private volatile PathFinder.@Nullable Path path;
   private volatile @Nullable ManagedQueuePair queuePair;
 
   KernelEndpoint(
-      KernelId id,
       InetSocketAddress remote,
       PathFinder paths,
       Executor driver,
       Consumer<KernelEndpoint> onFreed) {
-    this.id = id;
+
     this.remote = remote;
     this.paths = paths;
     this.onFreed = onFreed;
     calls = new SerialCalls(driver, _ -> {});
-    id.owner = this;
   }
 
   void resolve(@Nullable InetAddress source, Traffic traffic) {
     this.traffic = traffic;
     call(
         () -> {
-          id.setTypeOfService(traffic.typeOfService());
-          paths.resolveAddress(id, source, remote);
+          own(paths.newId());
+          id().setTypeOfService(traffic.typeOfService());
+          paths.resolveAddress(id(), source, remote);
         });
   }
 
   /** Opens a request's device, and then lets the listener hand the endpoint out. */
-  void admit(boolean onlyFromThisHost, Traffic traffic, Runnable handOut) {
+  void admit(KernelId request, boolean onlyFromThisHost, Traffic traffic, Runnable handOut) {
+    own(request);
     this.traffic = traffic;
     call(
         () -> {
-          path = paths.pathOf(id);
-          PathFinder.setAckTimeout(id, traffic);
+          path = paths.pathOf(id());
+          PathFinder.setAckTimeout(id(), traffic);
           if (onlyFromThisHost) {
-            LoopbackRules.requireLocalPeer(id, device());
+            LoopbackRules.requireLocalPeer(id(), device());
           }
         },
         handOut);
@@ -94,6 +95,7 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
    */
   void abandon() {
     ended = true;
+    awaitDisconnect();
     if (closed) {
       calls.await();
     }
@@ -132,9 +134,12 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   @Override
   public QueuePair createQueuePair(ProtectionDomain domain, QueuePairConfig config) {
     ManagedQueuePair created =
-        new ManagedQueuePair(
-            requireNonNull(path).device(), domain, config, id::fillQueuePairAttributes);
-    created.beforeClose(id::interrupt);
+        new ManagedQueuePair(requireNonNull(path).device(), domain, config, id());
+    created.beforeEnd(
+        () -> {
+          id().interrupt();
+          awaitDisconnect();
+        });
     queuePair = created;
     return created.queuePair();
   }
@@ -143,9 +148,9 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   public void connect(Handshake handshake) {
     phase = Phase.CONNECTING;
     offered = handshake;
-    int number = managed().queuePair().number();
+    QueuePair own = managed().queuePair();
     Runnable connect =
-        () -> id.connect(handshake, number).check(errno -> CmFailures.cannotConnect(remote, errno));
+        () -> id().connect(handshake, own).check(errno -> CmFailures.cannotConnect(remote, errno));
     // siw waits in the call for TCP to connect, which would starve the shared pool.
     call(isIwarp() ? BlockingCalls.alone("rrdma-connect") : BlockingCalls.POOL, connect, () -> {});
   }
@@ -157,29 +162,35 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     call(
         () -> {
           managed().activate(handshake, trafficClass());
-          id.accept(handshake, managed().queuePair().number()).check(CmFailures::peerLeft);
+          id().accept(handshake, managed().queuePair()).check(CmFailures::peerLeft);
         });
   }
 
   @Override
   public void reject(byte[] privateData) {
     ended = true;
-    call(() -> id.reject(privateData));
+    call(() -> id().reject(privateData));
   }
 
   @Override
   public void disconnect() {
-
-    Runnable disconnect =
-        () -> {
-          id.disconnect(); // First, so that an iWARP device closes TCP and does not reset it.
-          managed().flush();
-        };
+    Farewell last = new Farewell(id(), managed());
     if (phase == Phase.ESTABLISHED) {
-      // Neither call waits for the peer, and whoever hears of the end must find the queue flushed.
-      disconnect.run();
-    } else {
-      call(disconnect);
+      farewell = last; // Any earlier, it could overtake the accept.
+    }
+    call(last);
+  }
+
+  @Override
+  public void afterDisconnect(Runnable then) {
+    calls.submit(SerialCalls.HERE, () -> {}, _ -> then.run());
+  }
+
+  @Override
+  public void awaitDisconnect() {
+    Farewell pending = farewell;
+    if (pending != null) {
+      pending.run();
     }
   }
 
@@ -188,8 +199,10 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     if (!closed) {
       closed = true;
       ended = true;
-      id.interrupt();
-      calls.submit(BlockingCalls.POOL, id::close, _ -> onFreed.accept(this));
+      calls.submit(BlockingCalls.POOL, this::free, _ -> onFreed.accept(this));
+      if (phase == Phase.CONNECTING) {
+        BlockingCalls.POOL.execute(id()::interrupt); // It waits for the call to end.
+      }
     }
   }
 
@@ -215,6 +228,18 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     }
   }
 
+  private void own(KernelId made) {
+    id = made;
+    made.owner = this;
+  }
+
+  private void free() {
+    KernelId known = id;
+    if (known != null) {
+      known.close();
+    }
+  }
+
   private void call(Runnable call) {
     call(call, () -> {});
   }
@@ -237,14 +262,14 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   }
 
   private void resolveRoute() {
-    PathFinder.Path found = paths.pathOf(id);
+    PathFinder.Path found = paths.pathOf(id());
     path = found;
-    paths.resolveRoute(id, found, remote, traffic);
+    paths.resolveRoute(id(), found, remote, traffic);
   }
 
   private void confirm() {
     managed().activate();
-    id.establish().check(CmFailures::peerLeft);
+    id().establish().check(CmFailures::peerLeft);
   }
 
   private void onEstablished(Handshake reported) {
@@ -263,19 +288,15 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   }
 
   private void onRejected(ChannelEvent event) {
-    byte[] data = event.handshake().privateData();
-    int status = event.status();
-    if (phase != Phase.CONNECTING) {
-      fail(CmFailures.peerLeft(Errno.ECONNRESET));
-    } else if (isIwarp()
-        ? status != -Errno.ECONNREFUSED || data.length > 0
-        : status == CmFailures.REJECTED_BY_CONSUMER) {
-      ended = true;
-      requireNonNull(events).onRejected(data);
-    } else if (isIwarp() || status == CmFailures.REJECTED_NO_LISTENER) {
-      fail(CmFailures.noListener(remote));
+    RdmaException failure =
+        phase == Phase.CONNECTING
+            ? Rejections.failureIn(event, device().attributes(), remote)
+            : CmFailures.peerLeft(Errno.ECONNRESET);
+    if (failure != null) {
+      fail(failure);
     } else {
-      fail(CmFailures.refusedByFabric(remote, status));
+      ended = true;
+      requireNonNull(events).onRejected(event.handshake().privateData());
     }
   }
 
@@ -311,6 +332,10 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
 
   private boolean isIwarp() {
     return device().attributes().iwarp();
+  }
+
+  private KernelId id() {
+    return requireNonNull(id);
   }
 
   private ManagedQueuePair managed() {

@@ -4,6 +4,8 @@ import static io.rrdma.cm.rdmacm.EventChannel.LIBRARY;
 import static java.lang.foreign.ValueLayout.JAVA_BYTE;
 
 import io.rrdma.verbs.Gid;
+import io.rrdma.verbs.QueuePair;
+import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
@@ -11,6 +13,8 @@ import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Interruptible;
 import io.rrdma.verbs.ffi.Result;
 import io.rrdma.verbs.ffi.Struct;
+import io.rrdma.verbs.ibv.Ece;
+import io.rrdma.verbs.ibv.ManagedQueuePair;
 import java.lang.foreign.Arena;
 import java.net.InetSocketAddress;
 import java.time.Duration;
@@ -18,13 +22,13 @@ import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
 /** An {@code rdma_cm_id} and its calls, any of which may block. Any thread may call. */
-final class KernelId implements AutoCloseable {
+final class KernelId implements ManagedQueuePair.Manager, AutoCloseable {
   /** Who is told about an id, on the driver's thread. */
   interface Owner {
     default void onEvent(ChannelEvent event) {}
 
     default void onRequest(KernelId request, Handshake handshake) {
-      request.close();
+      request.discard();
     }
   }
 
@@ -94,11 +98,26 @@ final class KernelId implements AutoCloseable {
     return call("rdma_resolve_route", RESOLVE_TIMEOUT_MS);
   }
 
-  void fillQueuePairAttributes(long attributes, long mask) {
+  @Override
+  public void fill(long attributes, long mask) {
     call("rdma_init_qp_attr", attributes, mask).check(CmFailures::peerLeft);
   }
 
-  Result connect(Handshake handshake, int queuePair) {
+  @Override
+  public Ece peerEce() {
+    return LIBRARY.has("rdma_get_remote_ece")
+        ? Ece.from(raw -> call("rdma_get_remote_ece", raw))
+        : Ece.NONE;
+  }
+
+  @Override
+  public void offer(Ece own) {
+    if (LIBRARY.has("rdma_set_local_ece")) {
+      own.passTo(raw -> call("rdma_set_local_ece", raw)).check("offer connection options (ECE)");
+    }
+  }
+
+  Result connect(Handshake handshake, QueuePair queuePair) {
     try (Arena arena = Arena.ofConfined()) {
       return connecting.call(
           () -> call("rdma_connect", ChannelEvent.write(handshake, queuePair, arena)));
@@ -110,7 +129,7 @@ final class KernelId implements AutoCloseable {
     connecting.interrupt();
   }
 
-  Result accept(Handshake handshake, int queuePair) {
+  Result accept(Handshake handshake, QueuePair queuePair) {
     try (Arena arena = Arena.ofConfined()) {
       return call("rdma_accept", ChannelEvent.write(handshake, queuePair, arena));
     }
@@ -155,6 +174,11 @@ final class KernelId implements AutoCloseable {
 
   int port() {
     return handle.call(PORT::getInt);
+  }
+
+  /** Closes it on another thread, for a caller that must not wait. */
+  void discard() {
+    BlockingCalls.POOL.execute(this::close);
   }
 
   @Override

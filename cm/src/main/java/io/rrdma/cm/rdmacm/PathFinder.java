@@ -1,7 +1,6 @@
 package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.PortAttributes;
-import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.ibv.IbvDevice;
 import java.net.InetAddress;
@@ -9,6 +8,7 @@ import java.net.InetSocketAddress;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,12 +27,16 @@ final class PathFinder implements AutoCloseable {
    */
   private static final Duration ROCE_ACK_TIMEOUT = Duration.ofMillis(500);
 
-  private final EventChannel channel;
+  private final Supplier<EventChannel> channel;
   private final Map<IbvDevice.Identity, IbvDevice> devices = new HashMap<>();
   private boolean closed;
 
-  PathFinder(EventChannel channel) {
+  PathFinder(Supplier<EventChannel> channel) {
     this.channel = channel;
+  }
+
+  KernelId newId() {
+    return channel.get().newId();
   }
 
   /** The first step toward a listener. {@code ADDR_RESOLVED} follows. */
@@ -81,7 +85,7 @@ final class PathFinder implements AutoCloseable {
   }
 
   private boolean isActive(InetAddress address) {
-    try (KernelId probe = channel.newId()) {
+    try (KernelId probe = newId()) {
       return probe.bind(new InetSocketAddress(address, 0)).error() == 0
           && probe.hasDevice()
           && pathOf(probe).device.port(probe.port()).state() == PortAttributes.State.ACTIVE;
@@ -93,7 +97,7 @@ final class PathFinder implements AutoCloseable {
       throw CmFailures.removed();
     }
     if (closed) {
-      throw new RdmaException(RdmaException.Reason.CLOSED, "The connection manager is closed");
+      throw CmFailures.closed();
     }
     return devices.computeIfAbsent(
         IbvDevice.Identity.of(context), _ -> IbvDevice.openBeside(context));

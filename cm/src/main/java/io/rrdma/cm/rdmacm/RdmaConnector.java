@@ -1,6 +1,7 @@
 package io.rrdma.cm.rdmacm;
 
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
@@ -12,29 +13,30 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.Executor;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** One event channel, and the devices that its connections turn out to use. */
 final class RdmaConnector implements Connector, RdmaListener.Taker {
   private final Driver driver;
-  private final EventChannel channel;
+
   private final PathFinder paths;
 
   /** Those whose ids are not yet freed. */
   private final Set<KernelEndpoint> endpoints = new HashSet<>();
 
+  private volatile @Nullable EventChannel channel;
   private volatile boolean closed;
 
   RdmaConnector(Driver driver) {
     this.driver = driver;
-    channel = new EventChannel(driver);
-    paths = new PathFinder(channel);
+    paths = new PathFinder(this::channel);
   }
 
   @Override
   public Binding listen(Location location, Traffic traffic, Consumer<Request> requests) {
-    return new RdmaListener(channel, socket(location), traffic, this, requests).first;
+    return new RdmaListener(channel(), socket(location), traffic, this, requests).first;
   }
 
   @Override
@@ -45,21 +47,31 @@ final class RdmaConnector implements Connector, RdmaListener.Taker {
   @Override
   public Endpoint resolve(
       Location location, @Nullable InetAddress source, Traffic traffic, Endpoint.Events events) {
-    KernelEndpoint endpoint = newEndpoint(channel.newId(), socket(location));
+    KernelEndpoint endpoint = newEndpoint(socket(location));
     endpoint.observe(events);
     endpoint.resolve(source, traffic);
     return endpoint;
   }
 
   @Override
-  public void take(KernelId request, EventChannel from, Consumer<KernelEndpoint> then) {
-    KernelId own = from.equals(channel) ? request : channel.takeOver(request, from);
-    // On this connector's own thread the endpoint must exist before the id's next event comes.
-    Executor thread = driver.inThread() ? Runnable::run : driver;
-    thread.execute(
+  public void take(
+      KernelId request,
+      EventChannel from,
+      BiConsumer<KernelEndpoint, KernelId> then,
+      Runnable orElse) {
+    if (from.equals(channel)) {
+      // On this connector's own thread the endpoint must exist before the id's next event comes.
+      Executor thread = driver.inThread() ? Runnable::run : driver;
+      thread.execute(() -> receive(request, then));
+      return;
+    }
+    BlockingCalls.POOL.execute(
         () -> {
-          if (!closed) {
-            then.accept(newEndpoint(own, own.remote()));
+          try {
+            KernelId own = channel().takeOver(request, from);
+            driver.execute(() -> receive(own, then));
+          } catch (RdmaException _) {
+            orElse.run();
           }
         });
   }
@@ -69,7 +81,13 @@ final class RdmaConnector implements Connector, RdmaListener.Taker {
   public void close() {
     closed = true;
     List.copyOf(endpoints).forEach(KernelEndpoint::abandon);
-    channel.close();
+    EventChannel opened;
+    synchronized (this) {
+      opened = channel;
+    }
+    if (opened != null) {
+      opened.close();
+    }
     paths.close();
   }
 
@@ -78,8 +96,27 @@ final class RdmaConnector implements Connector, RdmaListener.Taker {
     return closed;
   }
 
-  private KernelEndpoint newEndpoint(KernelId id, InetSocketAddress remote) {
-    KernelEndpoint endpoint = new KernelEndpoint(id, remote, paths, driver, endpoints::remove);
+  /** The first call loads the library and looks for devices, so it blocks. Any thread may call. */
+  private synchronized EventChannel channel() {
+    if (closed) {
+      throw CmFailures.closed();
+    }
+    EventChannel opened = channel;
+    if (opened == null) {
+      opened = new EventChannel(driver);
+      channel = opened;
+    }
+    return opened;
+  }
+
+  private void receive(KernelId request, BiConsumer<KernelEndpoint, KernelId> then) {
+    if (!closed) {
+      then.accept(newEndpoint(request.remote()), request);
+    }
+  }
+
+  private KernelEndpoint newEndpoint(InetSocketAddress remote) {
+    KernelEndpoint endpoint = new KernelEndpoint(remote, paths, driver, endpoints::remove);
     endpoints.add(endpoint);
     return endpoint;
   }

@@ -1,5 +1,6 @@
 package io.rrdma.cm.rdmacm;
 
+import io.rrdma.verbs.DeviceAttributes;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
@@ -8,6 +9,7 @@ import io.rrdma.verbs.engine.Shares;
 import io.rrdma.verbs.engine.Traffic;
 import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetSocketAddress;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.IntFunction;
 import java.util.function.Supplier;
@@ -19,8 +21,15 @@ final class RdmaListener implements KernelId.Owner {
   interface Taker {
     boolean isClosed();
 
-    /** Makes a request its own, and on its own thread an endpoint. It throws if it has closed. */
-    void take(KernelId request, EventChannel from, Consumer<KernelEndpoint> then);
+    /**
+     * Makes a request its own, and on its own thread an endpoint. If it cannot, any thread runs
+     * {@code orElse}.
+     */
+    void take(
+        KernelId request,
+        EventChannel from,
+        BiConsumer<KernelEndpoint, KernelId> then,
+        Runnable orElse);
   }
 
   /** The kernel picks a free RDMA port, which on an iWARP device may still be taken in TCP. */
@@ -54,18 +63,15 @@ final class RdmaListener implements KernelId.Owner {
   @Override
   public void onRequest(KernelId request, Handshake handshake) {
     if (!first.isOpen()) {
-      request.close();
+      request.discard();
       return;
     }
     Portion share = shares.next();
     for (; !share.isOpen(); share = shares.next()) {
       shares.remove(share); // Its connector has closed.
     }
-    try {
-      share.take(request, handshake);
-    } catch (RdmaException e) {
-      first.take(request, handshake); // The joiner has just closed, and the request is still ours.
-    }
+    // If the joiner closes meanwhile, the request is still ours.
+    share.take(request, handshake, () -> first.take(request, handshake, request::discard));
   }
 
   @Override
@@ -97,6 +103,14 @@ final class RdmaListener implements KernelId.Owner {
       }
       throw e;
     }
+  }
+
+  /** Some iWARP drivers leave out how many reads the peer issues. Serving more does no harm. */
+  private static Handshake completed(Handshake request, DeviceAttributes device) {
+    return device.iwarp() && request.responderResources() == 0
+        ? request.withDepths(
+            request.initiatorDepth(), Math.min(255, device.maxResponderResources()))
+        : request;
   }
 
   /** One connector's share of the requests. It belongs to that connector's thread. */
@@ -145,19 +159,22 @@ final class RdmaListener implements KernelId.Owner {
       return !closed && !taker.isClosed();
     }
 
-    private void take(KernelId request, Handshake handshake) {
+    private void take(KernelId request, Handshake handshake, Runnable orElse) {
       boolean local = address.getAddress().isLoopbackAddress();
       taker.take(
           request,
           channel,
-          endpoint -> endpoint.admit(local, traffic, () -> handOut(endpoint, handshake)));
+          (endpoint, own) ->
+              endpoint.admit(own, local, traffic, () -> handOut(endpoint, handshake)),
+          orElse);
     }
 
     private void handOut(KernelEndpoint endpoint, Handshake handshake) {
       if (closed) {
         endpoint.close();
       } else {
-        requests.accept(new Connector.Request(endpoint, handshake));
+        requests.accept(
+            new Connector.Request(endpoint, completed(handshake, endpoint.device().attributes())));
       }
     }
   }

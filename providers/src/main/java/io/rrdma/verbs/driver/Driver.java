@@ -39,6 +39,15 @@ public final class Driver implements Executor, AutoCloseable {
     boolean prepareToSleep();
   }
 
+  /** A completion queue whose notifications would otherwise come by way of another thread. */
+  public interface Waker {
+    /**
+     * Has the driver's own selector wait for them, and for those of the device's other queues, if
+     * that can be done. They then run on its thread, while it polls or sleeps. Any thread may call.
+     */
+    void wake(Driver driver);
+  }
+
   /** How often a busy thread pays for the system call that asks the selector. */
   public static final long SELECT_INTERVAL_NS = TimeUnit.MICROSECONDS.toNanos(100);
 

@@ -65,8 +65,22 @@ public interface Endpoint extends AutoCloseable {
 
   void reject(byte[] privateData);
 
-  /** Moves the queue pair to {@code ERROR} and tells the peer. Unsent requests are lost. */
+  /**
+   * Moves the queue pair to {@code ERROR} and tells the peer. Unsent requests are lost. Where
+   * control calls block this only starts, but failing or closing the queue pair does not overtake
+   * it.
+   */
   void disconnect();
+
+  /** Runs {@code then} once {@link #disconnect} has taken effect, which may be at once. */
+  default void afterDisconnect(Runnable then) {
+    then.run();
+  }
+
+  /**
+   * Waits until an established connection's {@link #disconnect} has. Not for the driver's thread.
+   */
+  default void awaitDisconnect() {}
 
   /** Frees the endpoint in any state. A peer is told, as by a rejection or a disconnect. */
   @Override

@@ -17,7 +17,6 @@ public final class Errno {
   public static final int EACCES = constant("EACCES", 13);
   public static final int EFAULT = constant("EFAULT", 14);
   public static final int EBUSY = constant("EBUSY", 16);
-
   public static final int ENODEV = constant("ENODEV", 19);
   public static final int EINVAL = constant("EINVAL", 22);
   public static final int EMFILE = constant("EMFILE", 24);
@@ -33,6 +32,11 @@ public final class Errno {
   public static final int ETIMEDOUT = constant("ETIMEDOUT", 110);
   public static final int ECONNREFUSED = constant("ECONNREFUSED", 111);
   public static final int EHOSTUNREACH = constant("EHOSTUNREACH", 113);
+
+  /**
+   * Stands for the cause of a failure that set no error number. It is above all of the kernel's.
+   */
+  public static final int UNKNOWN = 4096;
 
   private record Meaning(Reason reason, String remedy) {}
 
@@ -51,6 +55,7 @@ public final class Errno {
 
   private static final Map<Integer, Meaning> MEANINGS =
       Map.ofEntries(
+          Map.entry(UNKNOWN, REFUSED),
           Map.entry(EINVAL, REFUSED),
           Map.entry(EFAULT, REFUSED),
           Map.entry(EPERM, DENIED),
@@ -71,7 +76,9 @@ public final class Errno {
 
   /** The C library's words for an error number. */
   public static String describe(int errno) {
-    return Field.textAt(Library.C.call("strerror", errno).value());
+    return errno == UNKNOWN
+        ? "The driver gives no reason"
+        : Field.textAt(Library.C.call("strerror", errno).value());
   }
 
   /**

@@ -39,6 +39,9 @@ public final class Library {
                   JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG, JAVA_LONG),
               Linker.Option.captureCallState("errno"));
 
+  private static final MemorySegment ERRNO_LOCATION =
+      MemorySegment.ofAddress(C.find("__errno_location"));
+
   private static final Struct DL_INFO = new Struct("Dl_info", Abi.constant("sizeof(Dl_info)", 32));
   private static final Field DL_FILE =
       new Field(Abi.constant("offsetof(Dl_info, dli_fname)", 0), Long.BYTES);
@@ -78,10 +81,10 @@ public final class Library {
     try (Arena arena = Arena.ofConfined()) {
       MemorySegment state = arena.allocate(Linker.Option.captureStateLayout());
       MemorySegment target = MemorySegment.ofAddress(function);
-      long value = (long) CALL.invokeExact(target, state, a[0], a[1], a[2], a[3], a[4], a[5]);
+      // Some providers fail without setting errno, and an earlier call's would then be blamed.
+      Field.MEMORY.set(JAVA_INT, invoke(ERRNO_LOCATION, state, a), 0);
+      long value = invoke(target, state, a);
       return new Result(value, state.get(JAVA_INT, 0)); // On Linux, errno is all the state.
-    } catch (Throwable e) {
-      throw FastCall.rethrow(e);
     }
   }
 
@@ -96,7 +99,16 @@ public final class Library {
     }
   }
 
-  private long find(String function) {
+  private static long invoke(MemorySegment function, MemorySegment state, long[] a) {
+    try {
+      return (long) CALL.invokeExact(function, state, a[0], a[1], a[2], a[3], a[4], a[5]);
+    } catch (Throwable e) {
+      throw FastCall.rethrow(e);
+    }
+  }
+
+  /** The function's address. */
+  public long find(String function) {
     return symbols()
         .find(function)
         .orElseThrow(

@@ -5,7 +5,8 @@ import java.util.function.IntFunction;
 
 /**
  * What a C function returned, and {@code errno} just after. This is where the libraries' three ways
- * to fail become one: a null pointer, -1, or the error number itself, with either sign.
+ * to fail become one: a null pointer, -1, or the error number itself, with either sign. A failure
+ * that left no number is {@link Errno#UNKNOWN}.
  */
 public record Result(long value, int errno) {
   /** The result of a function that returns {@code int}. */
@@ -15,7 +16,7 @@ public record Result(long value, int errno) {
 
   /** Of a function that returns 0 on success: the error number, or 0. */
   public int error() {
-    return intValue() == -1 ? errno : Math.abs(intValue());
+    return intValue() == -1 ? cause() : Math.abs(intValue());
   }
 
   /** Throws unless the function returned 0. */
@@ -36,8 +37,12 @@ public record Result(long value, int errno) {
 
   public long pointer(IntFunction<RdmaException> failure) {
     if (value == 0) {
-      throw failure.apply(errno);
+      throw failure.apply(cause());
     }
     return value;
+  }
+
+  private int cause() {
+    return errno == 0 ? Errno.UNKNOWN : Math.abs(errno);
   }
 }

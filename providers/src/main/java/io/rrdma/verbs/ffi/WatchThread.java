@@ -1,14 +1,13 @@
 package io.rrdma.verbs.ffi;
 
-import io.rrdma.verbs.report.ErrorLog;
 import java.lang.foreign.Arena;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The one thread that blocks on the libraries' descriptors, which a {@code Selector} cannot take.
- * It lives while there is a {@link Watch}.
+ * The one thread that blocks on the libraries' descriptors that no driver has taken. It lives while
+ * there is such a {@link Watch}.
  */
 final class WatchThread {
   private static final Struct POLL = Abi.struct("pollfd", 8);
@@ -18,7 +17,6 @@ final class WatchThread {
   private static final int POLLIN = Abi.constant("POLLIN", 1);
   private static final int EFD_CLOEXEC = Abi.constant("EFD_CLOEXEC", 524288);
 
-  private static final ErrorLog ERRORS = new ErrorLog(WatchThread.class);
   private static final Object LOCK = new Object();
   private static final List<Watch> WATCHES = new ArrayList<>();
   private static @Nullable WatchThread running;
@@ -85,7 +83,7 @@ final class WatchThread {
         if (Library.C.call("poll", entries, count + 1L, -1).intValue() > 0) {
           for (int i = 0; i < count; i++) {
             if (READY.get(entry(entries, i)) != 0) {
-              serve(watches.get(i));
+              watches.get(i).serve();
             }
           }
         }
@@ -96,16 +94,5 @@ final class WatchThread {
 
   private static long entry(long entries, int index) {
     return entries + (long) index * POLL.bytes();
-  }
-
-  private static void serve(Watch watch) {
-    try {
-      Runnable delivery = watch.read();
-      if (delivery != null) {
-        delivery.run();
-      }
-    } catch (RuntimeException | Error e) {
-      ERRORS.report("Handling an event of an RDMA device failed", e);
-    }
   }
 }

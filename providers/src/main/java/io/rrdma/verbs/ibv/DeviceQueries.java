@@ -8,12 +8,9 @@ import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.PortAttributes.LinkLayer;
 import io.rrdma.verbs.ffi.Abi;
-import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
-import io.rrdma.verbs.ffi.Library;
 import io.rrdma.verbs.ffi.Struct;
 import java.lang.foreign.Arena;
-import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
 import java.util.Set;
@@ -57,14 +54,11 @@ final class DeviceQueries {
   private static final Field LINK_LAYER = PORT.field("link_layer", 46, 1);
   private static final int ETHERNET = constant("IBV_LINK_LAYER_ETHERNET", 2);
 
-  private static final Struct ENTRY = Abi.struct("ibv_gid_entry", 32);
-  private static final Field GID = ENTRY.field("gid", 0, 16);
-  private static final Field GID_TYPE = ENTRY.field("gid_type", 24, 4);
-  private static final Field INTERFACE = ENTRY.field("ndev_ifindex", 28, 4);
-
   private static final Field TRANSPORT = Abi.opaque("ibv_device").field("transport_type", 20, 4);
   private static final int IWARP = constant("IBV_TRANSPORT_IWARP", 1);
-  private static final int IF_NAMESIZE = constant("IF_NAMESIZE", 16);
+
+  /** For a port that names no limit. No device refuses a longer request before it runs. */
+  private static final long USUAL_MAX_MESSAGE = 1 << 30;
 
   /** Against the standard, it checks a shared queue's buffers in the queue pair's domain. */
   private static final int SOFT_ROCE = 0xFFFFFF;
@@ -85,13 +79,13 @@ final class DeviceQueries {
               FIRMWARE.getText(raw),
               VENDOR.getInt(raw),
               PART.getInt(raw),
-              PORTS.getInt(raw),
-              maxRegion < 0 ? Long.MAX_VALUE : maxRegion,
-              maxMessage,
-              MAX_QP.getInt(raw),
-              MAX_QP_WR.getInt(raw),
-              MAX_SGE.getInt(raw),
-              MAX_CQE.getInt(raw),
+              Math.max(1, PORTS.getInt(raw)),
+              maxRegion <= 0 ? Long.MAX_VALUE : maxRegion,
+              maxMessage == 0 ? USUAL_MAX_MESSAGE : maxMessage,
+              limit(MAX_QP, raw),
+              limit(MAX_QP_WR, raw),
+              limit(MAX_SGE, raw),
+              limit(MAX_CQE, raw),
               MAX_INIT_RD_ATOM.getInt(raw),
               MAX_RD_ATOM.getInt(raw));
       return new Description(attributes, capabilities(context, device, raw, iwarp));
@@ -112,28 +106,17 @@ final class DeviceQueries {
   }
 
   static List<GidEntry> gids(long context, int port) {
-    List<GidEntry> entries = new ArrayList<>();
     try (Arena arena = Arena.ofConfined()) {
-      int length = GID_TABLE_LENGTH.getInt(queryPort(context, port, arena));
-      long raw = ENTRY.allocate(arena);
-      for (int index = 0; index < length; index++) {
-        int error =
-            Verbs.call("_ibv_query_gid_ex", context, port, index, raw, 0, ENTRY.bytes()).error();
-        if (error == Errno.ENODATA) {
-          continue; // Tables have holes.
-        }
-        if (error != 0) {
-          throw Errno.failure("query GID " + index + " of port " + port, error);
-        }
-        entries.add(
-            new GidEntry(
-                index,
-                GID.getGid(raw),
-                Codes.GID_TYPE.decode(GID_TYPE.getInt(raw), GidEntry.Type.INFINIBAND),
-                interfaceName(INTERFACE.getInt(raw), arena)));
-      }
+      long raw = queryPort(context, port, arena);
+      return new GidTable(context, port, LINK_LAYER.getInt(raw) == ETHERNET)
+          .read(GID_TABLE_LENGTH.getInt(raw));
     }
-    return List.copyOf(entries);
+  }
+
+  /** A limit that cannot be 0 is unknown if it is, and then the device decides as it is asked. */
+  private static int limit(Field field, long raw) {
+    int value = field.getInt(raw);
+    return value > 0 ? value : Integer.MAX_VALUE;
   }
 
   private static Set<Capability> capabilities(long context, long device, long raw, boolean iwarp) {
@@ -141,7 +124,6 @@ final class DeviceQueries {
     if (!iwarp) {
       found.add(Capability.IMMEDIATE_DATA);
       found.add(Capability.MANUAL_CONNECTION);
-      found.add(Capability.SOLICITED_EVENTS);
     }
     if (ATOMIC_CAP.getInt(raw) != ATOMIC_NONE) {
       found.add(Capability.ATOMICS);
@@ -173,11 +155,5 @@ final class DeviceQueries {
     long raw = arena.allocate(PORT_ROOM, Long.BYTES).address();
     Verbs.call("ibv_query_port", context, number, raw).check("query port " + number);
     return raw;
-  }
-
-  private static String interfaceName(int index, Arena arena) {
-    long name =
-        Library.C.call("if_indextoname", index, arena.allocate(IF_NAMESIZE).address()).value();
-    return name == 0 ? "" : Field.textAt(name);
   }
 }

@@ -1,16 +1,18 @@
 package io.rrdma.verbs.ibv;
 
 import io.rrdma.verbs.DeviceEvent;
+import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.ffi.Abi;
+import io.rrdma.verbs.ffi.FastCall;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Struct;
 import io.rrdma.verbs.ffi.Watch;
 import java.lang.foreign.Arena;
+import java.lang.foreign.MemorySegment;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
+import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -36,7 +38,8 @@ final class EventReader {
   private static final Field PORT = EVENT.field("element.port_num", 0, 4);
   private static final Field TYPE = EVENT.field("event_type", 8, 4);
 
-  final Map<Long, Watched> queues = new ConcurrentHashMap<>();
+  private final Long2ObjectHashMap<Watched> queues = new Long2ObjectHashMap<>();
+  private final MemorySegment notified = Arena.ofAuto().allocate(2L * Long.BYTES, Long.BYTES);
   private final Consumer<DeviceEvent> listener;
   private final List<Watch> watches = new ArrayList<>(2);
   private long channel;
@@ -47,7 +50,9 @@ final class EventReader {
 
   void start(long context) {
     channel = Verbs.call("ibv_create_comp_channel", context).pointer("create a completion channel");
-    watches.add(new Watch(CHANNEL_FD.getInt(channel), this::readNotification));
+    FastCall get = new FastCall(Verbs.LIBRARY.find("ibv_get_cq_event"));
+    FastCall acknowledge = new FastCall(Verbs.LIBRARY.find("ibv_ack_cq_events"));
+    watches.add(new Watch(CHANNEL_FD.getInt(channel), () -> readNotification(get, acknowledge)));
     watches.add(new Watch(ASYNC_FD.getInt(context), () -> readEvent(context)));
     watches.forEach(Watch::start);
   }
@@ -55,6 +60,18 @@ final class EventReader {
   /** The channel that all of the device's completion queues share. */
   long channel() {
     return channel;
+  }
+
+  synchronized void watch(long address, Watched queue) {
+    queues.put(address, queue);
+  }
+
+  synchronized void forget(long address) {
+    queues.remove(address);
+  }
+
+  void notifyOn(Driver driver) {
+    watches.getFirst().moveTo(driver);
   }
 
   void stop() {
@@ -65,16 +82,21 @@ final class EventReader {
     }
   }
 
-  private @Nullable Runnable readNotification() {
-    try (Arena arena = Arena.ofConfined()) {
-      long out = arena.allocate(2L * Long.BYTES, Long.BYTES).address();
-      if (!Watch.gotEvent(Verbs.call("ibv_get_cq_event", channel, out, out + Long.BYTES))) {
-        return null;
-      }
-      Watched queue = queues.get(Field.POINTER.get(out));
-      Verbs.call("ibv_ack_cq_events", Field.POINTER.get(out), 1);
-      return queue == null ? null : queue.notification();
+  /** A loop may do this for each message that wakes it, so it allocates nothing. */
+  private @Nullable Runnable readNotification(FastCall get, FastCall acknowledge) {
+    long out = notified.address();
+    // Only the slow call learns why there is no event.
+    if (get.call(channel, out, out + Long.BYTES) != 0
+        && !Watch.gotEvent(Verbs.call("ibv_get_cq_event", channel, out, out + Long.BYTES))) {
+      return null;
     }
+    Watched queue = find(Field.POINTER.get(out));
+    acknowledge.call(Field.POINTER.get(out), 1, 0);
+    return queue == null ? null : queue.notification();
+  }
+
+  private synchronized @Nullable Watched find(long address) {
+    return queues.get(address);
   }
 
   private @Nullable Runnable readEvent(long context) {
@@ -118,7 +140,7 @@ final class EventReader {
       case SRQ_ERROR, SRQ_LIMIT_REACHED ->
           new DeviceEvent(type, 0, 0, (int) SRQ_CONTEXT.get(OBJECT.get(raw)));
       case CQ_ERROR -> {
-        Watched queue = queues.get(OBJECT.get(raw));
+        Watched queue = find(OBJECT.get(raw));
         if (queue != null) {
           queue.markOverrun();
         }

@@ -5,6 +5,7 @@ import static io.rrdma.verbs.ibv.Arguments.inRange;
 import io.rrdma.verbs.AddressHandle;
 import io.rrdma.verbs.AddressVector;
 import io.rrdma.verbs.Gid;
+import io.rrdma.verbs.PortAttributes.LinkLayer;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
@@ -71,6 +72,13 @@ final class IbvAddressHandle implements AddressHandle {
   /** Writes an {@code ibv_ah_attr}. */
   static void encode(AddressVector vector, IbvContext context, long raw) {
     PORT.set(raw, context.checkPort(vector.port()));
+    // A switch drops such packets, so the mistake would show only as a time-out.
+    if (vector.lid() == 0
+        && context.device.port(vector.port()).linkLayer() == LinkLayer.INFINIBAND) {
+      throw Arguments.invalid(
+          "Port %d of %s is InfiniBand, which needs the peer's LID: use AddressVector.withLid"
+              .formatted(vector.port(), context));
+    }
     LID.set(raw, inRange("LID", vector.lid(), 0, 0xffff));
     SERVICE_LEVEL.set(raw, inRange("service level", vector.serviceLevel(), 0, 15));
     Gid gid = vector.gid();

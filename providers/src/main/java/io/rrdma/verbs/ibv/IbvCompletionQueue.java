@@ -6,25 +6,30 @@ import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.UnsupportedCapabilityException;
+import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.FastCall;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
+import io.rrdma.verbs.ffi.Result;
 import java.lang.ref.Reference;
 import java.util.List;
 import java.util.function.Consumer;
 
 /** An {@code ibv_cq}. */
-final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
+final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched, Driver.Waker {
   private static final Field ENTRIES = Abi.opaque("ibv_cq").field("cqe", 28, 4);
   private static final Field POLL = IbvContext.STRUCT.field("ops.poll_cq", 96, 8);
   private static final Field ARM = IbvContext.STRUCT.field("ops.req_notify_cq", 104, 8);
+  private static final Field VECTORS = IbvContext.STRUCT.field("num_comp_vectors", 272, 4);
   private static final int BATCH = 32;
 
   final Handle handle;
   private final IbvContext context;
+  private final EventReader events;
   private final long address;
   private final int capacity;
   private final Gate pollGate;
@@ -45,26 +50,33 @@ final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
         "size of a completion queue", entries, 1, context.attributes().maxCompletionEntries());
     this.context = context;
     this.onNotification = onNotification;
-    String action = "create a completion queue of " + entries + " entries on " + context;
-    handle =
-        Handle.create(
-            "completion queue",
-            List.of(context.handle),
-            () ->
-                Verbs.call("ibv_create_cq", context.address(), entries, 0, events.channel(), 0)
-                    .pointer(errno -> LockedMemory.failure(action, errno)),
-            queue -> {
-              events.queues.remove(queue); // First, since a new queue may get the pointer.
-              return Verbs.call("ibv_destroy_cq", queue);
-            });
+    this.events = events;
+    CompletionVectors vectors =
+        CompletionVectors.of(context.toString(), context.handle.call(VECTORS::getInt));
+    int vector = vectors.take();
+    try {
+      handle =
+          Handle.create(
+              "completion queue",
+              List.of(context.handle),
+              () -> create(entries, vector),
+              queue -> {
+                events.forget(queue); // First, since a new queue may get the pointer.
+                vectors.giveBack(vector);
+                return Verbs.call("ibv_destroy_cq", queue);
+              });
+    } catch (RuntimeException e) {
+      vectors.giveBack(vector);
+      throw e;
+    }
     synchronized (handle) {
       address = handle.address();
-      capacity = ENTRIES.getInt(address);
+      capacity = ENTRIES.getInt(address) > 0 ? ENTRIES.getInt(address) : entries;
       poll = context.function(POLL);
       arm = context.function(ARM);
       pollGate = handle.newGate();
       armGate = handle.newGate();
-      events.queues.put(address, this);
+      events.watch(address, this);
     }
   }
 
@@ -108,8 +120,8 @@ final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
 
   @Override
   public void arm(boolean solicitedOnly) {
-    if (solicitedOnly) {
-      context.require(Capability.SOLICITED_EVENTS);
+    if (solicitedOnly && context.attributes().iwarp()) {
+      throw unsolicited();
     }
     int error;
     armGate.enter();
@@ -119,13 +131,20 @@ final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
       armGate.leave();
     }
     if (error != 0) {
-      throw Errno.failure("arm a completion queue", Math.abs(error));
+      throw solicitedOnly && Math.abs(error) == Errno.EOPNOTSUPP
+          ? unsolicited()
+          : Errno.failure("arm a completion queue", Math.abs(error));
     }
   }
 
   @Override
   public void onNotification(Runnable action) {
     onNotification = action;
+  }
+
+  @Override
+  public void wake(Driver driver) {
+    events.notifyOn(driver);
   }
 
   @Override
@@ -141,6 +160,22 @@ final class IbvCompletionQueue implements CompletionQueue, EventReader.Watched {
   @Override
   public void markOverrun() {
     overrun = true;
+  }
+
+  private long create(int entries, int vector) {
+    Result made =
+        Verbs.call("ibv_create_cq", context.address(), entries, 0, events.channel(), vector);
+    // A driver may set a vector's interrupt up at its first use, and find none left.
+    return made.value() == 0 && vector != 0
+        ? create(entries, 0)
+        : made.pointer(
+            errno ->
+                QueueRefusals.of(
+                    "create a completion queue of " + entries + " entries on " + context, errno));
+  }
+
+  private RdmaException unsolicited() {
+    return new UnsupportedCapabilityException(context.toString(), Capability.SOLICITED_EVENTS);
   }
 
   /** If there is something to hand out, returns true and gives the batch to the caller. */

@@ -9,19 +9,12 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.GidEntry;
 import io.rrdma.verbs.PortAttributes;
 import io.rrdma.verbs.ProtectionDomain;
-import io.rrdma.verbs.QueuePair;
-import io.rrdma.verbs.QueuePairConfig;
-import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.EventListeners;
 import io.rrdma.verbs.engine.Pinning;
 import java.nio.file.Path;
 import java.util.List;
-import java.util.Map;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Consumer;
-import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /** A device of libibverbs. */
@@ -46,12 +39,13 @@ public final class IbvDevice implements Device, Pinning {
   final IbvContext context;
   private final EventListeners listeners = new EventListeners();
   private final EventReader events = new EventReader(listeners::publish);
-  private final Map<Capability, Boolean> tried = new ConcurrentHashMap<>();
+  private final Trials trials;
   private final boolean managed;
 
   IbvDevice(long listed, @Nullable ContextPool pool, boolean managed) {
     this.managed = managed;
     context = new IbvContext(this, listed, pool, events);
+    trials = new Trials(context);
   }
 
   /** Opens a context of our own on the device behind librdmacm's. End it with {@link #destroy}. */
@@ -83,7 +77,7 @@ public final class IbvDevice implements Device, Pinning {
   /** Where no attribute tells, the first question is answered by trying. */
   @Override
   public boolean supports(Capability capability) {
-    return context.declares(capability) || tried.computeIfAbsent(capability, this::probe);
+    return trials.supports(capability);
   }
 
   @Override
@@ -140,41 +134,5 @@ public final class IbvDevice implements Device, Pinning {
   @Override
   public String toString() {
     return context.toString();
-  }
-
-  private boolean probe(Capability capability) {
-    try {
-      switch (capability) {
-        case UNRELIABLE_CONNECTIONS -> tryQueuePair(c -> c.withType(QueuePair.Type.UC));
-        case SEND_BATCHES -> tryQueuePair(c -> c.with(QueuePairConfig.Feature.SEND_BATCHES));
-        case PARENT_DOMAINS -> {
-          try (IbvProtectionDomain domain = IbvProtectionDomain.allocate(context)) {
-            ParentDomains.create(domain, ParentDomains.DEFAULT_ALLOCATOR).close();
-          }
-        }
-        case SHORT_DOMAIN_NUMBERS -> Mana.allocateShortDomain(context).close();
-        case FASTER_INLINE -> {}
-        case PRIVATE_READ_SINKS -> {
-          return !attributes().iwarp();
-        }
-        default -> {
-          return false;
-        }
-      }
-      return true;
-    } catch (RdmaException e) {
-      if (e.reason() == Reason.UNSUPPORTED || e.reason() == Reason.INVALID_ARGUMENT) {
-        return false;
-      }
-      throw e;
-    }
-  }
-
-  private void tryQueuePair(UnaryOperator<QueuePairConfig> change) {
-    try (IbvProtectionDomain domain = IbvProtectionDomain.allocate(context);
-        CompletionQueue queue = createCompletionQueue(2, () -> {})) {
-      new IbvQueuePair(context, domain.handle, change.apply(QueuePairConfig.of(queue, 1, 1)))
-          .close();
-    }
   }
 }

@@ -21,11 +21,12 @@ import org.jspecify.annotations.Nullable;
 
 /** An {@code ibv_qp} that has queues. */
 final class IbvQueuePair implements QueuePair {
-
   private static final Field GROUP = new Field(0, Abi.constant("sizeof(union ibv_gid)", 16));
 
   final QueuePairControl control;
-  volatile Runnable beforeClose = () -> {};
+
+  /** Runs before the application fails or destroys the queue pair. */
+  volatile Runnable beforeEnd = () -> {};
 
   private final IbvContext context;
   private final Handle domain;
@@ -40,10 +41,10 @@ final class IbvQueuePair implements QueuePair {
     this.domain = domain;
     QueuePairCreation.Created created = new QueuePairCreation(context, domain, asked).run();
     control = created.control();
-    config = created.granted();
-    encoder = new SendEncoder(context, config);
     Handle handle = control.handle;
     try {
+      config = believed(created.granted());
+      encoder = new SendEncoder(context, config);
       synchronized (handle) {
         int segments = config.maxSegments();
         sends = new ChainPoster(context, handle, Target.SENDS, config.sendDepth(), segments);
@@ -87,6 +88,9 @@ final class IbvQueuePair implements QueuePair {
 
   @Override
   public void modify(Transition transition) {
+    if (transition instanceof Transition.ToError) {
+      beforeEnd.run();
+    }
     control.modify(transition);
   }
 
@@ -140,10 +144,16 @@ final class IbvQueuePair implements QueuePair {
 
   @Override
   public void close() {
-    beforeClose.run();
+    beforeEnd.run();
     control.handle.closeChildren(); // The windows that are bound to it.
     control.close();
     context.datagramGates.remove(sends.gate);
+  }
+
+  private QueuePairConfig believed(QueuePairConfig granted) {
+    return granted.maxInlineBytes() == 0 || supports(Capability.FASTER_INLINE)
+        ? granted
+        : granted.withMaxInlineBytes(0);
   }
 
   private void multicast(String function, String verb, Gid group, int lid) {

@@ -65,9 +65,9 @@ final class IbvSharedQueue implements SharedReceiveQueue {
           Handle.create(
               "shared receive queue",
               xrc == null ? List.of(domain) : List.of(domain, xrc.domain, xrc.completions),
-              () -> create(domain, xrc, init).pointer(errno -> LockedMemory.failure(action, errno)),
+              () -> create(domain, xrc, init).pointer(errno -> QueueRefusals.of(action, errno)),
               queue -> Verbs.call("ibv_destroy_srq", queue));
-      this.depth = DEPTH.getInt(init);
+      this.depth = DEPTH.getInt(init) > 0 ? DEPTH.getInt(init) : depth;
       try {
         synchronized (handle) {
           number = basic ? NUMBERS.getAndIncrement() : xrcNumber(init);

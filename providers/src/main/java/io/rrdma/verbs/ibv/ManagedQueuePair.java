@@ -7,7 +7,9 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.engine.Handshake;
+import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
+import io.rrdma.verbs.ffi.Result;
 import io.rrdma.verbs.ibv.TransitionEncoder.QpAttr;
 import java.lang.foreign.Arena;
 import java.util.function.LongConsumer;
@@ -17,29 +19,43 @@ import java.util.function.LongConsumer;
  * do this itself, but would then touch the queue pair whenever an event is read, closed or not.
  */
 public final class ManagedQueuePair {
-  /** Fills in an {@code ibv_qp_attr} for the state that it names, and an {@code int} mask. */
-  public interface Attributes {
+  /** The connection manager's id. */
+  public interface Manager {
+    /** Fills in an {@code ibv_qp_attr} for the state that it names, and an {@code int} mask. */
     void fill(long attributes, long mask);
+
+    /** What came with the peer's request or answer, so far. */
+    Ece peerEce();
+
+    /** Sets what goes with this side's. */
+    void offer(Ece own);
   }
 
   /** The code for 0.64 ms. */
   private static final int RNR_TIMER = 12;
 
   private final IbvQueuePair queuePair;
-  private final Attributes source;
-  private final boolean iwarp;
+  private final Manager source;
 
   /** Creates the queue pair, in state {@code INIT}. */
   public ManagedQueuePair(
-      IbvDevice device, ProtectionDomain domain, QueuePairConfig config, Attributes source) {
+      IbvDevice device, ProtectionDomain domain, QueuePairConfig config, Manager source) {
     if (config.type() != QueuePair.Type.RC) {
       throw Arguments.invalid("A connection manager connects only RC queue pairs");
     }
     this.queuePair = IbvProtectionDomain.on(device.context, domain).createQueuePair(config);
-    this.iwarp = device.attributes().iwarp();
+
     this.source = source;
     try {
-      move(State.INIT, _ -> {});
+      Ece asked = source.peerEce();
+      if (asked.vendor() != 0) {
+        adopt(asked);
+      }
+      move(State.INIT, _ -> {}); // The device says which of the options it takes as it moves.
+      Ece own = ece();
+      if (own.vendor() != 0) {
+        source.offer(own);
+      }
     } catch (RuntimeException e) {
       queuePair.close();
       throw e;
@@ -50,13 +66,14 @@ public final class ManagedQueuePair {
     return queuePair;
   }
 
-  /** Sets what runs when the application closes the queue pair, before it is destroyed. */
-  public void beforeClose(Runnable action) {
-    queuePair.beforeClose = action;
+  /** Sets what runs when the application fails or closes the queue pair, before it does. */
+  public void beforeEnd(Runnable action) {
+    queuePair.beforeEnd = action;
   }
 
   /** Makes the queue pair ready to send, with the depths that the connection manager agreed. */
   public void activate() {
+    adopt(source.peerEce());
     activate(_ -> {}, _ -> {});
   }
 
@@ -84,13 +101,31 @@ public final class ManagedQueuePair {
   /** Flushes the queue pair, unless it is closed. */
   public void flush() {
     try {
-      queuePair.modify(new Transition.ToError());
+      queuePair.control.modify(new Transition.ToError());
     } catch (RdmaException e) {
-      // iWARP devices refuse while the kernel is closing the connection, which flushes too.
-      if (e.reason() != RdmaException.Reason.CLOSED && !iwarp) {
+      if (e.reason() != RdmaException.Reason.CLOSED) {
         throw e;
       }
     }
+  }
+
+  /** rdma-core has these calls from 31. */
+  private Ece ece() {
+    return Verbs.LIBRARY.has("ibv_query_ece")
+        ? Ece.from(raw -> call("ibv_query_ece", raw))
+        : Ece.NONE;
+  }
+
+  private void adopt(Ece peer) {
+    Ece agreed = ece().answering(peer);
+    int error = agreed.vendor() == 0 ? 0 : agreed.passTo(raw -> call("ibv_set_ece", raw)).error();
+    if (error != 0 && error != Errno.EOPNOTSUPP) {
+      throw Errno.failure("take the peer's connection options (ECE)", error);
+    }
+  }
+
+  private Result call(String function, long argument) {
+    return queuePair.control.handle.call(raw -> Verbs.call(function, raw, argument));
   }
 
   private void activate(LongConsumer toReceive, LongConsumer toSend) {

@@ -7,16 +7,19 @@ import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.ffi.Abi;
+import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Handle;
 import io.rrdma.verbs.ffi.Struct;
 import io.rrdma.verbs.ibv.TransitionEncoder.QpAttr;
 import java.lang.foreign.Arena;
 import java.util.List;
 import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
 
 /** The lifetime and the states of an {@code ibv_qp}. An XRC receiver has nothing else. */
 final class QueuePairControl implements XrcDomain.Receiver {
   private static final Struct QUERIED = Abi.struct("ibv_qp_init_attr", 64);
+  private static final Field NOTED_STATE = Abi.opaque("ibv_qp").field("state", 56, 4);
 
   final Handle handle;
   private final int number;
@@ -42,21 +45,24 @@ final class QueuePairControl implements XrcDomain.Receiver {
 
   @Override
   public State state() {
-    try (Arena arena = Arena.ofConfined()) {
-      long raw = QpAttr.STRUCT.allocate(arena);
-      long init = QUERIED.allocate(arena);
-      handle
-          .call(queuePair -> Verbs.call("ibv_query_qp", queuePair, raw, QpAttr.STATE.bit(), init))
-          .check("query a queue pair");
-      State state = Codes.QP_STATE.decode(QpAttr.STATE.field().getInt(raw), State.ERROR);
-      // iWARP has no RESET, and the siw of older kernels reports no state at all.
-      return context.attributes().iwarp() && state != State.ERROR ? lastSet : state;
+    State state = query();
+    if (state == null) {
+      // The library notes each move, also one that the provider makes after a fault.
+      state = Codes.QP_STATE.decode(handle.call(NOTED_STATE::getInt), State.ERROR);
+    } else if (!context.attributes().iwarp()) {
+      return state;
     }
+    // iWARP has no RESET, and the siw of older kernels reports no state at all.
+    return state == State.ERROR ? state : lastSet;
   }
 
   @Override
   public void modify(Transition transition) {
     State target = TransitionEncoder.target(transition);
+    if (target == State.ERROR) {
+      fail();
+      return;
+    }
     if (target == State.READY_TO_RECEIVE || target == State.READY_TO_SEND) {
       context.require(Capability.MANUAL_CONNECTION);
     }
@@ -64,11 +70,7 @@ final class QueuePairControl implements XrcDomain.Receiver {
       long raw = QpAttr.STRUCT.allocate(arena);
       int mask = TransitionEncoder.encode(transition, kind, context, raw);
       synchronized (handle) {
-        State from = state();
-        if (!TransitionEncoder.isAllowed(from, target)) {
-          throw new RdmaException(
-              Reason.INVALID_STATE, "A queue pair cannot go from " + from + " to " + target);
-        }
+        checkStep(state(), target);
         apply(target, raw, mask);
         if (transition instanceof Transition.ToDatagrams) {
           startDatagrams(raw);
@@ -92,6 +94,54 @@ final class QueuePairControl implements XrcDomain.Receiver {
           }
           lastSet = target;
         });
+  }
+
+  boolean answersQueries() {
+    return query() != null;
+  }
+
+  /** Null if the provider has no such call. */
+  private @Nullable State query() {
+    try (Arena arena = Arena.ofConfined()) {
+      long raw = QpAttr.STRUCT.allocate(arena);
+      long init = QUERIED.allocate(arena);
+      handle
+          .call(queuePair -> Verbs.call("ibv_query_qp", queuePair, raw, QpAttr.STATE.bit(), init))
+          .check("query a queue pair");
+      return Codes.QP_STATE.decode(QpAttr.STATE.field().getInt(raw), State.ERROR);
+    } catch (RdmaException e) {
+      if (e.reason() == Reason.UNSUPPORTED) {
+        return null;
+      }
+      throw e;
+    }
+  }
+
+  /** Asks the device once, however many threads end the queue pair. */
+  private void fail() {
+    handle.run(
+        _ -> {
+          if (lastSet == State.ERROR) {
+            return;
+          }
+          // An XRC receiver that was opened by its number has been moved by somebody else.
+          checkStep(lastSet == State.RESET ? state() : lastSet, State.ERROR);
+          try (Arena arena = Arena.ofConfined()) {
+            step(State.ERROR, QpAttr.STRUCT.allocate(arena), 0);
+          } catch (RdmaException e) {
+            // iWARP devices refuse while the kernel is closing the connection, which flushes too.
+            if (!context.attributes().iwarp()) {
+              throw e;
+            }
+          }
+        });
+  }
+
+  private static void checkStep(State from, State to) {
+    if (!TransitionEncoder.isAllowed(from, to)) {
+      throw new RdmaException(
+          Reason.INVALID_STATE, "A queue pair cannot go from " + from + " to " + to);
+    }
   }
 
   private void startDatagrams(long raw) {

@@ -84,7 +84,7 @@ final class QueuePairCreation {
               context,
               kind,
               parents,
-              () -> create(init).pointer(errno -> LockedMemory.failure(action(), errno)));
+              () -> create(init).pointer(errno -> QueueRefusals.of(action(), errno)));
       return new Created(control, granted(init));
     }
   }
@@ -151,12 +151,21 @@ final class QueuePairCreation {
   }
 
   private QueuePairConfig granted(long init) {
-    int segments = SEND_SEGMENTS.getInt(init);
+    int segments = Math.max(1, sizeOr(asked.maxSegments(), SEND_SEGMENTS, init));
     boolean receives = hasReceiveQueue(asked);
     return asked
-        .withDepths(SEND_DEPTH.getInt(init), receives ? RECEIVE_DEPTH.getInt(init) : 0)
-        .withMaxSegments(receives ? Math.min(segments, RECEIVE_SEGMENTS.getInt(init)) : segments)
+        .withDepths(
+            sizeOr(asked.sendDepth(), SEND_DEPTH, init),
+            receives ? sizeOr(asked.receiveDepth(), RECEIVE_DEPTH, init) : 0)
+        .withMaxSegments(
+            receives ? Math.min(segments, sizeOr(segments, RECEIVE_SEGMENTS, init)) : segments)
         .withMaxInlineBytes(INLINE.getInt(init));
+  }
+
+  /** A provider that reports no size has granted the asked one. */
+  private static int sizeOr(int asked, Field granted, long init) {
+    int size = granted.getInt(init);
+    return size > 0 ? size : asked;
   }
 
   private String action() {

@@ -193,6 +193,9 @@ struct ibv_comp_channel *ibv_create_comp_channel(struct ibv_context *context) {
 
 int ibv_destroy_comp_channel(struct ibv_comp_channel *channel) { return close(channel->fd), release(channel); }
 
+int ibv_get_cq_event(struct ibv_comp_channel *channel, struct ibv_cq **cq, void **own) { return errno = EAGAIN, -1; }
+void ibv_ack_cq_events(struct ibv_cq *cq, unsigned count) {}
+
 struct ibv_device **ibv_get_device_list(int *count) { return listed; }
 void ibv_free_device_list(struct ibv_device **list) {}
 __be64 ibv_get_device_guid(struct ibv_device *device) { return 7; }

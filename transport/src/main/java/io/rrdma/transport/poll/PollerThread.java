@@ -4,17 +4,22 @@ import io.rrdma.verbs.driver.Driver;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 
 /** The second thread of a dedicated loop, which only moves completions into the ring. */
 final class PollerThread {
   private static final long FULL_RING_PAUSE_NS = 50_000;
 
+  /** Where the thread sleeps, so that an adapter can wake it directly. */
+  final Driver bed;
+
   private final CompletionRing ring;
   private final Driver drainer;
   private final Idler idler;
   private final Thread thread;
+  private final BooleanSupplier lastLook = this::lastLook;
   private final CompletableFuture<Void> ended = new CompletableFuture<>();
-  private volatile boolean notified;
+
   private volatile boolean stopping;
 
   PollerThread(CompletionRing ring, Driver drainer, long sleepAfterNs, ThreadFactory factory) {
@@ -22,15 +27,21 @@ final class PollerThread {
     this.drainer = drainer;
     idler = new Idler(sleepAfterNs);
     thread = factory.newThread(this::run);
+    bed = new Driver();
+    bed.lendTo(thread);
   }
 
   void start() {
-    thread.start();
+    try {
+      thread.start();
+    } catch (RuntimeException | Error e) {
+      bed.close();
+      throw e;
+    }
   }
 
   void wakeup() {
-    notified = true;
-    LockSupport.unpark(thread);
+    bed.wakeup();
   }
 
   /** Returns once no queue is being polled. */
@@ -43,7 +54,7 @@ final class PollerThread {
   }
 
   private void run() {
-    try {
+    try (bed) {
       while (!stopping) {
         step();
       }
@@ -78,15 +89,12 @@ final class PollerThread {
       LockSupport.parkNanos(FULL_RING_PAUSE_NS);
       return;
     }
-    notified = false;
-    ring.arm();
-    if (move()) {
-      return;
-    }
-    // A device's lock can use up the thread's permit, so the flag decides.
-    while (!notified && !stopping && !Thread.interrupted()) {
-      LockSupport.park(this);
-    }
+    bed.sleep(Long.MAX_VALUE, lastLook);
     idler.onWork();
+  }
+
+  private boolean lastLook() {
+    ring.arm();
+    return move() || stopping;
   }
 }

@@ -92,6 +92,9 @@ public final class PollingLoop extends Loop {
    */
   public void watch(CompletionQueue queue, Consumer<Throwable> onFailure) {
     completions.watch(queue, cause -> driver.execute(() -> onFailure.accept(cause)));
+    if (queue instanceof Driver.Waker waker) {
+      waker.wake(poller == null ? driver : poller.bed);
+    }
     onNotification();
   }
 
