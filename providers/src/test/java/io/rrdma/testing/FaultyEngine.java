@@ -58,6 +58,9 @@ public final class FaultyEngine implements Engine {
   /** The open regions that a peer can write to. */
   public final Set<MemoryRegion> writable = ConcurrentHashMap.newKeySet();
 
+  /** The regions that were registered with no relaxed ordering. */
+  public final Set<MemoryRegion> ordered = ConcurrentHashMap.newKeySet();
+
   /** While this is set, every registration is refused as at the limit on locked memory. */
   public volatile boolean full;
 
@@ -181,9 +184,13 @@ public final class FaultyEngine implements Engine {
       if (method.getName().equals("close")) {
         open.remove(target);
         writable.remove(target);
-      } else if (result instanceof MemoryRegion region
-          && ((Set<?>) args[1]).contains(MemoryAccess.REMOTE_WRITE)) {
-        writable.add(region);
+      } else if (result instanceof MemoryRegion region && args[1] instanceof Set<?> access) {
+        if (access.contains(MemoryAccess.REMOTE_WRITE)) {
+          writable.add(region);
+        }
+        if (!access.contains(MemoryAccess.RELAXED_ORDERING)) {
+          ordered.add(region);
+        }
       }
       Class<?> type = method.getReturnType();
       return type == Device.class || MUST_BE_CLOSED.contains(type) ? wrap(type, result) : result;
