@@ -8,7 +8,8 @@ import org.jspecify.annotations.Nullable;
  * The type and the queues of a queue pair.
  *
  * @param maxSegments the most segments in one work request
- * @param maxInlineBytes the longest send or write that may be posted inline
+ * @param maxInlineBytes the longest send or write that may be posted inline. An adapter may grant
+ *     less than was asked, or 0: see {@link QueuePair#config}
  * @param sharedReceives the queue that receives are taken from, in place of one's own
  */
 public record QueuePairConfig(

@@ -62,6 +62,7 @@ final class StandInScenes {
     shortNumbers();
     say("== twins");
     twins();
+    HabitScenes.play();
   }
 
   private static void domains(Device device, Path file) {
@@ -181,12 +182,12 @@ final class StandInScenes {
     return QueuePairConfig.of(queue, 4, 4);
   }
 
-  private static AutoCloseable closed(Runnable action) {
+  static AutoCloseable closed(Runnable action) {
     action.run();
     return () -> {};
   }
 
-  private static void attempt(Supplier<AutoCloseable> action) {
+  static void attempt(Supplier<AutoCloseable> action) {
     try (var _ = action.get()) {
       say("ok");
     } catch (RdmaException e) {
@@ -196,7 +197,7 @@ final class StandInScenes {
     }
   }
 
-  private static void say(String line) {
+  static void say(String line) {
     System.out.println(line);
   }
 }

@@ -13,6 +13,8 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -43,7 +45,11 @@ class StandInTest {
             System.getProperty("java.class.path"),
             StandInScenes.class.getName(),
             Files.createFile(directory.resolve("domain")).toString());
-    child.environment().put("LD_LIBRARY_PATH", directory.toString());
+    Path gids = Files.createDirectories(directory.resolve("sysfs/ports/1/gid_attrs/types"));
+    Files.writeString(gids.resolve("0"), "IB/RoCE v1\n");
+    Files.writeString(gids.resolve("3"), "RoCE v2\n");
+    Files.writeString(Files.createDirectory(gids.resolveSibling("ndevs")).resolve("3"), "eth7\n");
+    child.directory(directory.toFile()).environment().put("LD_LIBRARY_PATH", directory.toString());
     try (Program program = new Program(child)) {
       transcript = program.awaitSuccess();
     }
@@ -153,6 +159,40 @@ class StandInTest {
   }
 
   @Test
+  void aRefusalWithNoReasonOrAnOddOneMayBeCuredByAskingForLess() {
+    assertSaid(
+        "refusals", "0 is left of errno", "INVALID_ARGUMENT", "INVALID_ARGUMENT", "DEVICE_FAILED");
+  }
+
+  @Test
+  void aLimitOfZeroIsUnknown() {
+    assertSaid(
+        "limits", (1 << 30) + " " + Long.MAX_VALUE + " " + Integer.MAX_VALUE, "9 entries", "ok");
+  }
+
+  @Test
+  void aProviderThatGrantsAnyInlineSizeIsNotBelieved() {
+    assertSaid("inline", "terse_0 64", "mana_0 0", "hns_0 0");
+  }
+
+  @Test
+  void aQueuePairThatCannotBeQueriedMovesAndOnInfiniBandNeedsALid() {
+    assertSaid("states", "INVALID_STATE", "INIT", "INVALID_ARGUMENT", "ok", "ERROR");
+  }
+
+  @Test
+  void anOldLibrarysGidsGetTheirTypesFromSysfs() {
+    assertSaid("gids", "0 ROCE_V1", "3 ROCE_V2 eth7", "0 INFINIBAND", "3 INFINIBAND");
+  }
+
+  @Test
+  void completionQueuesTakeTheLeastUsedVector() {
+    List<String> taken = scene("vectors").lines().toList();
+    assertEquals(Set.of("vector 0", "vector 1", "vector 2"), Set.copyOf(taken.subList(0, 3)));
+    assertEquals(taken.get(1), taken.get(3));
+  }
+
+  @Test
   void aMissingLibraryIsNamedWithItsPackage() {
     Library missing = new Library("librrdma-missing.so.1", "its-deb", "its-rpm");
     assertFalse(missing.has("anything"));
@@ -163,6 +203,17 @@ class StandInTest {
   }
 
   private static void assertScene(String name, String expected) {
-    assertEquals(expected, transcript.replaceAll("(?s).*== " + name + "\n(.*?)(== .*|\\z)", "$1"));
+    assertEquals(expected, scene(name));
+  }
+
+  /** Leaves out the queue pairs that were made on the way. */
+  private static void assertSaid(String name, String... expected) {
+    assertEquals(
+        List.of(expected),
+        scene(name).lines().filter(line -> !line.startsWith("create_qp")).toList());
+  }
+
+  private static String scene(String name) {
+    return transcript.replaceAll("(?s).*== " + name + "\n(.*?)(== .*|\\z)", "$1");
   }
 }

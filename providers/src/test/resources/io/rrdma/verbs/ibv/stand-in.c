@@ -20,9 +20,13 @@
 #define NEW(type) ((type *) calloc(1, sizeof(type)))
 #define FAIL(code) (errno = (code), NULL)
 
-enum { XRC, HNS, MANA, DEVICES };
-static struct ibv_device devices[DEVICES] = {{.name = "xrc_0"}, {.name = "hns_0"}, {.name = "mana_0"}};
-static struct ibv_device *listed[DEVICES + 1] = {&devices[XRC], &devices[HNS], &devices[MANA]};
+enum { XRC, HNS, MANA, TERSE, DEVICES };
+static struct ibv_device devices[DEVICES] = {
+    {.name = "xrc_0"}, {.name = "hns_0"}, {.name = "mana_0"}, {.name = "terse_0", .ibdev_path = "sysfs"}};
+static struct ibv_device *listed[DEVICES + 1] = {&devices[XRC], &devices[HNS], &devices[MANA], &devices[TERSE]};
+
+/* terse_0 reports no limits, and refuses without a reason or with an odd one. */
+#define ON(kind, context) ((context)->device == &devices[kind])
 
 struct domain { struct ibv_pd pd; struct ibv_parent_domain_init_attr parent; };
 struct pair { struct ibv_qp_ex ex; void *memory; };
@@ -57,6 +61,8 @@ static struct ibv_qp *new_pair(struct ibv_context *context, enum ibv_qp_type typ
 }
 
 struct ibv_qp *ibv_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr *attr) {
+  if (ON(TERSE, pd->context) && attr->cap.max_inline_data > 96) return NULL;
+  if (ON(TERSE, pd->context) && attr->cap.max_send_wr > 100) return FAIL(attr->cap.max_send_wr == 101 ? E2BIG : EIO);
   struct ibv_parent_domain_init_attr *parent = &((struct domain *) pd)->parent;
   void *memory = parent->pd ? parent->alloc(pd, parent->pd_context, 256, 64, 0x100000002) : IBV_ALLOCATOR_USE_DEFAULT;
   if (!memory) return FAIL(ENOMEM);
@@ -97,7 +103,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask) {
     RETRYING = IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY | IBV_QP_MAX_QP_RD_ATOMIC,
   };
   bool receiver = qp->qp_type == IBV_QPT_XRC_RECV;
-  if (attr->qp_state == IBV_QPS_RTR && mask != (receiver ? PATH | SERVING : PATH)) return EINVAL;
+  if (attr->qp_state == IBV_QPS_RTR && mask != (qp->qp_type == IBV_QPT_XRC_SEND ? PATH : PATH | SERVING)) return EINVAL;
   if (attr->qp_state == IBV_QPS_RTS && mask != (receiver ? TIMED : TIMED | RETRYING)) return EINVAL;
   /* What the scenes ask for. */
   if (attr->qp_state == IBV_QPS_INIT && attr->pkey_index != 3) return EINVAL;
@@ -108,6 +114,7 @@ int ibv_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask) {
 }
 
 int ibv_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask, struct ibv_qp_init_attr *init) {
+  if (ON(MANA, qp->context)) return EOPNOTSUPP;
   attr->qp_state = qp->state;
   return 0;
 }
@@ -179,7 +186,8 @@ int ibv_dealloc_pd(struct ibv_pd *pd) { return release(pd); }
 struct ibv_cq *ibv_create_cq(struct ibv_context *context, int entries, void *own, struct ibv_comp_channel *channel,
                              int vector) {
   struct ibv_cq *cq = NEW(struct ibv_cq);
-  cq->cqe = entries;
+  cq->cqe = ON(TERSE, context) ? 0 : entries;
+  if (entries == 33) SAY("vector %d", vector);
   return cq;
 }
 
@@ -207,7 +215,8 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
       .sz = sizeof *table, .open_xrcd = open_xrcd, .close_xrcd = close_xrcd, .create_srq_ex = create_srq_ex,
       .get_srq_num = get_srq_num, .create_qp_ex = create_qp_ex, .open_qp = open_qp,
       .alloc_parent_domain = alloc_parent_domain,
-      .context = {.device = device, .async_fd = eventfd(0, 0), .abi_compat = __VERBS_ABI_IS_EXTENDED,
+      .context = {.device = device, .async_fd = eventfd(0, 0), .num_comp_vectors = 3,
+                  .abi_compat = __VERBS_ABI_IS_EXTENDED,
                   .ops = {.post_send = post_send, .post_srq_recv = post_srq_recv}}};
   return &table->context;
 }
@@ -215,6 +224,7 @@ struct ibv_context *ibv_open_device(struct ibv_device *device) {
 int ibv_close_device(struct ibv_context *context) { return close(context->async_fd), release(verbs_get_ctx(context)); }
 
 int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) {
+  if (ON(TERSE, context)) return *attr = (struct ibv_device_attr){}, 0;
   *attr = (struct ibv_device_attr){
       .max_qp_wr = 64, .max_sge = 2, .max_cqe = 64, .max_qp_rd_atom = 4, .max_qp_init_rd_atom = 4,
       .phys_port_cnt = 1, .atomic_cap = IBV_ATOMIC_HCA, .vendor_id = context->device == &devices[MANA] ? 0x1414 : 1,
@@ -222,7 +232,18 @@ int ibv_query_device(struct ibv_context *context, struct ibv_device_attr *attr) 
   return 0;
 }
 
-int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) { return 0; }
+int ibv_query_port(struct ibv_context *context, uint8_t port, struct _compat_ibv_port_attr *attr) {
+  struct ibv_port_attr *known = (struct ibv_port_attr *) attr;
+  known->gid_tbl_len = 4;
+  known->link_layer = ON(TERSE, context) ? IBV_LINK_LAYER_ETHERNET : IBV_LINK_LAYER_INFINIBAND;
+  return 0;
+}
+
+/* The only way before rdma-core 32. Entries 1 and 2 are holes. */
+int ibv_query_gid(struct ibv_context *context, uint8_t port, int index, union ibv_gid *gid) {
+  *gid = (union ibv_gid){.raw = {[0] = ON(TERSE, context) ? 0 : 0xfe, [15] = index == 1 ? 0 : index + 1}};
+  return index == 2 ? (errno = EINVAL, -1) : 0;
+}
 
 /* libhns */
 
