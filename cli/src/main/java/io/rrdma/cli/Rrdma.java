@@ -9,6 +9,7 @@ import io.rrdma.cli.echo.PingCommand;
 import io.rrdma.cli.echo.PipeCommand;
 import io.rrdma.cli.echo.ServeCommand;
 import io.rrdma.cli.pingpong.Pingpong;
+import io.rrdma.cli.qualify.QualifyCommand;
 import io.rrdma.cli.topo.TopoCommand;
 import io.rrdma.cli.verbs.DevicesCommand;
 import io.rrdma.cli.verbs.EventsCommand;
@@ -36,6 +37,7 @@ import picocli.CommandLine.Command;
       // Inspection
       CountersCommand.class,
       DoctorCommand.class,
+      QualifyCommand.class,
       TopoCommand.class,
       DevicesCommand.class,
       EventsCommand.class,

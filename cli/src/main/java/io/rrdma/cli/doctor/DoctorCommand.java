@@ -1,6 +1,7 @@
 package io.rrdma.cli.doctor;
 
 import io.rrdma.cli.console.Report;
+import io.rrdma.cli.console.TransportOptions;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
@@ -13,6 +14,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
@@ -27,9 +29,10 @@ import picocli.CommandLine.Parameters;
 public final class DoctorCommand implements Callable<Integer> {
   @Parameters(
       paramLabel = "ADDRESS",
-      description = "Also connect to these servers, and show which engine each gets.")
+      description = "Also connect to these servers, and show the engine, device and GID of each.")
   private List<String> addresses = List.of();
 
+  @Mixin private TransportOptions options = new TransportOptions();
   @Mixin private Report report = new Report();
 
   @Override
@@ -52,7 +55,17 @@ public final class DoctorCommand implements Callable<Integer> {
                 HostChecks.lockedMemory(Path.of("/proc/self")),
                 sharedMemory()));
     Devices.providers().forEach(provider -> findings.addAll(DeviceChecks.of(provider)));
-    servers.forEach(server -> findings.add(reach(server.toString())));
+    try {
+      var _ = Transport.builder().properties(options.properties());
+      var _ = options.source();
+    } catch (IllegalArgumentException e) {
+      findings.add(Finding.fail("settings", String.valueOf(e.getMessage()), null));
+      servers = List.of();
+    }
+    for (Address server : servers) {
+      path(server).ifPresent(findings::add);
+      findings.add(reach(server.toString()));
+    }
     report.print(
         findings,
         out -> {
@@ -86,8 +99,22 @@ public final class DoctorCommand implements Callable<Integer> {
     return HostChecks.sharedMemory(Path.of(chosen));
   }
 
-  private static Finding reach(String address) {
-    try (Transport transport = Transport.builder().properties(System.getProperties()).build()) {
+  /** Needs no listener. Where there is no path and one is needed, {@link #reach} says why. */
+  private Optional<Finding> path(Address server) {
+    if (!List.of("", "rdma").contains(server.scheme())) {
+      return Optional.empty();
+    }
+    try {
+      Address peer = DevicePath.onRdma(server);
+      DevicePath path = DevicePath.toward(peer, options.source().toward(peer));
+      return Optional.of(Finding.ok(server.toString(), "rdma would use " + path.text()));
+    } catch (RdmaException _) {
+      return Optional.empty();
+    }
+  }
+
+  private Finding reach(String address) {
+    try (Transport transport = Transport.builder().properties(options.properties()).build()) {
       Probe probe = new Probe(address, new CompletableFuture<>());
       transport.connect(address, probe);
       return probe.finding().join();

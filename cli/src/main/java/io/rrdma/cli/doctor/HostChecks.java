@@ -11,7 +11,7 @@ import java.nio.file.Path;
 import org.agrona.DirectBuffer;
 
 /** The JVM, the libraries and the limits of this process. */
-final class HostChecks {
+public final class HostChecks {
   private static final long LOCKED_BYTES = 8 << 20;
   private static final long SHM_BYTES = 32 << 20;
   private static final int CAP_IPC_LOCK = 14;
@@ -102,7 +102,8 @@ final class HostChecks {
     }
   }
 
-  private static String field(Path file, String label) throws IOException {
+  /** The first word after a label, in a file such as {@code /proc/self/status}. */
+  public static String field(Path file, String label) throws IOException {
     return Files.readAllLines(file, StandardCharsets.ISO_8859_1).stream()
         .filter(line -> line.startsWith(label))
         .map(line -> line.substring(label.length()).strip().split("\\s+", 2)[0])

@@ -1,15 +1,12 @@
 package io.rrdma.cli.echo;
 
-import io.rrdma.cli.console.CommandFailure;
-import io.rrdma.cli.console.Console;
+import io.rrdma.cli.console.TransportOptions;
 import io.rrdma.reactor.Codec;
 import io.rrdma.reactor.RdmaClient;
 import io.rrdma.reactor.RdmaServer;
 import io.rrdma.reactor.Route;
 import java.util.Objects;
-import java.util.Properties;
-import java.util.function.Supplier;
-import picocli.CommandLine.Option;
+import picocli.CommandLine.Mixin;
 import picocli.CommandLine.Parameters;
 import reactor.core.publisher.Mono;
 
@@ -26,21 +23,18 @@ final class Echo {
       description = "shm://name, iwarp://host:port, rdma://host:port, or host:port.")
   private String address;
 
-  @Option(
-      names = "--require-rdma",
-      description = "With host:port, fail unless an adapter carries the connection.")
-  private boolean requireRdma;
+  @Mixin private TransportOptions transport = new TransportOptions();
 
   Echo(String address) {
     this.address = address;
   }
 
   RdmaServer serve() {
-    return configured(
+    return TransportOptions.configured(
         () ->
             Objects.requireNonNull(
                 RdmaServer.builder()
-                    .properties(settings())
+                    .properties(transport.properties())
                     .onRequest(PING, bytes -> Mono.just(bytes))
                     .onDuplex(PIPE, chunks -> chunks)
                     .bind(address)
@@ -48,23 +42,7 @@ final class Echo {
   }
 
   RdmaClient client() {
-    return configured(() -> RdmaClient.builder().properties(settings()).to(address));
-  }
-
-  private Properties settings() {
-    Properties settings = new Properties();
-    settings.putAll(System.getProperties());
-    if (requireRdma) {
-      settings.setProperty("rrdma.transport.requireRdma", "true");
-    }
-    return settings;
-  }
-
-  private static <T> T configured(Supplier<T> endpoint) {
-    try {
-      return endpoint.get();
-    } catch (IllegalArgumentException e) {
-      throw new CommandFailure(Console.USAGE, String.valueOf(e.getMessage()), e);
-    }
+    return TransportOptions.configured(
+        () -> RdmaClient.builder().properties(transport.properties()).to(address));
   }
 }
