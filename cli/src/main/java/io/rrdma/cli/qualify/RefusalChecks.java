@@ -44,7 +44,7 @@ final class RefusalChecks {
     return "a read with a revoked key was " + refusal;
   }
 
-  /** Grants the same range again and again. If the old key comes back, it is tried right then. */
+  /** Grants the same range again and again. If the old grant comes back, it is tried right then. */
   String reused() {
     RemoteRegion old = provenGrant(Access.READ_WRITE);
     RemoteRegion live;
@@ -52,7 +52,7 @@ final class RefusalChecks {
     do {
       circuit.tell(Order.REVOKE, true);
       live = Visit.grant(circuit, BYTES, THEIRS, Access.READ_WRITE);
-    } while (++grants < NEW_GRANTS && live.key() != old.key());
+    } while (++grants < NEW_GRANTS && !revives(live, old));
     try {
       return "after %d new grants of its range, a write with a revoked key was %s"
           .formatted(grants, refusedWrite(old, live));
@@ -60,6 +60,11 @@ final class RefusalChecks {
       throw new CommandFailure(
           "With a key that was revoked %d grants ago: %s".formatted(grants, e.getMessage()), e);
     }
+  }
+
+  /** A key may come back, as long as it does so for other addresses. */
+  private static boolean revives(RemoteRegion live, RemoteRegion old) {
+    return live.key() == old.key() && Math.abs(live.address() - old.address()) < BYTES;
   }
 
   /** A refusal proves nothing unless the key has worked. */

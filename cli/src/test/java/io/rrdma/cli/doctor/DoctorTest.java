@@ -38,6 +38,13 @@ class DoctorTest {
   }
 
   @Test
+  void aSettingThatThisHostCannotMeetIsAFailureWithItsName() {
+    Run run = Run.rrdma("doctor", "--device", "mlx9_9");
+    assertEquals(1, run.exitCode());
+    assertTrue(run.out().matches("(?s).*fail +settings +rrdma.transport.device is.*"), run.out());
+  }
+
+  @Test
   void aLowLockedMemoryLimitHasItsRemedyUnlessACapabilityLiftsIt() throws IOException {
     Files.writeString(
         directory.resolve("limits"), "Max locked memory         65536      65536     bytes\n");
