@@ -1,6 +1,7 @@
 package io.rrdma.bench;
 
 import io.rrdma.bench.compare.CompareCommand;
+import io.rrdma.bench.crowd.CrowdCommand;
 import io.rrdma.bench.parts.PartsCommand;
 import io.rrdma.cli.console.Console;
 import picocli.CommandLine.Command;
@@ -23,6 +24,7 @@ import picocli.CommandLine.Command;
       Measurements.Write.class,
       CompareCommand.class,
       PartsCommand.class,
+      CrowdCommand.class,
       ServerCommand.class,
       picocli.CommandLine.HelpCommand.class
     })

@@ -72,7 +72,10 @@ public final class SendRequest extends WorkRequest {
     return start(id, Operation.FETCH_AND_ADD).target(remoteAddress, remoteKey);
   }
 
-  /** Adds a local segment. It must be registered, even if the request is inline. */
+  /**
+   * Adds a local segment. It must be registered, unless the request is inline and the device has
+   * {@link Capability#FASTER_INLINE}.
+   */
   public SendRequest segment(long address, int length, int localKey) {
     addSegment(address, length, localKey);
     return this;

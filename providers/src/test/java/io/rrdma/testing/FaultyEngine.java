@@ -12,6 +12,7 @@ import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.SharedReceiveQueue;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Connector;
@@ -24,6 +25,7 @@ import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.lang.reflect.Proxy;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -48,6 +50,7 @@ public final class FaultyEngine implements Engine {
           Endpoint.class);
 
   public final Set<Object> open = ConcurrentHashMap.newKeySet();
+  private final Map<Object, ProtectionDomain> domains = new ConcurrentHashMap<>();
   private final Engine real;
   private final Kind kind;
   private final AtomicInteger left;
@@ -88,7 +91,7 @@ public final class FaultyEngine implements Engine {
   }
 
   /**
-   * Has its devices nest no domains, as adapters do not.
+   * Has its devices pin memory, send inline and nest no domains, as adapters do.
    *
    * @param blocks whether control calls leave the loop too, which needs {@code DEDICATED} threading
    */
@@ -176,7 +179,10 @@ public final class FaultyEngine implements Engine {
       }
       intercept(method.getName(), args);
       Object result;
-      try {
+      try (var inlining = new Inlining(domains.get(target))) {
+        if (adapter && args.length > 0 && args[0] instanceof SendRequest first) {
+          args[0] = inlining.register(first);
+        }
         result = method.invoke(target, args);
       } catch (InvocationTargetException e) {
         throw e.getCause();
@@ -184,6 +190,9 @@ public final class FaultyEngine implements Engine {
       if (method.getName().equals("close")) {
         open.remove(target);
         writable.remove(target);
+        domains.remove(target);
+      } else if (result instanceof QueuePair && args[0] instanceof ProtectionDomain domain) {
+        domains.put(result, domain);
       } else if (result instanceof MemoryRegion region && args[1] instanceof Set<?> access) {
         if (access.contains(MemoryAccess.REMOTE_WRITE)) {
           writable.add(region);

@@ -1,0 +1,97 @@
+package io.rrdma.bench.crowd;
+
+import io.rrdma.cli.console.CommandFailure;
+import io.rrdma.cli.console.Report;
+import io.rrdma.cli.console.Seconds;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Mixin;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.Parameters;
+
+/** {@code rrdma bench crowd}. */
+@Command(
+    name = "crowd",
+    description = {
+      "Time 64-byte round trips alone and beside idle connections, in turns.",
+      "One thread polls both ends, so it pays for the heartbeats of both."
+    })
+public final class CrowdCommand implements Runnable {
+  /**
+   * The outcome.
+   *
+   * @param registeredBytes the most that the server had while the idle connections were open
+   * @param ratios of the mean round trip beside them to the mean before and after, in order of size
+   */
+  record Crowding(
+      int idleConnections,
+      long registeredBytes,
+      double aloneNs,
+      double medianRatio,
+      List<Double> ratios) {}
+
+  @Parameters(
+      paramLabel = "ADDRESS",
+      description = "Where to listen on this host, such as rdma://192.0.2.2:0.")
+  private String address = "";
+
+  @Option(names = "--idle", paramLabel = "N", description = "Idle connections. Default: 10000.")
+  private int idle = 10_000;
+
+  @Option(names = "--pairs", paramLabel = "N", description = "Turns of each. Default: 5.")
+  private int pairs = 5;
+
+  @Option(
+      names = {"-D", "--duration"},
+      paramLabel = "TIME",
+      converter = Seconds.class,
+      description = "The length of a turn. Default: 4s, which is two rounds of heartbeats.")
+  private Duration duration = Duration.ofSeconds(4);
+
+  @Mixin private Report report = new Report();
+
+  @Override
+  public void run() {
+    if (idle < 1 || idle > 100_000 || pairs < 1) {
+      throw CommandFailure.usage("--idle is from 1 to 100000, and --pairs at least 1");
+    }
+    Crowding result = measure();
+    report.print(
+        result,
+        out ->
+            out.printf(
+                Locale.ROOT,
+                "%d idle connections: %.1f MiB registered; a round trip takes %.2f (%.2f to %.2f)"
+                    + " times its %.0f ns alone%n",
+                idle,
+                result.registeredBytes / 1048576.0,
+                result.medianRatio,
+                result.ratios.getFirst(),
+                result.ratios.getLast(),
+                result.aloneNs));
+  }
+
+  private Crowding measure() {
+    try (Crowd crowd = new Crowd(address, idle)) {
+      crowd.admit(Math.min(idle, 200)); // The JIT has then seen every path.
+      crowd.meanRoundTripNs(duration);
+      crowd.dismiss();
+      List<Double> ratios = new ArrayList<>();
+      double aloneNs = crowd.meanRoundTripNs(duration);
+      for (int pair = 1; pair <= pairs; pair++) {
+        report.progress("Pair " + pair + " of " + pairs);
+        double beforeNs = aloneNs;
+        crowd.admit(idle);
+        double crowdedNs = crowd.meanRoundTripNs(duration);
+        crowd.dismiss();
+        aloneNs = crowd.meanRoundTripNs(duration);
+        ratios.add(2 * crowdedNs / (beforeNs + aloneNs));
+      }
+      ratios.sort(null);
+      return new Crowding(idle, crowd.mostRegistered(), aloneNs, ratios.get(pairs / 2), ratios);
+    }
+  }
+}
