@@ -18,11 +18,12 @@ import org.junit.jupiter.params.provider.MethodSource;
 @MethodSource("io.rrdma.transport.Setup#shared")
 class FloodTest extends RigTest {
   private static final int PEERS = 8;
+  private static final int FIRST_BUFFERS = 64;
   private static final int MESSAGES = 30;
 
   // So many connections make Soft-RoCE share its receives too.
   private final Transport server = rig.transport(b -> b.maxConnections(513).maxWindowBytes(0));
-  private final Transport clients = rig.transport(b -> b.maxConnections(513));
+  private final Transport clients = rig.transport(b -> b.maxConnections(513).window(4));
   private final List<Rig.Pair> pairs =
       Stream.generate(() -> rig.connect(clients, new Probe(), server, new Probe()))
           .limit(PEERS)
@@ -51,8 +52,10 @@ class FloodTest extends RigTest {
     Await.until(
         "it has its first size",
         () -> {
-          trickle.client().send(1, bytes(8));
-          trickle.server().receive();
+          for (int i = 0; i < 8; i++) {
+            trickle.client().send(1, bytes(8));
+            trickle.server().receive();
+          }
           return server.count(Counter.REGISTERED_BYTES) == before;
         });
   }
@@ -73,7 +76,7 @@ class FloodTest extends RigTest {
           pair.client().send(i, bytes(8000));
         }
       }
-      Await.until("all stall", () -> clients.count(Counter.SENDS) >= PEERS * 14);
+      Await.until("all stall", () -> clients.count(Counter.SENDS) > PEERS + FIRST_BUFFERS);
     } finally {
       resume.complete(null);
     }

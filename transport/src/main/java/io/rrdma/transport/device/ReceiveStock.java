@@ -30,7 +30,7 @@ final class ReceiveStock {
   private static final ErrorLog ERRORS = new ErrorLog(ReceiveStock.class);
   private static final int FIRST_BYTES = 512 << 10;
   private static final int MOST_BYTES = 32 << 20;
-  private static final long REVIEW_NS = TimeUnit.SECONDS.toNanos(5);
+  private static final long REVIEW_NS = TimeUnit.SECONDS.toNanos(3);
 
   final SharedReceiveQueue queue;
 
@@ -159,7 +159,7 @@ final class ReceiveStock {
       return;
     } else if (receives().reinstate()) {
       arm();
-    } else if (more > 0 && slabs.hasSpare((long) more * bufferBytes)) {
+    } else if (more > 0 && slabs.hasSpareToShare((long) more * bufferBytes)) {
       control.submit(() -> made = register(more), this::onGrown);
       growing = true;
     }

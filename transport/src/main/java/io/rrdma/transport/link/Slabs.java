@@ -49,13 +49,22 @@ public final class Slabs {
 
   /** Whether so much more may be taken for speed alone, which has a quarter of the limit. */
   public boolean hasSpare(long bytes) {
-    return !(device instanceof Pinning pinning)
-        || LOCKED.get() + bytes <= pinning.lockableBytes() / 4;
+    return staysWithin(2, bytes);
+  }
+
+  /** Likewise for shared receives, which serve all connections and so get an eighth more. */
+  public boolean hasSpareToShare(long bytes) {
+    return staysWithin(3, bytes);
   }
 
   /** Whether a connection should lock nothing while it is quiet. */
   public boolean areCrowded() {
     return locks() && (LOCKED.get() > CROWDED_BYTES || !hasSpare(0));
+  }
+
+  private boolean staysWithin(int eighths, long bytes) {
+    return !(device instanceof Pinning pinning)
+        || LOCKED.get() + bytes <= pinning.lockableBytes() / 8 * eighths;
   }
 
   private Slab ofPages(int bytes, boolean locked) {
