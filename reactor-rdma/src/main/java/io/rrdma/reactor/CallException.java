@@ -1,7 +1,9 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.frame.Metadata;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** The failure of one call. {@link #reason()} is its code. */
@@ -10,6 +12,9 @@ public final class CallException extends RdmaException {
 
   private final boolean mayHaveRun;
   private final int status;
+
+  /** Null in an error that was serialized. */
+  private final transient @Nullable Map<String, String> metadata;
 
   /** Whether the application made it, to answer with. One that ended a call is not passed on. */
   final boolean isAnswer;
@@ -22,7 +27,18 @@ public final class CallException extends RdmaException {
    * @param status the application's own code, which is not 0
    */
   public CallException(int status, String message) {
+    this(status, message, Map.of());
+  }
+
+  /**
+   * The same, with entries for the caller's {@link #metadata()}.
+   *
+   * @throws IllegalArgumentException if the entries take more than 16 KiB in all
+   */
+  public CallException(int status, String message, Map<String, String> metadata) {
     super(Reason.HANDLER_FAILED, message);
+    this.metadata = Map.copyOf(metadata);
+    Metadata.encode(this.metadata);
     mayHaveRun = true;
     this.status = status;
     isAnswer = true;
@@ -32,8 +48,14 @@ public final class CallException extends RdmaException {
   }
 
   CallException(
-      Reason reason, boolean mayHaveRun, int status, String message, @Nullable Throwable cause) {
+      Reason reason,
+      boolean mayHaveRun,
+      int status,
+      String message,
+      Map<String, String> metadata,
+      @Nullable Throwable cause) {
     super(reason, message, cause);
+    this.metadata = metadata;
     this.mayHaveRun = mayHaveRun;
     isAnswer = false;
     this.status = status;
@@ -47,5 +69,10 @@ public final class CallException extends RdmaException {
   /** The status that the handler gave, or 0 if it gave none. */
   public int status() {
     return status;
+  }
+
+  /** The reply metadata that had arrived when the call failed, and that of the handler's error. */
+  public Map<String, String> metadata() {
+    return metadata == null ? Map.of() : metadata;
   }
 }

@@ -8,18 +8,28 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** What goes with a call besides its messages. Immutable. */
 public final class CallOptions {
-  static final CallOptions NONE = new CallOptions(0, Map.of());
+  static final CallOptions NONE = new CallOptions(0, true, Map.of(), null);
 
   /** 0 if there is no timeout. */
-  private final long timeoutNs;
+  final long timeoutNs;
 
+  final boolean inheritsDeadline;
   final byte[] encodedMetadata;
+  final @Nullable Consumer<Map<String, String>> replyListener;
   private final Map<String, String> metadata;
 
-  private CallOptions(long timeoutNs, Map<String, String> metadata) {
+  private CallOptions(
+      long timeoutNs,
+      boolean inheritsDeadline,
+      Map<String, String> metadata,
+      @Nullable Consumer<Map<String, String>> replyListener) {
+    this.inheritsDeadline = inheritsDeadline;
+    this.replyListener = replyListener;
     this.timeoutNs = timeoutNs;
     this.metadata = metadata;
     encodedMetadata = Metadata.encode(metadata);
@@ -35,7 +45,13 @@ public final class CallOptions {
 
   /** Replaces the timeout. One that is not positive has run out, and fails the call unsent. */
   public CallOptions withTimeout(Duration timeout) {
-    return new CallOptions(CallFrames.timeoutNs(timeout), metadata);
+    return new CallOptions(
+        CallFrames.timeoutNs(timeout), inheritsDeadline, metadata, replyListener);
+  }
+
+  /** Drops the timeout, and any deadline that the call would inherit. */
+  public CallOptions withoutTimeout() {
+    return new CallOptions(0, false, metadata, replyListener);
   }
 
   /**
@@ -46,6 +62,17 @@ public final class CallOptions {
   public CallOptions withMetadata(String key, String value) {
     Map<String, String> more = new LinkedHashMap<>(metadata);
     more.put(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, "value"));
-    return new CallOptions(timeoutNs, Collections.unmodifiableMap(more));
+    return new CallOptions(
+        timeoutNs, inheritsDeadline, Collections.unmodifiableMap(more), replyListener);
+  }
+
+  /** Adds a listener, as {@link Caller#onReplyMetadata} does. */
+  public CallOptions onReplyMetadata(Consumer<Map<String, String>> listener) {
+    Objects.requireNonNull(listener, "listener");
+    return new CallOptions(
+        timeoutNs,
+        inheritsDeadline,
+        metadata,
+        replyListener == null ? listener : replyListener.andThen(listener));
   }
 }

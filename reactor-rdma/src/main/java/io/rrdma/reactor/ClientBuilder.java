@@ -91,6 +91,14 @@ public final class ClientBuilder {
     return set(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, bytes);
   }
 
+  /**
+   * How long a call without a deadline waits for a place among the server's open calls, if none
+   * comes free. The default is 30 seconds. With 0 no call waits.
+   */
+  public ClientBuilder queueWait(Duration wait) {
+    return set(EndpointSettings.QUEUE_WAIT, wait);
+  }
+
   /** How long a server may take to admit the client. The default is 10 seconds. */
   public ClientBuilder setupTimeout(Duration timeout) {
     return set(EndpointSettings.SETUP_TIMEOUT, timeout);

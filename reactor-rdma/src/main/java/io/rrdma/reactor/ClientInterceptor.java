@@ -8,7 +8,8 @@ import reactor.core.publisher.Flux;
 @FunctionalInterface
 public interface ClientInterceptor {
   /**
-   * Returns the call's replies.
+   * Returns the call's replies. If they fail with a new {@link CallException} before the call is
+   * made, the subscriber gets a copy which says that the call did not run.
    *
    * @param next makes the call with the options that it is given, once for each subscription
    */

@@ -5,6 +5,8 @@ import io.rrdma.transport.Access;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.Transport;
+import java.security.Principal;
+import java.util.Optional;
 import reactor.core.publisher.Mono;
 
 /**
@@ -27,6 +29,9 @@ public interface Peer extends Caller {
 
   /** What the peer gave as {@link ClientBuilder#credentials}, or else empty text. */
   String credentials();
+
+  /** Who the peer is, as the server's admission hook has said. */
+  Optional<Principal> identity();
 
   /** The transport whose regions this connection can use. */
   Transport transport();

@@ -26,7 +26,9 @@ public final class Route<I, O> {
             StandardCodecs.formatOf(Objects.requireNonNull(output, "output")));
   }
 
-  /** A route for requests, streams or duplex calls. Spaces around the name do not count. */
+  /**
+   * A route for requests, streams, uploads or duplex calls. Spaces around the name do not count.
+   */
   public static <I, O> Route<I, O> of(String name, Codec<I> input, Codec<O> output) {
     return new Route<>(name, input, output);
   }

@@ -27,10 +27,16 @@ public final class Routes {
     @Nullable O handle(I request) throws Exception;
   }
 
+  /** The same, with its call. */
+  @FunctionalInterface
+  public interface BlockingCallHandler<I, O> {
+    @Nullable O handle(I request, Call call) throws Exception;
+  }
+
   /**
    * A handler as it was given.
    *
-   * @param kind the frame that opens its calls
+   * @param kind the kind of its calls
    * @param interceptors those of the sets that it came through, the outermost first
    */
   record Entry(
@@ -58,6 +64,14 @@ public final class Routes {
             .subscribeOn(Schedulers.boundedElastic());
   }
 
+  /** The same, for a handler that also takes its call. */
+  public static <I, O> BiFunction<I, Call, Mono<O>> blocking(BlockingCallHandler<I, O> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return (request, call) ->
+        Mono.<O>fromCallable(() -> handler.handle(request, call))
+            .subscribeOn(Schedulers.boundedElastic());
+  }
+
   /** Serves {@link Caller#request}, or with a route that has no reply {@link Caller#send}. */
   public <I, O> Routes onRequest(
       Route<I, O> route, Function<? super I, ? extends Mono<? extends O>> handler) {
@@ -80,6 +94,18 @@ public final class Routes {
   public <I, O> Routes onStream(
       Route<I, O> route, BiFunction<? super I, Call, ? extends Publisher<? extends O>> handler) {
     return add(route, CallFrames.STREAM, handler);
+  }
+
+  /** Serves {@link Caller#upload}. The requests take one subscriber, and end with the reply. */
+  public <I, O> Routes onUpload(
+      Route<I, O> route, Function<Flux<I>, ? extends Mono<? extends O>> handler) {
+    Objects.requireNonNull(handler, "handler");
+    return onUpload(route, (requests, _) -> handler.apply(requests));
+  }
+
+  public <I, O> Routes onUpload(
+      Route<I, O> route, BiFunction<Flux<I>, Call, ? extends Mono<? extends O>> handler) {
+    return add(route, CallFrames.UPLOAD, handler);
   }
 
   /** Serves {@link Caller#duplex}. The requests take one subscriber, and end with the replies. */

@@ -8,14 +8,17 @@ import io.rrdma.reactor.settings.TransportChoice;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import java.security.Principal;
 import java.time.Duration;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Properties;
 import java.util.function.BiConsumer;
 import java.util.function.BiFunction;
 import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
@@ -29,6 +32,7 @@ public final class ServerBuilder {
   final Routes routes = new Routes();
   final TransportChoice transport = new TransportChoice();
   BiPredicate<Address, String> admission = (_, _) -> true;
+  @Nullable Function<Peer, Optional<? extends Principal>> identification;
   Consumer<Peer> onPeer = _ -> {};
   CallTerms terms = CallTerms.SUPPORTED;
 
@@ -55,6 +59,18 @@ public final class ServerBuilder {
   public <I, O> ServerBuilder onStream(
       Route<I, O> route, BiFunction<? super I, Call, ? extends Publisher<? extends O>> handler) {
     routes.onStream(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onUpload(
+      Route<I, O> route, Function<Flux<I>, ? extends Mono<? extends O>> handler) {
+    routes.onUpload(route, handler);
+    return this;
+  }
+
+  public <I, O> ServerBuilder onUpload(
+      Route<I, O> route, BiFunction<Flux<I>, Call, ? extends Mono<? extends O>> handler) {
+    routes.onUpload(route, handler);
     return this;
   }
 
@@ -101,6 +117,16 @@ public final class ServerBuilder {
     return this;
   }
 
+  /**
+   * Decides whether a client may connect, and who it is. The result becomes its {@link
+   * Peer#identity()}, and an empty one rejects it. It runs as the other hook does, and after that
+   * one if there are both.
+   */
+  public ServerBuilder admit(Function<Peer, Optional<? extends Principal>> admission) {
+    identification = Objects.requireNonNull(admission, "admission");
+    return this;
+  }
+
   /** Is given each client that was admitted, on its loop's thread, before that client's calls. */
   public ServerBuilder onPeer(Consumer<Peer> listener) {
     onPeer = Objects.requireNonNull(listener, "listener");
@@ -144,6 +170,14 @@ public final class ServerBuilder {
   /** The same for one client, besides one large message. The default is a sixteenth of the heap. */
   public ServerBuilder maxBufferedBytesPerPeer(long bytes) {
     return set(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER, bytes);
+  }
+
+  /**
+   * How long a call without a deadline waits for a place among the client's open calls, if none
+   * comes free. The default is 30 seconds. With 0 no call waits.
+   */
+  public ServerBuilder queueWait(Duration wait) {
+    return set(EndpointSettings.QUEUE_WAIT, wait);
   }
 
   /** How long a client may take to introduce itself. The default is 10 seconds. */

@@ -7,7 +7,8 @@ import reactor.core.publisher.Flux;
 @FunctionalInterface
 public interface ServerInterceptor {
   /**
-   * Returns the call's replies.
+   * Returns the call's replies. If they fail before the handler has started, it never starts, and
+   * the caller is told that the call did not run.
    *
    * @param next runs the handler when it is subscribed to
    */

@@ -5,10 +5,12 @@ import io.rrdma.reactor.call.ApiAccess;
 import io.rrdma.reactor.call.CallCounters;
 import io.rrdma.reactor.call.CallErrors;
 import io.rrdma.reactor.call.CallScope;
+import io.rrdma.reactor.call.Envelope;
 import io.rrdma.reactor.call.Handler;
 import io.rrdma.reactor.client.ClientEndpoint;
 import io.rrdma.reactor.codec.RouteSpec;
 import io.rrdma.reactor.frame.Failure;
+import io.rrdma.reactor.server.Admission;
 import io.rrdma.reactor.server.ServerEndpoint;
 import io.rrdma.reactor.session.SessionGroup.Plan;
 import io.rrdma.reactor.settings.EndpointSettings;
@@ -16,6 +18,7 @@ import io.rrdma.reactor.settings.Limits;
 import io.rrdma.transport.settings.Settings;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
 
@@ -30,7 +33,8 @@ final class Wiring implements ApiAccess {
     Limits limits = Limits.of(EndpointSettings.SERVER_PREFIX, EndpointSettings.SERVER, settings);
     CallScope scope = scope(limits, builder.routes, CallOptions.NONE, List.of());
     Plan plan = new Plan(settings, builder.transport, scope, builder.terms);
-    return ServerEndpoint.bind(address, plan, builder.admission, builder.onPeer);
+    return ServerEndpoint.bind(
+        address, plan, new Admission(builder.admission, builder.identification), builder.onPeer);
   }
 
   static RdmaClient client(ClientBuilder builder, List<Address> addresses) {
@@ -63,14 +67,19 @@ final class Wiring implements ApiAccess {
   }
 
   @Override
-  public byte[] encodedMetadata(CallOptions options) {
-    return options.encodedMetadata;
+  public Envelope envelopeOf(CallOptions options) {
+    return new Envelope(
+        options.timeoutNs,
+        options.inheritsDeadline,
+        options.encodedMetadata,
+        options.replyListener);
   }
 
   @Override
-  public CallException exception(Failure failure, @Nullable Throwable cause) {
+  public CallException exception(
+      Failure failure, Map<String, String> metadata, @Nullable Throwable cause) {
     return new CallException(
-        failure.reason(), failure.mayHaveRun(), failure.status(), failure.text(), cause);
+        failure.reason(), failure.mayHaveRun(), failure.status(), failure.text(), metadata, cause);
   }
 
   @Override

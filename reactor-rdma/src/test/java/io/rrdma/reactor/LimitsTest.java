@@ -85,7 +85,7 @@ class LimitsTest extends RigTest {
   @Test
   void aCallPastALimitIsToldWhichWhileOthersGoOn() {
     RdmaServer server = rig.serve(basics().maxOpenCallsPerPeer(2).maxOpenCalls(3));
-    RdmaClient greedy = rig.connect(server);
+    RdmaClient greedy = rig.connect(RdmaClient.builder().queueWait(Duration.ZERO), server);
     RdmaClient other = rig.connect(server);
     Recorder<String> held = Recorder.of(greedy.request(NEVER, ""), 1);
     Recorder.of(greedy.request(NEVER, ""), 1);

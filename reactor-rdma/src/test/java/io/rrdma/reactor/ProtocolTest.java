@@ -1,5 +1,6 @@
 package io.rrdma.reactor;
 
+import static io.rrdma.reactor.RawPeer.OFFERING;
 import static io.rrdma.reactor.RawPeer.SETUP;
 import static io.rrdma.reactor.RawPeer.frame;
 import static io.rrdma.reactor.RawPeer.id;
@@ -175,7 +176,7 @@ class ProtocolTest extends RigTest {
   @Test
   void aClientThatIgnoresTheLimitOnOpenCallsIsRefused() {
     RawPeer peer = connected(rig.serve(basics().maxOpenCallsPerPeer(1))).send(0, SETUP);
-    assertEquals(frame(0, "0a 43414c4c 0100 01000000"), peer.take());
+    assertEquals(frame(0, "0a 43414c4c 0100 01000000" + OFFERING), peer.take());
     peer.send(1, "01" + id(NEVER)).send(3, "01" + id(NEVER));
     assertTrue(peer.take().startsWith(frame(3, "07 04 00")));
   }
@@ -228,7 +229,7 @@ class ProtocolTest extends RigTest {
 
   private RawPeer greeted(RdmaServer server) {
     RawPeer peer = connected(server).send(0, SETUP);
-    assertEquals(frame(0, SETUP), peer.take());
+    assertEquals(frame(0, SETUP + OFFERING), peer.take());
     return peer;
   }
 

@@ -1,5 +1,6 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.frame.CallTerms;
 import static io.rrdma.testing.Await.PATIENCE;
 
 import io.rrdma.reactor.frame.CallFrames;
@@ -22,6 +23,9 @@ import reactor.core.publisher.Mono;
 final class RawPeer implements ConnectionHandler {
   /** Version 1, 4096 open calls, no credentials. */
   static final String SETUP = "0a 43414c4c 0100 00100000";
+
+  /** What a server of this release adds to its SETUP. */
+  static final String OFFERING = "0100" + int64(CallTerms.SUPPORTED.features());
 
   @SuppressWarnings("ArrayRecordComponent")
   private record Frame(int stream, byte[] bytes) {}

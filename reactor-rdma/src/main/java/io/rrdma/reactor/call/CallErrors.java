@@ -9,6 +9,7 @@ import io.rrdma.reactor.frame.Failure;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.report.ErrorLog;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
 /** Words the errors of one endpoint's calls, and logs those that a peer may not see. */
@@ -33,13 +34,14 @@ public final class CallErrors {
 
   /** What a subscriber gets for a failure at this end that concerns no route. */
   public CallException local(boolean mayHaveRun, RdmaException cause) {
-    return api.exception(Failure.of(cause, mayHaveRun), cause);
+    return api.exception(Failure.of(cause, mayHaveRun), Map.of(), cause);
   }
 
   /** What a client gets when a server answers its SETUP with an ERROR. */
   public CallException refused(Address server, Failure failure) {
     String text = server + " refused the connection. " + failure.text();
-    return api.exception(new Failure(failure.reason(), false, failure.status(), text), null);
+    return api.exception(
+        new Failure(failure.reason(), false, failure.status(), text), Map.of(), null);
   }
 
   /**
@@ -54,6 +56,11 @@ public final class CallErrors {
     }
     String id = log.report(what, error);
     return new Failure(reason, mayHaveRun, 0, what + ": see error " + id + " in that end's log");
+  }
+
+  /** The entries that a caller may see of an error of the application's. */
+  Map<String, String> metadataOf(Throwable error) {
+    return error instanceof CallException own && api.isAnswer(own) ? own.metadata() : Map.of();
   }
 
   public void report(String what, Throwable error) {
@@ -74,13 +81,18 @@ public final class CallErrors {
   }
 
   /** What a caller gets for an ERROR frame, or with a cause for a failure at its own end. */
-  CallException ofCall(RouteSpec<?, ?> route, Failure failure, @Nullable RdmaException cause) {
+  CallException ofCall(
+      RouteSpec<?, ?> route,
+      Failure failure,
+      Map<String, String> metadata,
+      @Nullable RdmaException cause) {
     if (failure.status() != 0) {
-      return api.exception(failure, cause);
+      return api.exception(failure, metadata, cause);
     }
     String outcome = failure.mayHaveRun() ? " failed, and may have run. " : " did not run. ";
     String text = "The call to " + route.label() + outcome + failure.text();
-    return api.exception(new Failure(failure.reason(), failure.mayHaveRun(), 0, text), cause);
+    return api.exception(
+        new Failure(failure.reason(), failure.mayHaveRun(), 0, text), metadata, cause);
   }
 
   /** What a caller is told of a failure at the end that serves it. */
@@ -98,6 +110,12 @@ public final class CallErrors {
             ? "The peer has no handler for that route: check its name, and that the peer serves it"
             : "The peer serves that route as %s, not as %s: make that kind of call"
                 .formatted(CallFrames.kindName(handler.kind()), CallFrames.kindName(type)));
+  }
+
+  static RdmaException secondReply() {
+    return new RdmaException(
+        Reason.HANDLER_FAILED,
+        "The peer gave an upload more than one reply: serve it with onUpload, or make a duplex call");
   }
 
   static RdmaException timedOut() {

@@ -4,12 +4,12 @@ import io.rrdma.reactor.CallCounter;
 import io.rrdma.reactor.Peer;
 import io.rrdma.reactor.codec.MessageFormat;
 import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.reactor.frame.CallViolation;
 import io.rrdma.reactor.outbox.Budget;
 import io.rrdma.reactor.outbox.Outbox;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.RdmaException.Reason;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
@@ -18,6 +18,7 @@ import org.agrona.collections.Int2ObjectHashMap;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 
 /**
  * The open calls of one connection, and the way of each frame to its call. A call's id is its
@@ -28,6 +29,11 @@ public final class CallTable extends Requester.Target {
   /** The session. */
   public interface Owner {
     Peer peer();
+
+    CallTerms terms();
+
+    /** Completes when the session begins to drain. Any thread may call. */
+    Mono<Void> onDrain();
 
     /** A frame that belongs to no call, or that has come before {@link #start}. */
     void onControlFrame(int stream, int type, DirectBuffer buffer, int offset, int length);
@@ -41,6 +47,7 @@ public final class CallTable extends Requester.Target {
   private final Owner owner;
   private final Outbox outbox;
   private final Budget budget;
+  private final WaitingCalls waiting;
   private final AtomicLong servedTotal;
   private final int maxServed;
   private final Long2ObjectHashMap<Handler> handlers;
@@ -66,6 +73,7 @@ public final class CallTable extends Requester.Target {
     this.owner = owner;
     this.outbox = outbox;
     this.budget = budget;
+    waiting = new WaitingCalls(this, budget, scope.limits());
     servedTotal = scope.counters().partOf(CallCounter.CALLS_SERVED, loop);
     maxServed = scope.limits().openCallsPerPeer();
     handlers = scope.handlers();
@@ -76,6 +84,7 @@ public final class CallTable extends Requester.Target {
   /** Allows calls, of which this end may have so many open. */
   public void start(int peersLimit) {
     maxMade = peersLimit;
+    letNextIn();
   }
 
   public void onMessage(int stream, DirectBuffer buffer, int offset, int length) {
@@ -126,11 +135,13 @@ public final class CallTable extends Requester.Target {
 
   /** Lets the calls that have not been sent find another session. */
   public void moveUnsent() {
+    List<OutgoingCall<?, ?>> behind = waiting.removeAll();
     for (OpenCall call : allCalls()) {
       if (call.listed && call instanceof OutgoingCall<?, ?> outgoing) {
         outgoing.moveIfUnsent();
       }
     }
+    behind.forEach(OutgoingCall::moveIfUnsent);
   }
 
   public void failAll(RdmaException cause) {
@@ -139,6 +150,12 @@ public final class CallTable extends Requester.Target {
         call.onLost(cause);
       }
     }
+    waiting.removeAll().forEach(OutgoingCall::moveIfUnsent);
+  }
+
+  /** The calls to the peer that are open or wait for a place. Other threads get a recent value. */
+  public int load() {
+    return madeCount + waiting.size();
   }
 
   /** Other threads get a recent value, as they do of the next. */
@@ -154,17 +171,47 @@ public final class CallTable extends Requester.Target {
     return owner.peer();
   }
 
-  /** Gives a call its id and its place, or returns why not. */
+  Mono<Void> onDrain() {
+    return owner.onDrain();
+  }
+
+  boolean speaks(long feature) {
+    return owner.terms().has(feature);
+  }
+
+  /** Gives a call a place, or has it wait for one, or returns why neither. */
   @Nullable RdmaException open(OutgoingCall<?, ?> call) {
     if (refusal() != null) {
       return refusal();
     }
-    if (madeCount >= maxMade) {
-      return new RdmaException(
-          Reason.LIMIT_REACHED,
-          "The peer's limit maxOpenCallsPerPeer (%d) is reached: make fewer calls at once, or raise it"
-              .formatted(maxMade));
+    if (madeCount >= maxMade || !waiting.isEmpty()) {
+      return waiting.add(call);
     }
+    seat(call);
+    return null;
+  }
+
+  boolean hasPlace() {
+    return madeCount < maxMade && refusal() == null;
+  }
+
+  int peersLimit() {
+    return maxMade;
+  }
+
+  WaitingCalls waiting() {
+    return waiting;
+  }
+
+  /** Takes a call out of the line, if it is waiting for a place. */
+  void withdraw(OutgoingCall<?, ?> call) {
+    if (waiting.remove(call) && onRelease != null) {
+      onRelease.run();
+    }
+  }
+
+  /** Gives a call its id and its place. */
+  void seat(OutgoingCall<?, ?> call) {
     if (2 * madeCount >= made.length) {
       grow();
     }
@@ -175,7 +222,6 @@ public final class CallTable extends Requester.Target {
     call.listed = true;
     made[slot(lastId)] = call;
     madeCount++;
-    return null;
   }
 
   /** Frees the place of a call that is over, unless it has frames to send. */
@@ -192,6 +238,7 @@ public final class CallTable extends Requester.Target {
       } else {
         made[slot(call.id())] = null;
         madeCount--;
+        letNextIn();
       }
       if (onRelease != null) {
         onRelease.run();
@@ -226,7 +273,7 @@ public final class CallTable extends Requester.Target {
     Handler handler = lastHandler;
     IncomingCall call = new IncomingCall(this, outbox, stream);
     RdmaException refusal = budget.refuseCall(served.size(), length);
-    if (handler == null || handler.kind() != type) {
+    if (handler == null || CallFrames.type(handler.kind()) != type) {
       call.refuse(CallErrors.unknownRoute(handler, type));
     } else if (refusal != null) {
       call.refuse(refusal);
@@ -247,6 +294,12 @@ public final class CallTable extends Requester.Target {
       call.listed = true;
       call.heldBytes = call.ended ? 0 : Budget.cost(requestBytes);
       budget.addCall(1, call.heldBytes);
+    }
+  }
+
+  private void letNextIn() {
+    if (!waiting.isEmpty()) {
+      loop().schedule(waiting);
     }
   }
 

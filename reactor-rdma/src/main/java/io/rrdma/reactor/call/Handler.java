@@ -14,12 +14,13 @@ import reactor.core.publisher.Flux;
 /**
  * A route with what serves it, its types erased.
  *
- * @param kind the frame that opens its calls
+ * @param kind the kind of its calls
  */
 public record Handler(
     Route<?, ?> route,
     RouteSpec<Object, Object> spec,
     int kind,
+    boolean isIntercepted,
     BiFunction<Object, Call, Publisher<Object>> body) {
 
   static final String RETURNED_NULL = "the handler returned null";
@@ -32,7 +33,11 @@ public record Handler(
       int kind,
       BiFunction<?, Call, ?> given,
       List<ServerInterceptor> interceptors) {
-    var body = (BiFunction<Object, Call, Publisher<Object>>) given;
+    var own = (BiFunction<Object, Call, Publisher<Object>>) given;
+    BiFunction<Object, Call, Publisher<Object>> body =
+        interceptors.isEmpty()
+            ? own
+            : (input, call) -> ((IncomingCall) call).gate().pass(() -> own.apply(input, call));
     for (ServerInterceptor interceptor : interceptors.reversed()) {
       var inner = body;
       body =
@@ -41,9 +46,10 @@ public record Handler(
                 Flux.defer(() -> Objects.requireNonNull(inner.apply(input, call), RETURNED_NULL));
             Flux<Object> replies =
                 Flux.from(interceptor.intercept(call, FatalErrors.guard(next, (OpenCall) call)));
-            return kind == CallFrames.REQUEST ? replies.singleOrEmpty() : replies;
+            return CallFrames.hasOneReply(kind) ? replies.singleOrEmpty() : replies;
           };
     }
-    return new Handler(route, (RouteSpec<Object, Object>) spec, kind, body);
+    return new Handler(
+        route, (RouteSpec<Object, Object>) spec, kind, !interceptors.isEmpty(), body);
   }
 }

@@ -6,6 +6,7 @@ import io.rrdma.reactor.Peer;
 import io.rrdma.reactor.Route;
 import io.rrdma.reactor.codec.MessageFormat;
 import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.reactor.frame.CallViolation;
 import io.rrdma.reactor.frame.Failure;
 import io.rrdma.reactor.outbox.Outbox;
@@ -16,14 +17,20 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
 import reactor.core.Exceptions;
+import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
 /** A call at the end that serves it. */
 final class IncomingCall extends OpenCall implements Call {
+  private static final AtomicReferenceFieldUpdater<IncomingCall, ReplyMetadata> REPLY_METADATA =
+      AtomicReferenceFieldUpdater.newUpdater(
+          IncomingCall.class, ReplyMetadata.class, "replyMetadata");
+
   /** What the budget holds for its request. */
   long heldBytes;
 
@@ -33,6 +40,12 @@ final class IncomingCall extends OpenCall implements Call {
   private Map<String, String> metadata = Map.of();
   private @Nullable RequestFlux requests;
   private @Nullable Outflow<Object> replies;
+
+  /** Null unless the handler has interceptors. */
+  private @Nullable Gate gate;
+
+  private volatile @Nullable ReplyMetadata replyMetadata;
+  private @Nullable ReplyMetadata sentMetadata;
 
   IncomingCall(CallTable table, Outbox outbox, int id) {
     super(table.loop(), table.errors());
@@ -44,12 +57,13 @@ final class IncomingCall extends OpenCall implements Call {
   /** Runs the handler. The call may well have ended when this returns. */
   void serve(Handler found, CallFrames.Header header, DirectBuffer buffer, int end) {
     handler = found;
+    gate = found.isIntercepted() ? new Gate() : null;
     long demand = header.demand();
     metadata = header.metadata(buffer);
     hasDeadline = header.timeoutNs() != 0;
     deadlineNs = hasDeadline ? System.nanoTime() + header.timeoutNs() : 0;
     Object input;
-    if (found.kind() == CallFrames.DUPLEX) {
+    if (CallFrames.type(found.kind()) == CallFrames.DUPLEX) {
       requests = new RequestFlux(this, loop);
       input = requests;
     } else {
@@ -94,8 +108,35 @@ final class IncomingCall extends OpenCall implements Call {
   }
 
   @Override
+  public Mono<Void> onDrain() {
+    return table.onDrain();
+  }
+
+  @Override
+  public void putReplyMetadata(String key, String value) {
+    Map<String, String> entry =
+        Map.of(Objects.requireNonNull(key, "key"), Objects.requireNonNull(value, "value"));
+    REPLY_METADATA.updateAndGet(
+        this, old -> Objects.requireNonNullElse(old, ReplyMetadata.NONE).with(entry));
+  }
+
+  @Override
   public String toString() {
     return "Call to " + route() + " from " + peer().remoteAddress();
+  }
+
+  Gate gate() {
+    return Objects.requireNonNull(gate);
+  }
+
+  @Override
+  @SuppressWarnings("ReferenceEquality")
+  void beforeMessage() {
+    ReplyMetadata latest = replyMetadata;
+    if (latest != sentMetadata && latest != null && table.speaks(CallTerms.REPLY_METADATA)) {
+      sentMetadata = latest;
+      outbox.send(this, latest);
+    }
   }
 
   @Override
@@ -135,7 +176,7 @@ final class IncomingCall extends OpenCall implements Call {
   @Override
   public void onFailure(RdmaException cause) {
     if (!ended) {
-      answer(CallCounter.CALLS_SERVED_FAILED, errors.served(cause, true), cause);
+      answer(CallCounter.CALLS_SERVED_FAILED, errors.served(cause, mayHaveRun()), cause);
     }
   }
 
@@ -156,6 +197,7 @@ final class IncomingCall extends OpenCall implements Call {
   @Override
   void onSourceComplete(boolean lastSent) {
     if (!lastSent) {
+      beforeMessage();
       outbox.sendBare(this, CallFrames.COMPLETE);
     }
     end(null);
@@ -163,9 +205,28 @@ final class IncomingCall extends OpenCall implements Call {
 
   @Override
   void onSourceError(Throwable error) {
+    boolean ran = mayHaveRun();
+    String what = ran ? "A handler failed" : "An interceptor failed";
     // The reason is never the error's own: a handler whose nested call did not run has still run.
-    Failure failure = errors.concealed(Reason.HANDLER_FAILED, true, "A handler failed", error);
+    Failure failure = errors.concealed(Reason.HANDLER_FAILED, ran, what, error);
+    attach(errors.metadataOf(error));
     answer(CallCounter.CALLS_SERVED_FAILED, failure, null);
+  }
+
+  /** For a call that is failing, whose handler must not start once this has said no. */
+  private boolean mayHaveRun() {
+    return gate == null || !gate.bar();
+  }
+
+  /** If there is no room for both, an error's entries take the place of the earlier ones. */
+  private void attach(Map<String, String> entries) {
+    if (!entries.isEmpty()) {
+      try {
+        replyMetadata = Objects.requireNonNullElse(replyMetadata, ReplyMetadata.NONE).with(entries);
+      } catch (IllegalArgumentException tooLarge) {
+        replyMetadata = ReplyMetadata.NONE.with(entries);
+      }
+    }
   }
 
   private void run(Handler found, Object input, long demand) {
@@ -176,7 +237,8 @@ final class IncomingCall extends OpenCall implements Call {
       Publisher<Object> source =
           Objects.requireNonNull(found.body().apply(input, this), Handler.RETURNED_NULL);
       if (!(single && source instanceof Callable<?> immediate)) {
-        replies = new Outflow<>(this, outbox, format, Context.of(Call.class, this), single, demand);
+        replies =
+            new Outflow<>(this, outbox, format, Context.of(Call.class, this), found.kind(), demand);
         replies.start(source);
         return;
       }
@@ -188,6 +250,7 @@ final class IncomingCall extends OpenCall implements Call {
     }
     try {
       if (reply != null) {
+        beforeMessage();
         outbox.sendMessage(this, CallFrames.LAST, format, reply);
       }
       onSourceComplete(reply != null);
@@ -220,6 +283,7 @@ final class IncomingCall extends OpenCall implements Call {
   private void answer(CallCounter counter, Failure failure, @Nullable RdmaException cause) {
     if (!ended) {
       table.count(counter);
+      beforeMessage();
       outbox.send(this, failure);
       end(cause);
     }

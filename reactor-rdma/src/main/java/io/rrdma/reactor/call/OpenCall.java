@@ -60,8 +60,16 @@ abstract class OpenCall extends Exchange {
         });
   }
 
+  /** The local publisher's next message is about to be sent. */
+  void beforeMessage() {}
+
+  /** What the call fails with when its deadline passes. */
+  RdmaException whyLate() {
+    return CallErrors.timedOut();
+  }
+
   final void startTimer() {
-    timer = loop.timer(() -> onFailure(CallErrors.timedOut()));
+    timer = loop.timer(() -> onFailure(whyLate()));
     timer.setAt(deadlineNs);
   }
 

@@ -40,6 +40,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private final MessageFormat<T> format;
   private final Context context;
   private final boolean single;
+  private final int type;
   private final Asker asker = new Asker();
 
   /** The source, while it is being subscribed to. */
@@ -73,19 +74,20 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private volatile boolean done;
   private volatile @Nullable Handoff<T> handoff;
 
-  /** A {@code single} source is a {@code Mono}, whose value ends it. */
+  /** Unless the kind of call is a stream or duplex, the source is a {@code Mono}. */
   Outflow(
       OpenCall call,
       Outbox outbox,
       MessageFormat<T> format,
       Context context,
-      boolean single,
+      int kind,
       long demand) {
     this.call = call;
     this.outbox = outbox;
     this.format = format;
     this.context = context;
-    this.single = single;
+    single = CallFrames.hasOneReply(kind);
+    type = kind == CallFrames.REQUEST ? CallFrames.LAST : CallFrames.NEXT;
     this.demand = demand;
     loop = call.loop;
     if (!single) {
@@ -368,8 +370,8 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   private void send(T message) {
     try {
-      int bytes =
-          outbox.sendMessage(call, single ? CallFrames.LAST : CallFrames.NEXT, format, message);
+      call.beforeMessage();
+      int bytes = outbox.sendMessage(call, type, format, message);
       if (bytes > largestBytes) {
         largestBytes = bytes;
         format.noteSize(bytes);
@@ -382,7 +384,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     if (single) {
       done = true;
       subscription = null;
-      call.onSourceComplete(true);
+      call.onSourceComplete(type == CallFrames.LAST);
     }
   }
 

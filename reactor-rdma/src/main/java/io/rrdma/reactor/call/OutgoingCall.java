@@ -3,15 +3,20 @@ package io.rrdma.reactor.call;
 import io.rrdma.reactor.Call;
 import io.rrdma.reactor.CallCounter;
 import io.rrdma.reactor.CallException;
+import io.rrdma.reactor.codec.MessageFormat;
 import io.rrdma.reactor.codec.RouteSpec;
 import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.reactor.frame.CallViolation;
 import io.rrdma.reactor.frame.Failure;
+import io.rrdma.reactor.frame.Metadata;
 import io.rrdma.reactor.outbox.Outbox;
 import io.rrdma.reactor.settings.Limits;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import java.util.Map;
 import java.util.Objects;
+import java.util.function.Consumer;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -22,38 +27,49 @@ import reactor.util.context.Context;
  * A call at the end that made it. Until its first frame has left, it can move to another session.
  */
 final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.Waiter {
+  /** An upload's demand. A second reply shows that the route is served as a duplex call. */
+  private static final int ONE_AND_ANOTHER = 2;
+
   private final Requester.Target target;
   private final int kind;
   private final RouteSpec<I, O> route;
 
-  /** The request, or for a duplex call the publisher of the requests. */
-  private final Object input;
+  /** The request, or the publisher of the requests. */
+  private Object input;
 
-  private final byte[] metadata;
+  /** Whether the input is the request as its codec wrote it. */
+  private boolean packed;
+
+  private final Envelope envelope;
+  private @Nullable Metadata replyMetadata;
+
+  /** An upload's reply, until the call completes. */
+  private @Nullable O held;
+
   private final Inflow<O> replies;
   private @Nullable CallTable table;
   private @Nullable Outflow<I> requests;
   private boolean encoded;
   private boolean sent;
 
-  /** A timeout of 0 is none. A call that is made on behalf of another ends no later than that. */
   OutgoingCall(
       Requester.Target target,
       int kind,
       RouteSpec<I, O> route,
       Object input,
-      long timeoutNs,
-      byte[] metadata,
+      Envelope envelope,
       CoreSubscriber<? super O> subscriber) {
     super(target.loop(), target.errors());
     this.target = target;
     this.kind = kind;
     this.route = route;
     this.input = input;
-    this.metadata = metadata;
+    this.envelope = envelope;
     replies = new Inflow<>(this, loop, subscriber);
     Context context = subscriber.currentContext();
+    long timeoutNs = envelope.timeoutNs();
     if (!context.isEmpty()
+        && envelope.inheritsDeadline()
         && context.getOrDefault(Call.class, (Object) null) instanceof Call parent) {
       long leftNs = parent.timeLeft().map(CallFrames::timeoutNs).orElse(timeoutNs);
       timeoutNs = timeoutNs == 0 ? leftNs : Math.min(timeoutNs, leftNs);
@@ -92,13 +108,35 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
 
   @Override
   public void onSession(CallTable offered) {
+    table = offered;
     RdmaException refusal = offered.open(this);
-    if (refusal == null) {
-      table = offered;
-      resume();
-    } else {
+    if (refusal != null) {
       onFailure(refusal);
+    } else if (listed) {
+      resume();
     }
+  }
+
+  /**
+   * Readies the call to wait for a place, and returns the bytes that it holds. Only its codec knows
+   * how large a request is, and it runs once.
+   *
+   * @throws RdmaException if the request cannot be encoded, or is too large
+   */
+  @SuppressWarnings("unchecked") // The input is an I unless the requests are a stream.
+  int pack() {
+    if (!packed && !streamsRequests()) {
+      input = outbox().pack(route.input(), (I) input);
+      packed = true;
+    }
+    return envelope.metadata().length + (packed ? ((byte[]) input).length : 0);
+  }
+
+  @Override
+  RdmaException whyLate() {
+    return table != null && !listed
+        ? table.waiting().busy(Reason.TIMED_OUT, "the call's deadline passed while it waited")
+        : CallErrors.timedOut();
   }
 
   /** Looks for a session again, unless the first frame has left. Returns whether it did. */
@@ -136,11 +174,19 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     boolean single = kind == CallFrames.REQUEST;
     if (!sent) {
       throw new CallViolation("an answer to a call that was not made");
+    } else if (ended && (type == CallFrames.NEXT || type == CallFrames.METADATA)) {
+      return; // It has crossed a CANCEL that waits to leave.
     } else if (type == CallFrames.LAST && single) {
       close();
       O reply = decode(buffer, offset, length);
       if (reply != null) {
         replies.last(reply);
+      }
+    } else if (type == CallFrames.NEXT && kind == CallFrames.UPLOAD) {
+      if (held == null) {
+        held = decode(buffer, offset, length);
+      } else {
+        onFailure(CallErrors.secondReply());
       }
     } else if (type == CallFrames.NEXT && !single) {
       O reply = replies.admit() ? decode(buffer, offset, length) : null;
@@ -149,9 +195,15 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       }
     } else if (type == CallFrames.COMPLETE) {
       close();
-      replies.finish(null);
+      if (held == null) {
+        replies.finish(null);
+      } else {
+        replies.last(held);
+      }
+    } else if (type == CallFrames.METADATA && table().speaks(CallTerms.REPLY_METADATA)) {
+      onReplyMetadata(Metadata.read(buffer, offset, length));
     } else if (type == CallFrames.ERROR) {
-      CallException error = errors.ofCall(route, Failure.read(buffer, offset, length), null);
+      CallException error = error(Failure.read(buffer, offset, length), null);
       close();
       signal(error);
     } else if (type == CallFrames.DEMAND && requests != null) {
@@ -179,7 +231,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
 
   @Override
   void onDemand() {
-    if (sent && !ended && kind != CallFrames.REQUEST) {
+    if (sent && !ended && !CallFrames.hasOneReply(kind)) {
       outbox().sendDemand(this, replies.announce());
     }
   }
@@ -198,6 +250,8 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
         outbox().sendBare(this, CallFrames.CANCEL);
       }
       table.release(this);
+    } else {
+      table.withdraw(this);
     }
   }
 
@@ -215,10 +269,16 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     signal(error);
   }
 
-  @SuppressWarnings("unchecked") // The input is an I unless the call is duplex.
+  private boolean streamsRequests() {
+    return CallFrames.type(kind) == CallFrames.DUPLEX;
+  }
+
+  @SuppressWarnings("unchecked") // The format is the input's.
   private void sendOpening() {
-    I request = kind == CallFrames.DUPLEX ? null : (I) input;
-    if (!outbox().hasRoom(this, request == null ? 0 : route.input().expectedBytes(0))) {
+    Object request = streamsRequests() ? null : input;
+    var format = (MessageFormat<Object>) (packed ? MessageFormat.ENCODED : route.input());
+    int bytes = request == null ? 0 : packed ? ((byte[]) request).length : format.expectedBytes(0);
+    if (!outbox().hasRoom(this, bytes)) {
       return;
     }
     long timeoutNs = hasDeadline ? deadlineNs - System.nanoTime() : 0;
@@ -226,9 +286,18 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
       onFailure(CallErrors.timedOut());
       return;
     }
-    long demand = kind == CallFrames.REQUEST ? 1 : replies.announceAll();
+    long demand = CallFrames.hasOneReply(kind) ? ONE_AND_ANOTHER : replies.announceAll();
     try {
-      outbox().sendOpening(this, kind, route, demand, timeoutNs, metadata, request);
+      outbox()
+          .sendOpening(
+              this,
+              CallFrames.type(kind),
+              route.id(),
+              demand,
+              timeoutNs,
+              envelope.metadata(),
+              format,
+              request);
     } catch (RdmaException e) {
       onFailure(e);
       return;
@@ -243,8 +312,9 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   private void onSent() {
     sent = true;
     onDemand();
-    if (kind == CallFrames.DUPLEX) {
-      requests = new Outflow<>(this, outbox(), route.input(), replies.context(), false, 0);
+    if (streamsRequests()) {
+      requests =
+          new Outflow<>(this, outbox(), route.input(), replies.context(), CallFrames.DUPLEX, 0);
       requests.start((Publisher<? extends I>) input);
     }
   }
@@ -281,7 +351,23 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   }
 
   private void fail(RdmaException cause) {
-    signal(errors.ofCall(route, Failure.of(cause, sent), cause));
+    signal(error(Failure.of(cause, sent), cause));
+  }
+
+  private CallException error(Failure failure, @Nullable RdmaException cause) {
+    return errors.ofCall(route, failure, replyMetadata == null ? Map.of() : replyMetadata, cause);
+  }
+
+  private void onReplyMetadata(Metadata entries) {
+    replyMetadata = entries;
+    Consumer<Map<String, String>> listener = envelope.onReplyMetadata();
+    try {
+      if (listener != null && replies.isOpen()) {
+        listener.accept(entries);
+      }
+    } catch (Throwable e) {
+      errors.report("A listener for reply metadata failed", e);
+    }
   }
 
   private void signal(Throwable error) {

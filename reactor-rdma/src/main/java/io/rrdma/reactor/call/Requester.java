@@ -12,8 +12,10 @@ import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.reactivestreams.Publisher;
@@ -153,7 +155,7 @@ public class Requester implements Caller {
     }
   }
 
-  /** A stream or a duplex call, or any call as an interceptor gets it. */
+  /** A stream, an upload or a duplex call, or any call as an interceptor gets it. */
   private final class Replies<O> extends Flux<O> {
     private final int kind;
     private final RouteSpec<?, O> route;
@@ -179,8 +181,7 @@ public class Requester implements Caller {
   private final Target target;
   private final List<ClientInterceptor> interceptors;
   private final CallOptions options;
-  private final long timeoutNs;
-  private final byte[] metadata;
+  private final Envelope envelope;
 
   protected Requester(Target target, CallScope scope) {
     this(scope.api(), target, scope.interceptors(), scope.options());
@@ -192,8 +193,7 @@ public class Requester implements Caller {
     this.target = target;
     this.interceptors = interceptors;
     this.options = options;
-    timeoutNs = options.timeout().orElse(Duration.ZERO).toNanos();
-    metadata = api.encodedMetadata(options);
+    envelope = api.envelopeOf(options);
   }
 
   @Override
@@ -214,6 +214,11 @@ public class Requester implements Caller {
   }
 
   @Override
+  public final <I, O> Mono<O> upload(Route<I, O> route, Publisher<? extends I> requests) {
+    return intercept(CallFrames.UPLOAD, route, requests).singleOrEmpty();
+  }
+
+  @Override
   public final <I> Mono<Void> send(Route<I, Void> route, I message) {
     return request(route, message);
   }
@@ -221,6 +226,16 @@ public class Requester implements Caller {
   @Override
   public final Caller withTimeout(Duration timeout) {
     return new Requester(api, target, interceptors, options.withTimeout(timeout));
+  }
+
+  @Override
+  public final Caller withoutTimeout() {
+    return new Requester(api, target, interceptors, options.withoutTimeout());
+  }
+
+  @Override
+  public final Caller onReplyMetadata(Consumer<Map<String, String>> listener) {
+    return new Requester(api, target, interceptors, options.onReplyMetadata(listener));
   }
 
   @Override
@@ -246,11 +261,13 @@ public class Requester implements Caller {
         changed ->
             (Flux<Object>)
                 new Requester(api, target, others, changed).intercept(kind, route, input);
-    return Flux.defer(() -> (Publisher<O>) interceptors.getFirst().intercept(route, options, next));
+    ClientInterceptor first = interceptors.getFirst();
+    return (Flux<O>)
+        Flux.defer(() -> Gate.around(api, next, gated -> first.intercept(route, options, gated)));
   }
 
   private <O> void start(
       int kind, RouteSpec<?, O> route, Object input, CoreSubscriber<? super O> subscriber) {
-    new OutgoingCall<>(target, kind, route, input, timeoutNs, metadata, subscriber).start();
+    new OutgoingCall<>(target, kind, route, input, envelope, subscriber).start();
   }
 }

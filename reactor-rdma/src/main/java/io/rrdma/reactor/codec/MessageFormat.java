@@ -9,6 +9,7 @@ import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.agrona.MutableDirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One direction of a route. It runs the codec, turns whatever that throws into an {@link
@@ -24,6 +25,21 @@ public final class MessageFormat<T> {
   public interface Reader<T> {
     T read(DirectBuffer buffer, int offset, int length) throws Exception;
   }
+
+  /** For messages that their route's codec has already written. */
+  public static final MessageFormat<byte[]> ENCODED =
+      new MessageFormat<>(
+          (message, buffer, offset) -> {
+            buffer.putBytes(offset, message);
+            return message.length;
+          },
+          (buffer, offset, length) -> {
+            byte[] message = new byte[length];
+            buffer.getBytes(offset, message);
+            return message;
+          },
+          true,
+          true);
 
   private static final int UNKNOWN = -1;
 
@@ -95,6 +111,11 @@ public final class MessageFormat<T> {
     } catch (Throwable e) {
       throw failure("read", e);
     }
+  }
+
+  /** The message itself, if it is an array that is written as it is. */
+  public byte @Nullable [] asBytes(T message) {
+    return verbatim ? (byte[]) message : null;
   }
 
   /** How much room the message will most likely fit in, or 0 if its like have been small. */

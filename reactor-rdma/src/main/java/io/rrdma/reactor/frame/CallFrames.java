@@ -28,6 +28,10 @@ public final class CallFrames {
   public static final int GO_AWAY = 11;
   public static final int DONE = 12;
   public static final int TERMS = 13;
+  public static final int METADATA = 14;
+
+  /** A kind of call with no frame of its own: it is a duplex call with at most one reply. */
+  public static final int UPLOAD = 0x100 | DUPLEX;
 
   public static final int TYPE_BYTES = 1;
 
@@ -143,12 +147,13 @@ public final class CallFrames {
     require(length, TYPE_BYTES);
     int first = buffer.getByte(offset) & 0xff;
     int type = type(first);
-    if (type < REQUEST || type > TERMS || (first != type && !opensCall(type))) {
+    if (type < REQUEST || type > METADATA || (first != type && !opensCall(type))) {
       throw new CallViolation("a frame of unknown type " + first);
     }
     return first;
   }
 
+  /** The type in a frame's first byte, or that of the frame which opens a kind of call. */
   public static int type(int first) {
     return first & TYPE_MASK;
   }
@@ -157,9 +162,14 @@ public final class CallFrames {
     return type <= DUPLEX;
   }
 
+  /** Whether a kind of call has at most one reply. */
+  public static boolean hasOneReply(int kind) {
+    return kind == REQUEST || kind == UPLOAD;
+  }
+
   /** The name of a call's kind, for people. */
-  public static String kindName(int type) {
-    return type == REQUEST ? "request or send" : type == STREAM ? "stream" : "duplex";
+  public static String kindName(int kind) {
+    return kind == REQUEST ? "request or send" : kind == STREAM ? "stream" : "duplex or upload";
   }
 
   /** Writes a frame's first byte, and returns the offset after it. */

@@ -18,8 +18,15 @@ public record CallTerms(int version, long features) {
   /** What every peer speaks. */
   public static final CallTerms BASE = new CallTerms(1, 0);
 
+  /** The feature of METADATA frames. */
+  public static final long REPLY_METADATA = 1;
+
   /** What this release speaks. */
-  public static final CallTerms SUPPORTED = BASE;
+  public static final CallTerms SUPPORTED = new CallTerms(1, REPLY_METADATA);
+
+  public boolean has(long feature) {
+    return (features & feature) != 0;
+  }
 
   /** What both can speak. */
   public CallTerms sharedWith(CallTerms other) {

@@ -35,6 +35,11 @@ public final class Metadata extends AbstractMap<String, String> {
     }
   }
 
+  /** Reads a METADATA frame. */
+  public static Metadata read(DirectBuffer buffer, int offset, int length) {
+    return new Metadata(buffer, offset + CallFrames.TYPE_BYTES, length - CallFrames.TYPE_BYTES);
+  }
+
   public static byte[] encode(Map<String, String> entries) {
     if (entries.isEmpty()) {
       // The default options are made before the transport has checked for Agrona's JVM flag.

@@ -13,8 +13,8 @@ import org.jspecify.annotations.Nullable;
  * The heap that one session's unsent messages take. At half the limit its sources pause, and at the
  * limit its calls fail. What the transport is sending, and one large backlog, do not count against
  * the peer, so that a message of any allowed size can wait its turn. The requests of open calls,
- * which their handlers may still hold, have the same limits and are counted apart. For the loop's
- * thread.
+ * which their handlers may still hold, have the same limits and are counted apart, as are the calls
+ * that wait for a place at the peer. For the loop's thread.
  */
 public final class Budget {
   /** A request up to this size takes about as much as its call, and calls have a limit. */
@@ -29,6 +29,12 @@ public final class Budget {
   /** How long room stays promised to a silent source while others wait and the link is idle. */
   private static final long PROMISE_NS = 20_000_000;
 
+  /** About what a call takes besides its request and its metadata, while it waits for a place. */
+  private static final int WAITING_CALL_BYTES = 400;
+
+  /** The JVM's calls that wait for a place. It is less than what makes streams pause. */
+  private static final Quota ALL_WAITING = Quota.ofHeap(Heap.BYTES / 4);
+
   private final Limits limits;
   private final long half;
   private final Quota hostCalls;
@@ -36,6 +42,7 @@ public final class Budget {
   private final Quota hostRequests;
   private final Quota unsent;
   private final Quota requests;
+  private final Quota waiting;
 
   /** The calls whose sources have room promised, oldest first, each with the time of that. */
   private final LinkedHashMap<Exchange, Long> promises = new LinkedHashMap<>();
@@ -56,6 +63,7 @@ public final class Budget {
     hostRequests = limits.requestBytes().hostPart(peer);
     unsent = hostUnsent.part(limits.bufferedBytesPerPeer());
     requests = hostRequests.part(limits.bufferedBytesPerPeer());
+    waiting = ALL_WAITING.part(Long.MAX_VALUE);
   }
 
   /**
@@ -122,6 +130,29 @@ public final class Budget {
   public void addCall(int calls, long cost) {
     hostCalls.add(calls);
     requests.add(cost);
+  }
+
+  /** What a call with so many bytes is charged while it waits for a place. */
+  public static long waitingCost(int bytes) {
+    return WAITING_CALL_BYTES + Heap.footprint(bytes);
+  }
+
+  /** The limit that a call runs into, if any, when it is to wait for a place. */
+  public @Nullable RdmaException refuseWaiting(long cost) {
+    if (waiting.used() >= limits.bufferedBytesPerPeer()) {
+      return limits.reached(
+          EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER,
+          "it holds the calls beyond the peer's maxOpenCallsPerPeer, so make fewer calls at once");
+    }
+    boolean fits =
+        waiting.used() + cost <= ASSURED_BYTES || (!waiting.isFull() && waiting.fitsHeap(cost));
+    return fits ? null : Limits.noHeap(null);
+  }
+
+  /** Counts a call that waits for a place, or with a negative cost one that no longer does. */
+  public void addWaiting(long cost) {
+    waiting.add(cost);
+    limits.buffered().addAndGet(cost);
   }
 
   /** The limit that a new call runs into, if any, when so many are served already. */

@@ -3,7 +3,6 @@ package io.rrdma.reactor.outbox;
 import static io.rrdma.reactor.outbox.Scratch.START;
 
 import io.rrdma.reactor.codec.MessageFormat;
-import io.rrdma.reactor.codec.RouteSpec;
 import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.reactor.settings.Limits;
 import io.rrdma.transport.Connection;
@@ -13,6 +12,7 @@ import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.verbs.RdmaException;
+import java.util.Arrays;
 import java.util.LinkedHashSet;
 import org.agrona.DirectBuffer;
 import org.agrona.ExpandableArrayBuffer;
@@ -130,23 +130,45 @@ public final class Outbox extends ReadyTask {
   public <I> void sendOpening(
       Exchange exchange,
       int type,
-      RouteSpec<I, ?> route,
+      long routeId,
       long demand,
       long timeoutNs,
       byte[] metadata,
+      MessageFormat<I> format,
       @Nullable I request) {
     ExpandableArrayBuffer frame = scratch.borrow();
     try {
-      int end = CallFrames.Header.put(frame, START, type, route.id(), demand, timeoutNs, metadata);
+      int end = CallFrames.Header.put(frame, START, type, routeId, demand, timeoutNs, metadata);
       if (request != null) {
-        end = encode(exchange, frame, end, route.input(), request);
-        route.input().noteSize(Math.abs(end));
+        end = encode(exchange, frame, end, format, request);
+        format.noteSize(Math.abs(end));
       }
       if (end < 0 || trySend(exchange, frame, end - START)) {
         onWorkSent();
       } else {
         hold(exchange, frame, end - START);
       }
+    } finally {
+      scratch.giveBack(frame);
+    }
+  }
+
+  /**
+   * Encodes a request that is to be sent later.
+   *
+   * @throws RdmaException if it cannot be encoded, or is too large
+   */
+  public <I> byte[] pack(MessageFormat<I> format, I request) {
+    byte[] verbatim = format.asBytes(request);
+    if (verbatim != null) {
+      return verbatim;
+    }
+    ExpandableArrayBuffer frame = scratch.borrow();
+    try {
+      int length = format.put(request, frame, 0, maxMessageBytes);
+      return Arrays.copyOf(frame.byteArray(), length);
+    } catch (OutOfMemoryError e) {
+      throw Limits.noHeap(e);
     } finally {
       scratch.giveBack(frame);
     }
@@ -163,7 +185,7 @@ public final class Outbox extends ReadyTask {
       int offset = CallFrames.putType(frame, START, type);
       int end = encode(exchange, frame, offset, format, message);
       int length = Math.abs(end) - START;
-      boolean asked = type == CallFrames.NEXT;
+      boolean asked = exchange.streams;
       if (end < 0 || length > maxClaimBytes) {
         format.noteSize(length);
       }

@@ -20,7 +20,6 @@ import java.util.HashSet;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
-import java.util.function.BiPredicate;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
@@ -29,7 +28,7 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
   /** The transport takes a few more than the limit, so that those can be told which limit it is. */
   private static final int SPARE_CONNECTIONS = 12;
 
-  private final BiPredicate<Address, String> admission;
+  private final Admission admission;
   private final Consumer<Peer> onPeer;
   private final Limits limits;
   private final CallErrors errors;
@@ -40,7 +39,7 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
   private final Map<String, Integer> byHost = new HashMap<>();
   private volatile @Nullable Listener listener;
 
-  private ServerEndpoint(Plan plan, BiPredicate<Address, String> admission, Consumer<Peer> onPeer) {
+  private ServerEndpoint(Plan plan, Admission admission, Consumer<Peer> onPeer) {
     super(false, plan, plan.settings().get(EndpointSettings.MAX_CONNECTIONS) + SPARE_CONNECTIONS);
     this.admission = admission;
     this.onPeer = onPeer;
@@ -52,7 +51,7 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
   }
 
   public static RdmaServer bind(
-      String address, Plan plan, BiPredicate<Address, String> admission, Consumer<Peer> onPeer) {
+      String address, Plan plan, Admission admission, Consumer<Peer> onPeer) {
     ServerEndpoint server = new ServerEndpoint(plan, admission, onPeer);
     try {
       server.listener = server.transport().listen(address, server.events);
@@ -78,7 +77,7 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
 
   @Override
   public void onSetup(Session session) {
-    Failure rejection = rejection(session.peer());
+    Failure rejection = rejection(session);
     if (rejection != null) {
       refuse(session, rejection);
       return;
@@ -136,9 +135,9 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
     return null;
   }
 
-  private @Nullable Failure rejection(Peer peer) {
+  private @Nullable Failure rejection(Session session) {
     try {
-      return admission.test(peer.remoteAddress(), peer.credentials())
+      return admission.admits(session)
           ? null
           : new Failure(
               Reason.REJECTED,

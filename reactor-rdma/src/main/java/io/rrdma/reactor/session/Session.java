@@ -18,11 +18,14 @@ import io.rrdma.transport.Grant;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import java.security.Principal;
 import java.util.Objects;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
+import reactor.core.publisher.Mono;
 import reactor.core.publisher.Sinks;
 
 /**
@@ -86,6 +89,11 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   /** The stream of the frames that belong to no call. */
   private final class Control extends Exchange {
     @Override
+    protected void resume() {
+      tellHandlersOfDrain();
+    }
+
+    @Override
     protected void onUnsendable(RdmaException cause) {
       abort(cause);
     }
@@ -111,8 +119,10 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   private final RemoteMemory memory;
   private final SessionPeer peer;
   private final Sinks.Empty<Void> closed = Sinks.empty();
+  private final Sinks.Empty<Void> draining = Sinks.empty();
   private final LoopTimer setupTimer;
   private volatile CallTerms agreed = CallTerms.BASE;
+  private int peersLimit;
   private boolean ready;
   private boolean goingAway;
   private boolean doneSent;
@@ -151,6 +161,13 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   /** A client gives its credentials, and a server in their place offers its terms. */
   public void sendSetup(String credentials) {
     outbox.send(control, new Setup(maxServed, credentials, client ? CallTerms.BASE : supported));
+    if (!client) {
+      calls.start(peersLimit); // A call that the admission hook made has waited for this.
+    }
+  }
+
+  public void identify(Principal identity) {
+    peer.identify(identity);
   }
 
   /** Turns the client away. */
@@ -167,6 +184,7 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     goingAway = true;
     if (ready) {
       outbox.sendBare(control, CallFrames.GO_AWAY);
+      tellHandlersOfDrain();
     } else {
       refuse(Failure.of(CallErrors.draining(), false));
     }
@@ -174,6 +192,7 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
 
   public void closeWhenIdle() {
     closeWhenIdle = true;
+    tellHandlersOfDrain();
     onProgress();
   }
 
@@ -225,7 +244,13 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     return peer;
   }
 
+  @Override
+  public Mono<Void> onDrain() {
+    return draining.asMono();
+  }
+
   /** The version and the features that both ends are known to speak. Any thread may call. */
+  @Override
   public CallTerms terms() {
     return agreed;
   }
@@ -250,6 +275,7 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
       goingAway = true;
       owner.onGoAway(this);
       calls.moveUnsent();
+      tellHandlersOfDrain();
       onProgress();
     } else if (goingAway && !client && type == CallFrames.DONE) {
       closeWhenIdle();
@@ -263,12 +289,13 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
   @Override
   public String toString() {
     String stage = !ready ? "setting up" : goingAway || closeWhenIdle ? "draining" : "open";
-    return "%s %s: %d calls made, %d served, %s"
+    return "%s %s: %d calls made, %d served, %d waiting for a place, %s"
         .formatted(
             peer.remoteAddress(),
             hasEnded() ? "closing" : stage,
             calls.madeCount(),
             calls.servedCount(),
+            calls.load() - calls.madeCount(),
             outbox);
   }
 
@@ -279,7 +306,10 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     if (!agreed.equals(CallTerms.BASE)) {
       outbox.send(control, agreed::putAnswer);
     }
-    calls.start(setup.maxOpenCalls());
+    peersLimit = setup.maxOpenCalls();
+    if (client) {
+      calls.start(peersLimit);
+    }
     peer.credentials(setup.credentials());
     owner.onSetup(this);
     if (!hasEnded()) {
@@ -292,6 +322,16 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
         " did not set up calls within setupTimeout: check that it is an RdmaServer or RdmaClient,"
             + " and that it is running";
     abort(new RdmaException(Reason.TIMED_OUT, peer.remoteAddress() + text));
+  }
+
+  /**
+   * Waits until GO_AWAY has left, so that a client whose stream then ends calls another server. It
+   * is a task, since handlers may do anything and the owner may be midway through a change.
+   */
+  private void tellHandlersOfDrain() {
+    if ((goingAway || closeWhenIdle) && !control.hasBacklog()) {
+      calls.loop().schedule(ReadyTask.of(() -> errors.signal(draining::tryEmitEmpty)));
+    }
   }
 
   /** A call or an operation has ended. The check waits, since its subscriber may start another. */
@@ -308,9 +348,9 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     if (hasEnded() || !memory.isIdle()) {
       return;
     }
-    if (closeWhenIdle && openCalls() == 0) {
+    if (closeWhenIdle && calls.load() + calls.servedCount() == 0) {
       close(CallErrors.closed("connection"));
-    } else if (client && goingAway && !doneSent && calls.madeCount() == 0) {
+    } else if (client && goingAway && !doneSent && calls.load() == 0) {
       doneSent = true;
       outbox.sendBare(control, CallFrames.DONE);
     }

@@ -12,7 +12,10 @@ import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.Transport;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import java.security.Principal;
+import java.util.Optional;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /** A session as applications see it. */
@@ -24,6 +27,7 @@ final class SessionPeer extends Requester implements Peer {
   private final Consumer<RdmaException> close;
   private final Address address;
   private volatile String credentials = "";
+  private volatile @Nullable Principal identity;
 
   SessionPeer(
       Target target,
@@ -64,6 +68,15 @@ final class SessionPeer extends Requester implements Peer {
 
   void credentials(String given) {
     credentials = given;
+  }
+
+  @Override
+  public Optional<Principal> identity() {
+    return Optional.ofNullable(identity);
+  }
+
+  void identify(Principal admitted) {
+    identity = admitted;
   }
 
   @Override

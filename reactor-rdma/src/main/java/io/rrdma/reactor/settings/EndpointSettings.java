@@ -27,6 +27,8 @@ public final class EndpointSettings {
       Setting.count("maxOpenCallsPerPeer", 4096, 1, 1 << 24);
   public static final Setting<Long> MAX_BUFFERED_BYTES_PER_PEER =
       Setting.bytes("maxBufferedBytesPerPeer", HEAP / 16, MIN_BUFFERED_BYTES, Long.MAX_VALUE);
+  public static final Setting<Duration> QUEUE_WAIT =
+      Setting.duration("queueWait", ofSeconds(30), ZERO, ofDays(365));
   public static final Setting<Duration> SETUP_TIMEOUT =
       Setting.duration("setupTimeout", ofSeconds(10), ofMillis(1), ofHours(1));
   public static final Setting<Duration> DRAIN_TIMEOUT =
@@ -63,6 +65,7 @@ public final class EndpointSettings {
           MAX_OPEN_CALLS_PER_PEER,
           MAX_BUFFERED_BYTES,
           MAX_BUFFERED_BYTES_PER_PEER,
+          QUEUE_WAIT,
           SETUP_TIMEOUT,
           DRAIN_TIMEOUT);
 
@@ -77,6 +80,7 @@ public final class EndpointSettings {
           MAX_BACKOFF,
           MAX_OPEN_CALLS_PER_PEER,
           MAX_BUFFERED_BYTES_PER_PEER,
+          QUEUE_WAIT,
           SETUP_TIMEOUT,
           DRAIN_TIMEOUT);
 

@@ -18,12 +18,13 @@ import org.jspecify.annotations.Nullable;
  * @param served the calls that are being served
  * @param unsent messages on their way out, and room that is promised to sources
  * @param requestBytes the requests of open calls
- * @param buffered the backlogs alone, for the counter
+ * @param buffered the backlogs and the calls that wait for a place, for the counter
  * @param descriptions each limit's full name and value, by its short name
  */
 public record Limits(
     int openCallsPerPeer,
     long bufferedBytesPerPeer,
+    long queueWaitNs,
     Quota served,
     Quota unsent,
     Quota requestBytes,
@@ -42,6 +43,7 @@ public record Limits(
     return new Limits(
         settings.get(EndpointSettings.MAX_OPEN_CALLS_PER_PEER),
         settings.get(EndpointSettings.MAX_BUFFERED_BYTES_PER_PEER),
+        settings.get(EndpointSettings.QUEUE_WAIT).toNanos(),
         Quota.of(hasTotals ? settings.get(EndpointSettings.MAX_OPEN_CALLS) : Long.MAX_VALUE),
         Quota.ofHeap(bytes),
         Quota.ofHeap(bytes),
