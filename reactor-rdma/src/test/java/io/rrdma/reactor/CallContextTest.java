@@ -163,7 +163,7 @@ class CallContextTest extends RigTest {
     assertEquals("Ada", client.request(ASK, "").contextWrite(ada).block(PATIENCE));
     assertEquals(3, client.stream(COUNT, 3L).count().contextWrite(ada).block(PATIENCE));
     assertEquals(
-        401, assertFails(Reason.HANDLER_FAILED, true, "who", client.request(ASK, "")).status());
+        401, assertFails(Reason.HANDLER_FAILED, false, "who", client.request(ASK, "")).status());
     assertEquals(
         List.of("ask{user=Ada}", "served ask", "count{user=Ada}", "served count", "ask{}"), seen);
   }

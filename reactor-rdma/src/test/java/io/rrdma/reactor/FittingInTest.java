@@ -75,6 +75,7 @@ class FittingInTest extends RigTest {
             rrdma.server.maxOpenCallsPerPeer = 1
             rrdma.client.credentials = open sesame
             rrdma.client.callTimeout = 1 min
+            rrdma.client.queueWait = 0s
             rrdma.transport.maxMessageBytes = 1KiB
             another.library = ignored
             """);
@@ -195,7 +196,7 @@ class FittingInTest extends RigTest {
         1, registry.get("rrdma.calls.refused").tag("end", "server").functionCounter().count());
     assertEquals(1, registry.get("rrdma.open.calls").tag("end", "server").gauge().value());
     assertEquals(
-        4,
+        5,
         registry
             .get("rrdma.transport.messages.received")
             .tag("end", "server")

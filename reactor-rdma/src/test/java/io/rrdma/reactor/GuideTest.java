@@ -90,7 +90,7 @@ class GuideTest extends RigTest {
                 .intercept(offTheLoop)
                 .onRequest(GREET, _ -> Mono.just("" + Schedulers.isInNonBlockingThread())));
 
-    Rig.assertFails(Reason.HANDLER_FAILED, true, "who", rig.connect(server).request(GREET, ""));
+    Rig.assertFails(Reason.HANDLER_FAILED, false, "who", rig.connect(server).request(GREET, ""));
     RdmaClient client = rig.connect(RdmaClient.builder().intercept(asAda), server);
     assertEquals("false", client.request(GREET, "").block(PATIENCE));
   }

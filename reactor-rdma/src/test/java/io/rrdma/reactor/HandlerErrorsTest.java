@@ -40,13 +40,14 @@ class HandlerErrorsTest extends RigTest {
 
   @Test
   void aHandlersOrAnInterceptorsExceptionStaysInTheLog() {
-    for (ServerBuilder builder :
-        List.of(
-            basics().onRequest(WORK, _ -> Mono.<String>error(secret)),
-            basics().onRequest(WORK, Mono::just).intercept((_, _) -> Mono.error(secret)))) {
+    for (boolean ran : List.of(true, false)) {
+      ServerBuilder builder =
+          ran
+              ? basics().onRequest(WORK, _ -> Mono.<String>error(secret))
+              : basics().onRequest(WORK, Mono::just).intercept((_, _) -> Mono.error(secret));
       log.records.clear();
       RdmaClient client = rig.connect(rig.serve(builder));
-      assertConcealed(secret, Reason.HANDLER_FAILED, true, client.request(WORK, ""));
+      assertConcealed(secret, Reason.HANDLER_FAILED, ran, client.request(WORK, ""));
     }
   }
 

@@ -1,9 +1,9 @@
 package io.rrdma.reactor;
 
-import io.rrdma.reactor.frame.CallTerms;
 import static io.rrdma.testing.Await.PATIENCE;
 
 import io.rrdma.reactor.frame.CallFrames;
+import io.rrdma.reactor.frame.CallTerms;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;

@@ -40,7 +40,7 @@ final class Gate {
           Flux<Object> call = next.apply(options);
           return Flux.defer(() -> gate.pass(() -> call));
         };
-    return Flux.<Object>defer(() -> interceptor.apply(gated))
+    return Flux.defer(() -> Flux.<Object>from(interceptor.apply(gated)))
         .onErrorMap(
             CallException.class,
             error -> api.isAnswer(error) && gate.bar() ? notRun(api, error) : error);
