@@ -14,4 +14,5 @@ module io.rrdma.transport {
   exports io.rrdma.transport.loop;
   exports io.rrdma.transport.quota;
   exports io.rrdma.transport.settings;
+  exports io.rrdma.transport.tls;
 }

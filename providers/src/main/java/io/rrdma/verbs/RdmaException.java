@@ -53,7 +53,9 @@ public class RdmaException extends RuntimeException {
     /** A codec could not write or read a message. */
     CODEC_FAILED,
     /** The other end gave up the call. */
-    CANCELLED
+    CANCELLED,
+    /** A certificate or a record was refused, one end lacks TLS, or credentials need it. */
+    TLS_FAILED
   }
 
   private final Reason reason;

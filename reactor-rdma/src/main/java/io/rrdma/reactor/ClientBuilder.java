@@ -9,6 +9,7 @@ import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import java.nio.charset.StandardCharsets;
 import java.time.Duration;
@@ -43,9 +44,17 @@ public final class ClientBuilder {
     return this;
   }
 
-  /** Up to 16 KiB of text for the server's admission hook. It is not encrypted. */
+  /**
+   * Up to 16 KiB of text for the server's admission hook. It is sent only with TLS or on shm,
+   * unless {@link #clearTextCredentials} is set.
+   */
   public ClientBuilder credentials(String credentials) {
     return set(EndpointSettings.CREDENTIALS, credentials);
+  }
+
+  /** Whether credentials may cross a network without TLS. The default is no. */
+  public ClientBuilder clearTextCredentials(boolean allowed) {
+    return set(EndpointSettings.CLEAR_TEXT_CREDENTIALS, allowed);
   }
 
   /** The timeout of calls that are given none. The default, 0, is no timeout. */
@@ -107,6 +116,16 @@ public final class ClientBuilder {
   /** How long a drain waits for open calls. The default is 30 seconds. */
   public ClientBuilder drainTimeout(Duration timeout) {
     return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
+  }
+
+  /**
+   * Secures the client's connections. The default is its transport's TLS, which by default is none.
+   * The properties whose names start with {@code tls}, such as {@code rrdma.client.tlsCa}, apply on
+   * top.
+   */
+  public ClientBuilder tls(Tls tls) {
+    transport.secure(tls);
+    return this;
   }
 
   /**

@@ -5,8 +5,10 @@ import io.rrdma.transport.Access;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.Transport;
+import io.rrdma.transport.tls.TlsIdentity;
 import java.security.Principal;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Mono;
 
 /**
@@ -32,6 +34,15 @@ public interface Peer extends Caller {
 
   /** Who the peer is, as the server's admission hook has said. */
   Optional<Principal> identity();
+
+  /** Whether the connection's calls go through TLS. */
+  boolean usesTls();
+
+  /**
+   * The peer's verified certificate. It is null without TLS, and for a client of a server that asks
+   * for none.
+   */
+  @Nullable TlsIdentity tlsIdentity();
 
   /** The transport whose regions this connection can use. */
   Transport transport();

@@ -8,6 +8,7 @@ import io.rrdma.reactor.settings.TransportChoice;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
 import java.security.Principal;
 import java.time.Duration;
 import java.util.Objects;
@@ -188,6 +189,16 @@ public final class ServerBuilder {
   /** How long a drain waits for open calls. The default is 30 seconds. */
   public ServerBuilder drainTimeout(Duration timeout) {
     return set(EndpointSettings.DRAIN_TIMEOUT, timeout);
+  }
+
+  /**
+   * Secures the server's connections. The default is its transport's TLS, which by default is none.
+   * The properties whose names start with {@code tls}, such as {@code rrdma.server.tlsCa}, apply on
+   * top.
+   */
+  public ServerBuilder tls(Tls tls) {
+    transport.secure(tls);
+    return this;
   }
 
   /**

@@ -2,6 +2,7 @@ package io.rrdma.transport;
 
 import io.rrdma.cm.Address;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
@@ -14,7 +15,8 @@ import org.jspecify.annotations.Nullable;
  * thread gets an {@link IllegalStateException}. Any thread may call the other methods.
  *
  * <p>Messages and operations leave by the end of the loop's turn. One that is refused with an
- * exception leaves the connection unharmed.
+ * exception leaves the connection unharmed. With TLS, grants and one-sided operations are refused
+ * in that way, unless both ends {@linkplain io.rrdma.transport.tls.Tls#withOneSided allow them}.
  */
 public interface Connection extends AutoCloseable {
   /**
@@ -130,7 +132,9 @@ public interface Connection extends AutoCloseable {
    */
   OfferResult fetchAndAdd(RemoteRegion remote, long remoteOffset, long addend, long token);
 
-  /** Whether the device and the peer can do atomics. Known once established. */
+  /**
+   * Whether the device and the peer can do atomics, and TLS allows them. Known once established.
+   */
   boolean supportsAtomics();
 
   /**
@@ -168,6 +172,15 @@ public interface Connection extends AutoCloseable {
 
   /** Why it is that engine, for people. */
   String engineReason();
+
+  /** Whether the connection's messages go through TLS. */
+  boolean usesTls();
+
+  /**
+   * The peer's verified certificate. It is null without TLS, and for a client of a listener that
+   * asks for none. Known once established.
+   */
+  @Nullable TlsIdentity tlsIdentity();
 
   /** Keeps an object of the application's with the connection. For the loop's thread. */
   void attach(@Nullable Object attachment);

@@ -1,6 +1,7 @@
 package io.rrdma.transport;
 
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -25,7 +26,14 @@ public interface Transport extends AutoCloseable {
    *
    * @throws RdmaException if the address is malformed or in use
    */
-  Listener listen(String address, ConnectionHandler handler);
+  default Listener listen(String address, ConnectionHandler handler) {
+    return listen(address, tls(), handler);
+  }
+
+  /** Listens with this TLS, or with none, in place of {@linkplain #tls() the transport's}. */
+  default Listener listen(String address, Tls tls, ConnectionHandler handler) {
+    return listen(address, tls, handler, List.of(), () -> null);
+  }
 
   /**
    * Like the other {@code listen}, but {@code chooser} names the loop of each connection: one of
@@ -33,8 +41,18 @@ public interface Transport extends AutoCloseable {
    * loop that listens. If it returns null or a loop that has not joined, the loops take turns.
    * Called on a loop, this returns before the other loops have joined.
    */
+  default Listener listen(
+      String address,
+      ConnectionHandler handler,
+      List<Transport> others,
+      Supplier<@Nullable Loop> chooser) {
+    return listen(address, tls(), handler, others, chooser);
+  }
+
+  /** The same, with this TLS in place of {@linkplain #tls() the transport's}. */
   Listener listen(
       String address,
+      Tls tls,
       ConnectionHandler handler,
       List<Transport> others,
       Supplier<@Nullable Loop> chooser);
@@ -45,7 +63,17 @@ public interface Transport extends AutoCloseable {
    *
    * @throws RdmaException if the address is malformed
    */
-  Connection connect(String address, ConnectionHandler handler);
+  default Connection connect(String address, ConnectionHandler handler) {
+    return connect(address, tls(), handler);
+  }
+
+  /** Connects with this TLS, or with none, in place of {@linkplain #tls() the transport's}. */
+  Connection connect(String address, Tls tls, ConnectionHandler handler);
+
+  /**
+   * What a listener or a connection uses unless it is given its own. It may be {@link Tls#NONE}.
+   */
+  Tls tls();
 
   /**
    * With {@link Threading#CALLER}, sends what was offered and runs the handlers, without waiting.

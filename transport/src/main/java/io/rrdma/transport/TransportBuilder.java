@@ -3,6 +3,8 @@ package io.rrdma.transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
+import io.rrdma.transport.tls.TlsSettings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
 import java.nio.file.Path;
@@ -21,13 +23,16 @@ import java.util.stream.Stream;
 public final class TransportBuilder {
   static final Setting<Threading> THREADING = Setting.choice("threading", Threading.SHARED);
   static final List<Setting<?>> ALL =
-      Stream.concat(Stream.of(THREADING), TransportSettings.all().stream()).toList();
+      Stream.of(List.<Setting<?>>of(THREADING), TransportSettings.all(), TlsSettings.ALL)
+          .flatMap(List::stream)
+          .toList();
 
   private final Settings settings = new Settings("rrdma.transport.", ALL);
   private ThreadFactory threadFactory =
       Thread.ofPlatform().name("rrdma-loop-", 0).daemon().factory();
 
   private Supplier<List<Engine>> engines = Engine::all;
+  private Tls tls = Tls.NONE;
 
   TransportBuilder() {}
 
@@ -198,6 +203,23 @@ public final class TransportBuilder {
     return set(TransportSettings.SHM_GROUP, group);
   }
 
+  /**
+   * Secures each listener and connection that is not given a TLS of its own. The default is none.
+   * The properties whose names start with {@code tls}, such as {@code tlsCert}, apply on top of it.
+   */
+  public TransportBuilder tls(Tls tls) {
+    this.tls = Objects.requireNonNull(tls, "tls");
+    return this;
+  }
+
+  /**
+   * The most TLS handshakes that clients may have under way, of which one host gets nine tenths.
+   * Further clients are rejected. The default is 512.
+   */
+  public TransportBuilder maxHandshakes(int count) {
+    return set(TransportSettings.MAX_HANDSHAKES, count);
+  }
+
   /** For tests: whether software engines take the liberties that adapters may take. */
   public TransportBuilder adapterTestMode(boolean enabled) {
     return set(TransportSettings.ADAPTER_TEST_MODE, enabled);
@@ -227,11 +249,16 @@ public final class TransportBuilder {
    *
    * @throws RdmaException if the JVM lacks the flag that Agrona needs, or the thread factory
    *     refuses
-   * @throws IllegalArgumentException if settings contradict each other, or this host lacks the
-   *     source address or the device
+   * @throws IllegalArgumentException if settings contradict each other, a TLS file is of no use, or
+   *     this host lacks the source address or the device
    */
   public Transport build() {
-    return TransportWiring.start(settings, settings.get(THREADING), threadFactory, engines);
+    return TransportWiring.start(
+        settings,
+        settings.get(THREADING),
+        TlsSettings.apply(settings, tls),
+        threadFactory,
+        engines);
   }
 
   /** Lets a test put an engine of its own under the transport. */

@@ -3,6 +3,7 @@ package io.rrdma.transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.group.LoopGroup;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.engine.Engine;
 import java.util.List;
@@ -14,11 +15,15 @@ final class TransportWiring {
   private TransportWiring() {}
 
   static Transport start(
-      Settings values, Threading threading, ThreadFactory threads, Supplier<List<Engine>> engines) {
+      Settings values,
+      Threading threading,
+      Tls tls,
+      ThreadFactory threads,
+      Supplier<List<Engine>> engines) {
     RawMemory.requireFlag();
     TransportSettings settings =
         new TransportSettings(
             values, threading == Threading.DEDICATED, threading == Threading.CALLER);
-    return new LoopGroup(settings, threads, engines);
+    return new LoopGroup(settings, tls, threads, engines);
   }
 }

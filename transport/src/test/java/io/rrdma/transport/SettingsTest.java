@@ -12,6 +12,7 @@ import io.rrdma.transport.poll.WorkId;
 import io.rrdma.transport.settings.Quantities;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.TlsSettings;
 import io.rrdma.verbs.RdmaException;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
@@ -187,10 +188,14 @@ class SettingsTest {
         Arrays.stream(TransportBuilder.class.getDeclaredMethods())
             .filter(method -> Modifier.isPublic(method.getModifiers()))
             .map(Method::getName)
-            .filter(name -> !Set.of("build", "properties", "threadFactory").contains(name))
+            .filter(name -> !Set.of("build", "properties", "threadFactory", "tls").contains(name))
             .collect(Collectors.toSet());
     assertEquals(
-        methods, TransportBuilder.ALL.stream().map(Setting::name).collect(Collectors.toSet()));
+        methods,
+        TransportBuilder.ALL.stream()
+            .filter(one -> !TlsSettings.ALL.contains(one))
+            .map(Setting::name)
+            .collect(Collectors.toSet()));
   }
 
   @ParameterizedTest

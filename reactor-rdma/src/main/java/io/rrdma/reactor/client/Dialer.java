@@ -10,6 +10,7 @@ import io.rrdma.reactor.call.Requester;
 import io.rrdma.reactor.call.Requester.Waiter;
 import io.rrdma.reactor.session.Session;
 import io.rrdma.reactor.session.SessionGroup;
+import io.rrdma.reactor.settings.ClearText;
 import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.loop.Loop;
@@ -78,6 +79,7 @@ final class Dialer extends SessionGroup {
 
   private final Loop loop;
   private final Lobby target;
+  private final Settings settings;
   private final String credentials;
   private final List<Address> addresses;
   private final long reconnectWaitNs;
@@ -107,7 +109,7 @@ final class Dialer extends SessionGroup {
 
   Dialer(List<Address> addresses, Plan plan) {
     super(true, plan, MAX_CONNECTIONS);
-    Settings settings = plan.settings();
+    settings = plan.settings();
     credentials = settings.get(EndpointSettings.CREDENTIALS);
     this.addresses = addresses;
     waitNs = settings.get(EndpointSettings.CONNECT_WAIT).toNanos();
@@ -152,10 +154,13 @@ final class Dialer extends SessionGroup {
 
   @Override
   protected void onStarted(Session session) {
-    if (session.connection().equals(attempt)) {
+    Connection connection = session.connection();
+    RdmaException refusal =
+        connection.equals(attempt) ? ClearText.refusal(settings, connection) : closedError();
+    if (refusal == null) {
       session.sendSetup(credentials);
     } else {
-      session.close(closedError());
+      session.close(refusal);
     }
   }
 
@@ -268,7 +273,7 @@ final class Dialer extends SessionGroup {
   private void dial() {
     enter(ConnectionState.CONNECTING);
     try {
-      attempt = transport().connect(addresses.get(addressIndex).toString(), events);
+      attempt = transport().connect(addresses.get(addressIndex).toString(), tls(), events);
     } catch (RdmaException e) {
       if (loop.failure() != null) {
         onLoopClosed();
@@ -314,7 +319,7 @@ final class Dialer extends SessionGroup {
   private static boolean isRefusal(RdmaException cause) {
     return cause instanceof CallException
         ? cause.reason() != Reason.CLOSED
-        : cause.reason() == Reason.PROTOCOL_VIOLATION;
+        : cause.reason() == Reason.PROTOCOL_VIOLATION || cause.reason() == Reason.TLS_FAILED;
   }
 
   private static RdmaException summarize(List<RdmaException> failures) {

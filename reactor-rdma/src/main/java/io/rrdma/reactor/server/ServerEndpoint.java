@@ -54,7 +54,7 @@ public final class ServerEndpoint extends SessionGroup implements RdmaServer {
       String address, Plan plan, Admission admission, Consumer<Peer> onPeer) {
     ServerEndpoint server = new ServerEndpoint(plan, admission, onPeer);
     try {
-      server.listener = server.transport().listen(address, server.events);
+      server.listener = server.transport().listen(address, server.tls(), server.events);
     } catch (RuntimeException e) {
       server.close();
       throw e;

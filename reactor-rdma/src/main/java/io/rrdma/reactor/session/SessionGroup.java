@@ -12,6 +12,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.util.Set;
@@ -85,6 +86,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
   private final boolean client;
   private final CallTerms terms;
   private final Transport transport;
+  private final Tls tls;
   private final boolean ownsTransport;
   private final long setupTimeoutNs;
   private final long drainTimeoutNs;
@@ -108,6 +110,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
     drainTimeoutNs = plan.settings.get(EndpointSettings.DRAIN_TIMEOUT).toNanos();
     ownsTransport = plan.transport.isOwn();
     transport = plan.transport.obtain(maxConnections);
+    tls = plan.transport.tls(plan.settings, transport);
   }
 
   /** A connection is established. This hook and the next run on its loop. */
@@ -128,6 +131,10 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
   /** Takes nothing further, before the sessions are closed. */
   protected void stopIntake() {
     onIntakeStopped();
+  }
+
+  protected final Tls tls() {
+    return tls;
   }
 
   @Override

@@ -10,6 +10,7 @@ import io.rrdma.transport.Connection;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.transport.Transport;
+import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.security.Principal;
@@ -77,6 +78,16 @@ final class SessionPeer extends Requester implements Peer {
 
   void identify(Principal admitted) {
     identity = admitted;
+  }
+
+  @Override
+  public boolean usesTls() {
+    return connection.usesTls();
+  }
+
+  @Override
+  public @Nullable TlsIdentity tlsIdentity() {
+    return connection.tlsIdentity();
   }
 
   @Override

@@ -8,6 +8,7 @@ import static java.time.Duration.ofSeconds;
 
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.tls.TlsSettings;
 import java.time.Duration;
 import java.util.List;
 
@@ -44,6 +45,8 @@ public final class EndpointSettings {
       Setting.bytes("maxBufferedBytes", HEAP / 4, MIN_BUFFERED_BYTES, Long.MAX_VALUE);
 
   public static final Setting<String> CREDENTIALS = Setting.text("credentials", "");
+  public static final Setting<Boolean> CLEAR_TEXT_CREDENTIALS =
+      Setting.flag("clearTextCredentials", false);
   public static final Setting<Duration> CALL_TIMEOUT =
       Setting.duration("callTimeout", ZERO, ZERO, ofDays(365));
   public static final Setting<Duration> CONNECT_WAIT =
@@ -58,7 +61,7 @@ public final class EndpointSettings {
       Setting.duration("maxBackoff", ofSeconds(2), ofMillis(1), ofHours(1));
 
   public static final List<Setting<?>> SERVER =
-      List.of(
+      TlsSettings.forServer(
           MAX_CONNECTIONS,
           MAX_CONNECTIONS_PER_HOST,
           MAX_OPEN_CALLS,
@@ -70,8 +73,9 @@ public final class EndpointSettings {
           DRAIN_TIMEOUT);
 
   public static final List<Setting<?>> CLIENT =
-      List.of(
+      TlsSettings.forClient(
           CREDENTIALS,
+          CLEAR_TEXT_CREDENTIALS,
           CALL_TIMEOUT,
           CONNECT_WAIT,
           RECONNECT_WAIT,

@@ -3,6 +3,9 @@ package io.rrdma.reactor.settings;
 import io.rrdma.reactor.bridge.NonBlockingThread;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.TransportBuilder;
+import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
+import io.rrdma.transport.tls.TlsSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
@@ -14,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class TransportChoice {
   private final List<Properties> loaded = new ArrayList<>();
   private @Nullable Transport shared;
+  private @Nullable Tls tls;
 
   public void share(Transport transport) {
     shared = Objects.requireNonNull(transport, "transport");
@@ -25,6 +29,22 @@ public final class TransportChoice {
     properties.stringPropertyNames().forEach(key -> copy.put(key, properties.getProperty(key)));
     copy.putAll(properties);
     loaded.add(copy);
+  }
+
+  public void secure(Tls wanted) {
+    tls = Objects.requireNonNull(wanted, "tls");
+  }
+
+  /** The endpoint's properties, on top of the TLS that it was given or else of its transport's. */
+  public Tls tls(Settings endpoint, Transport obtained) {
+    try {
+      return TlsSettings.apply(endpoint, tls == null ? obtained.tls() : tls);
+    } catch (RuntimeException e) {
+      if (isOwn()) {
+        obtained.close();
+      }
+      throw e;
+    }
   }
 
   public boolean isOwn() {

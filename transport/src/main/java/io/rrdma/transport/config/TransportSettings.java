@@ -53,6 +53,8 @@ public final class TransportSettings {
       add(Setting.count("maxOperations", 256, 1, WorkId.MAX_SLOTS));
   public static final Setting<Integer> COMMAND_SLOTS =
       add(Setting.count("commandSlots", 16_384, 2, 1 << 22));
+  public static final Setting<Integer> MAX_HANDSHAKES =
+      add(Setting.count("maxHandshakes", USUAL_CONNECTIONS, 1, 1 << 20));
   public static final Setting<Duration> CONNECT_TIMEOUT =
       add(Setting.duration("connectTimeout", ofSeconds(10), ofMillis(1), ofHours(1)));
   public static final Setting<Duration> HEARTBEAT_TIMEOUT =
@@ -93,6 +95,7 @@ public final class TransportSettings {
   public final int maxConnections;
   public final int maxOperations;
   public final int commandSlots;
+  public final int maxHandshakes;
   public final Duration connectTimeout;
   public final Duration heartbeatTimeout;
   public final Duration closeTimeout;
@@ -118,6 +121,7 @@ public final class TransportSettings {
     maxConnections = values.get(MAX_CONNECTIONS);
     maxOperations = values.get(MAX_OPERATIONS);
     commandSlots = values.get(COMMAND_SLOTS);
+    maxHandshakes = values.get(MAX_HANDSHAKES);
     connectTimeout = values.get(CONNECT_TIMEOUT);
     heartbeatTimeout = values.get(HEARTBEAT_TIMEOUT);
     closeTimeout = values.get(CLOSE_TIMEOUT);

@@ -23,6 +23,8 @@ import io.rrdma.transport.memory.OperationChecks;
 import io.rrdma.transport.memory.Regions;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.room.KeptBytes;
+import io.rrdma.transport.tls.Tls;
+import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
 import java.util.Objects;
@@ -37,7 +39,11 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
   private final Lifecycle life;
   private @Nullable Object attachment;
 
-  private LoopConnection(Home home, ConnectionHandler handler, Address remote, boolean accepted) {
+  private LoopConnection(
+      Home home, Tls tls, ConnectionHandler handler, Address remote, boolean accepted) {
+    if (tls.isEnabled()) {
+      throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "This build cannot speak TLS");
+    }
     loop = home.loop();
     regions = home.commons().regions();
     life = new Lifecycle(home, this, handler, remote, accepted);
@@ -45,20 +51,21 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
 
   /** Starts to connect, from any thread. Returns null if the loop takes no task now. */
   public static @Nullable Connection connect(
-      Home home, ConnectionHandler handler, Address address) {
-    LoopConnection connection = new LoopConnection(home, handler, address, false);
+      Home home, Tls tls, ConnectionHandler handler, Address address) {
+    LoopConnection connection = new LoopConnection(home, tls, handler, address, false);
     return connection.execute(connection.life::connect) ? connection : null;
   }
 
   /** Answers a request that came to the listener with this id, which may have a bare address. */
   public static void accept(
       Home home,
+      Tls tls,
       ConnectionHandler handler,
       CmEvent.ConnectRequest request,
       UUID listenerId,
       boolean bare) {
     Address peer = request.id().remoteAddress();
-    Lifecycle life = new LoopConnection(home, handler, peer, true).life;
+    Lifecycle life = new LoopConnection(home, tls, handler, peer, true).life;
     if (bare) {
       life.choose(peer, "the client chose it");
     }
@@ -244,6 +251,16 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
   @Override
   public String engineReason() {
     return life.engineReason();
+  }
+
+  @Override
+  public boolean usesTls() {
+    return false;
+  }
+
+  @Override
+  public @Nullable TlsIdentity tlsIdentity() {
+    return null;
   }
 
   @Override

@@ -12,6 +12,7 @@ import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.frame.Directions;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.report.ErrorLog;
@@ -42,6 +43,7 @@ final class Acceptor implements Listener {
   private final TransportSettings settings;
   private final Set<Worker> workers;
   private final Supplier<@Nullable Loop> chooser;
+  private final Tls tls;
   private final ConnectionHandler handler;
   private final List<Share> shares = new CopyOnWriteArrayList<>();
 
@@ -54,12 +56,14 @@ final class Acceptor implements Listener {
   Acceptor(
       Worker first,
       Set<Worker> workers,
+      Tls tls,
       ConnectionHandler handler,
       Supplier<@Nullable Loop> chooser) {
     this.first = first;
     this.chooser = chooser;
     settings = first.home.commons().settings();
     this.workers = workers;
+    this.tls = tls;
     this.handler = handler;
   }
 
@@ -192,7 +196,7 @@ final class Acceptor implements Listener {
     }
     RdmaException refusal = refusal(asking);
     if (refusal == null) {
-      LoopConnection.accept(worker.home, handler, request, id, bare);
+      LoopConnection.accept(worker.home, tls, handler, request, id, bare);
     } else {
       worker.onRejected();
       asking.reject(Fault.encode(refusal, Handshake.MAX_REJECT_BYTES));

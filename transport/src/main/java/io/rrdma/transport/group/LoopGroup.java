@@ -15,6 +15,7 @@ import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.Regions;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.poll.Watchdog;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
@@ -41,6 +42,7 @@ public final class LoopGroup implements Transport {
   private final LoopThreads first;
   private final Regions regions;
   private final Commons commons;
+  private final Tls tls;
 
   /** Completes if a loop cannot go on, which ends the others too. */
   private final CompletableFuture<RdmaException> failure = new CompletableFuture<>();
@@ -54,7 +56,8 @@ public final class LoopGroup implements Transport {
   private final ReadyTask wakeUp = ReadyTask.of(() -> {});
 
   public LoopGroup(
-      TransportSettings settings, ThreadFactory factory, Supplier<List<Engine>> engines) {
+      TransportSettings settings, Tls tls, ThreadFactory factory, Supplier<List<Engine>> engines) {
+    this.tls = tls;
     commons = Commons.of(settings);
     regions = commons.regions();
     workers =
@@ -78,13 +81,14 @@ public final class LoopGroup implements Transport {
   }
 
   @Override
-  public Listener listen(String address, ConnectionHandler handler) {
-    return listen(address, handler, List.of(), () -> null);
+  public Tls tls() {
+    return tls;
   }
 
   @Override
   public Listener listen(
       String address,
+      Tls security,
       ConnectionHandler handler,
       List<Transport> others,
       Supplier<@Nullable Loop> chooser) {
@@ -97,17 +101,18 @@ public final class LoopGroup implements Transport {
       ((LoopGroup) other).requireOpen();
       all.addAll(((LoopGroup) other).workers);
     }
-    Acceptor acceptor = new Acceptor(next(), all, handler, chooser);
+    Acceptor acceptor = new Acceptor(next(), all, security.checkForServer(), handler, chooser);
     acceptor.listen(parsed);
     return acceptor;
   }
 
   @Override
-  public Connection connect(String address, ConnectionHandler handler) {
+  public Connection connect(String address, Tls security, ConnectionHandler handler) {
+    Objects.requireNonNull(security, "tls");
     Objects.requireNonNull(handler, "handler");
     Address parsed = Address.parse(address);
     requireOpen();
-    Connection connection = next().connect(parsed, handler);
+    Connection connection = next().connect(parsed, security, handler);
     if (connection == null) {
       requireOpen();
       throw new RdmaException(

@@ -17,6 +17,7 @@ import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.room.RoomPool;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Engine;
@@ -62,8 +63,8 @@ final class Worker {
     home = new Home(commons, loop, manager, devices, connections, rooms, tally, errors);
   }
 
-  @Nullable Connection connect(Address address, ConnectionHandler handler) {
-    return LoopConnection.connect(home, handler, address);
+  @Nullable Connection connect(Address address, Tls tls, ConnectionHandler handler) {
+    return LoopConnection.connect(home, tls, handler, address);
   }
 
   void onRejected() {
