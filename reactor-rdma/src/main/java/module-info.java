@@ -7,7 +7,9 @@ module io.rrdma.reactor {
   requires transitive io.rrdma.transport;
   requires transitive org.reactivestreams;
   requires transitive reactor.core;
+  requires static micrometer.commons;
   requires static micrometer.core;
+  requires static micrometer.observation;
   requires static reactor.blockhound;
 
   exports io.rrdma.reactor;

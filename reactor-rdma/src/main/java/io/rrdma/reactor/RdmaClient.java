@@ -1,5 +1,8 @@
 package io.rrdma.reactor;
 
+import io.rrdma.reactor.settings.EndpointSettings;
+import io.rrdma.transport.settings.Setting;
+import java.util.List;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
@@ -12,6 +15,11 @@ public interface RdmaClient extends Caller, RdmaEndpoint {
 
   static ClientBuilder builder() {
     return new ClientBuilder();
+  }
+
+  /** The settings under {@code rrdma.client.}, for a framework that maps its own onto them. */
+  static List<Setting<?>> settings() {
+    return EndpointSettings.CLIENT;
   }
 
   /** Connects if need be, waiting as a call would, and gives the server that is connected. */

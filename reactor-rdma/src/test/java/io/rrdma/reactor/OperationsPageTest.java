@@ -7,7 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.transport.Counter;
-import io.rrdma.transport.Internals;
+import io.rrdma.transport.Transport;
 import io.rrdma.transport.settings.Setting;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -35,7 +35,7 @@ class OperationsPageTest {
   void everySettingIsListedWithItsDefault() {
     assertListed("rrdma.server.", EndpointSettings.SERVER);
     assertListed("rrdma.client.", EndpointSettings.CLIENT);
-    assertListed("rrdma.transport.", Internals.SETTINGS);
+    assertListed("rrdma.transport.", Transport.settings());
   }
 
   @Test

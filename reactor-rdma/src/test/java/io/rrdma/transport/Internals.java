@@ -1,13 +1,10 @@
 package io.rrdma.transport;
 
-import io.rrdma.transport.settings.Setting;
 import io.rrdma.verbs.engine.Engine;
 import java.util.List;
 
 /** What this module's tests need of the transport's package. */
 public final class Internals {
-  public static final List<Setting<?>> SETTINGS = TransportBuilder.ALL;
-
   private Internals() {}
 
   /** Puts a test's own engine under a transport. */

@@ -2,6 +2,7 @@ package io.rrdma.transport;
 
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.tls.Tls;
+import io.rrdma.transport.settings.Setting;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
@@ -18,6 +19,11 @@ import org.jspecify.annotations.Nullable;
 public interface Transport extends AutoCloseable {
   static TransportBuilder builder() {
     return new TransportBuilder();
+  }
+
+  /** The settings under {@code rrdma.transport.}, for a framework that maps its own onto them. */
+  static List<Setting<?>> settings() {
+    return TransportBuilder.ALL;
   }
 
   /**

@@ -21,10 +21,23 @@ final class FatalErrors {
     private final CoreSubscriber<? super Object> actual;
     private final OpenCall call;
     private Subscription upstream = Operators.emptySubscription();
+    private boolean subscribed;
 
     Relay(CoreSubscriber<? super Object> actual, OpenCall call) {
       this.actual = actual;
       this.call = call;
+    }
+
+    /** A handler that throws before it has a publisher fails in the interceptors' sight. */
+    void subscribeTo(Flux<Object> handler) {
+      try {
+        handler.subscribe(this);
+      } catch (VirtualMachineError | LinkageError e) {
+        if (subscribed) {
+          throw e;
+        }
+        Operators.error(actual, e);
+      }
     }
 
     @Override
@@ -40,6 +53,7 @@ final class FatalErrors {
 
     @Override
     public void onSubscribe(Subscription offered) {
+      subscribed = true;
       upstream = offered;
       actual.onSubscribe(this);
     }
@@ -83,7 +97,7 @@ final class FatalErrors {
     return new Flux<>() {
       @Override
       public void subscribe(CoreSubscriber<? super Object> actual) {
-        run(call, () -> handler.subscribe(new Relay(actual, call)));
+        run(call, () -> new Relay(actual, call).subscribeTo(handler));
       }
     };
   }

@@ -1,4 +1,4 @@
-/** Metrics. This package alone needs Micrometer, which the application adds. */
+/** Meters and traces. This package alone needs Micrometer, which the application adds. */
 @NullMarked
 package io.rrdma.reactor.micrometer;
 
