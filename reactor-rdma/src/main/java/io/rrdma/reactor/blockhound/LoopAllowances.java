@@ -18,7 +18,8 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.verbs.ffi.Gate#contend",
           "io.rrdma.transport.poll.PollerThread#stop",
           "io.rrdma.transport.loop.CommandRing#close",
-          // Reading the class path or the kernel's random bytes, and logging.
+          // Reading the class path, sysfs or the kernel's random bytes, and logging.
+          "io.rrdma.verbs.ffi.Placement#read",
           "io.rrdma.verbs.engine.Engine#all",
           "io.rrdma.verbs.shm.ShmEngine#open",
           "io.rrdma.verbs.soft.NumberTable#freeNumber",
