@@ -1,8 +1,8 @@
 package io.rrdma.transport;
 
 import io.rrdma.transport.loop.Loop;
-import io.rrdma.transport.tls.Tls;
 import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
