@@ -37,7 +37,8 @@ public record Handler(
     BiFunction<Object, Call, Publisher<Object>> body =
         interceptors.isEmpty()
             ? own
-            : (input, call) -> ((IncomingCall) call).gate().pass(() -> own.apply(input, call));
+            : (input, call) ->
+                ((Checkpoint.Holder) call).checkpoint().pass(() -> own.apply(input, call));
     for (ServerInterceptor interceptor : interceptors.reversed()) {
       var inner = body;
       body =

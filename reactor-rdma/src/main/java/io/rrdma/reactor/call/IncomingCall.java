@@ -26,7 +26,7 @@ import reactor.core.publisher.Mono;
 import reactor.util.context.Context;
 
 /** A call at the end that serves it. */
-final class IncomingCall extends OpenCall implements Call {
+final class IncomingCall extends OpenCall implements Call, Checkpoint.Holder {
   private static final AtomicReferenceFieldUpdater<IncomingCall, ReplyMetadata> REPLY_METADATA =
       AtomicReferenceFieldUpdater.newUpdater(
           IncomingCall.class, ReplyMetadata.class, "replyMetadata");
@@ -42,7 +42,7 @@ final class IncomingCall extends OpenCall implements Call {
   private @Nullable Outflow<Object> replies;
 
   /** Null unless the handler has interceptors. */
-  private @Nullable Gate gate;
+  private @Nullable Checkpoint checkpoint;
 
   private volatile @Nullable ReplyMetadata replyMetadata;
   private @Nullable ReplyMetadata sentMetadata;
@@ -57,7 +57,7 @@ final class IncomingCall extends OpenCall implements Call {
   /** Runs the handler. The call may well have ended when this returns. */
   void serve(Handler found, CallFrames.Header header, DirectBuffer buffer, int end) {
     handler = found;
-    gate = found.isIntercepted() ? new Gate() : null;
+    checkpoint = found.isIntercepted() ? new Checkpoint() : null;
     long demand = header.demand();
     metadata = header.metadata(buffer);
     hasDeadline = header.timeoutNs() != 0;
@@ -125,8 +125,9 @@ final class IncomingCall extends OpenCall implements Call {
     return "Call to " + route() + " from " + peer().remoteAddress();
   }
 
-  Gate gate() {
-    return Objects.requireNonNull(gate);
+  @Override
+  public Checkpoint checkpoint() {
+    return Objects.requireNonNull(checkpoint);
   }
 
   @Override
@@ -215,7 +216,7 @@ final class IncomingCall extends OpenCall implements Call {
 
   /** For a call that is failing, whose handler must not start once this has said no. */
   private boolean mayHaveRun() {
-    return gate == null || !gate.bar();
+    return checkpoint == null || !checkpoint.bar();
   }
 
   /** If there is no room for both, an error's entries take the place of the earlier ones. */

@@ -181,7 +181,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
     } else {
       if (demand > 0) {
         ask();
-      } else if (format.expectedBytes(UNKNOWN_BYTES) < outbox.batchBytes()
+      } else if (format.expectedBytes(UNKNOWN_BYTES) < outbox.pacer().batchBytes()
           && Asker.isAtRisk(starting, offered)) {
         excusable++; // It is asked for one ahead, so that the peer's demand finds a signal due.
         asker.ask(1);
@@ -229,7 +229,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   @Override
   protected void onThrown(Throwable error) {
-    outbox.onThrown(error);
+    outbox.pacer().onThrown(error);
   }
 
   private boolean isInOrderOnLoop() {
@@ -258,10 +258,10 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   private void poll(Fuseable.QueueSubscription<T> source) {
     boolean clear = false;
-    for (int left = nextBatch(); !done; left--, clear = outbox.holdsNothingOf(call)) {
+    for (int left = nextBatch(); !done; left--, clear = outbox.pacer().holdsNothingOf(call)) {
       // Only a poll shows that the source has ended, and its end needs no demand.
       if ((demand == 0 && !source.isEmpty())
-          || !(clear || outbox.hasRoom(call, expectedBytes(0)))) {
+          || !(clear || outbox.pacer().hasRoom(call, expectedBytes(0)))) {
         return;
       }
       if (left == 0) {
@@ -283,7 +283,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
 
   private void ask() {
     int count = (int) Math.min(demand, nextBatch() - asked);
-    if (count > 0 && (single || outbox.reserve(call, expectedBytes(UNKNOWN_BYTES)))) {
+    if (count > 0 && (single || outbox.pacer().reserve(call, expectedBytes(UNKNOWN_BYTES)))) {
       spend(count);
       asked += count;
       int owed = asked;
@@ -295,14 +295,15 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       if (!single && !done && asked == owed && recentBytes > 0) {
         reach = reach == null ? new Reach() : reach;
         long bytes = (long) batch * recentBytes;
-        boolean mayGrow = batch < MAX_BATCH && demand > 0 && 2 * bytes <= outbox.mostBatchBytes();
+        boolean mayGrow =
+            batch < MAX_BATCH && demand > 0 && 2 * bytes <= outbox.pacer().mostBatchBytes();
         reach.onAsked(count, batch, mayGrow ? bytes : 0);
       }
     }
   }
 
   private void releaseRoom() {
-    outbox.redeem(call);
+    outbox.pacer().redeem(call);
     if (reach != null) {
       reach.close();
     }
@@ -318,7 +319,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       recentBytes = largestBytes;
       largestBytes = 0;
       int most = polled != null ? MAX_BATCH : Math.min(MAX_BATCH, BATCH_GROWTH * batch);
-      long bytes = outbox.batchBytes() + (reach == null ? 0 : reach.bytes());
+      long bytes = outbox.pacer().batchBytes() + (reach == null ? 0 : reach.bytes());
       batch = Math.clamp(bytes / Math.max(recentBytes, format.expectedBytes(0)), 1, most);
     }
     return batch;
@@ -333,7 +334,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   private void accept(T message) {
     if (!done && asked > 0) {
       asked--;
-      outbox.redeem(call);
+      outbox.pacer().redeem(call);
       send(message);
       if (reach != null && call.hasBacklog()) {
         reach.onCongested();
@@ -359,7 +360,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
   /** Returns whether none is left. */
   private boolean sendEarly() {
     while (early != null && !early.isEmpty() && !done) {
-      if (demand == 0 || !outbox.hasRoom(call, expectedBytes(0))) {
+      if (demand == 0 || !outbox.pacer().hasRoom(call, expectedBytes(0))) {
         return false;
       }
       spend(1);

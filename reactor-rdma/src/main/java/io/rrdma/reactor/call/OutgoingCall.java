@@ -278,7 +278,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     Object request = streamsRequests() ? null : input;
     var format = (MessageFormat<Object>) (packed ? MessageFormat.ENCODED : route.input());
     int bytes = request == null ? 0 : packed ? ((byte[]) request).length : format.expectedBytes(0);
-    if (!outbox().hasRoom(this, bytes)) {
+    if (!outbox().pacer().hasRoom(this, bytes)) {
       return;
     }
     long timeoutNs = hasDeadline ? deadlineNs - System.nanoTime() : 0;

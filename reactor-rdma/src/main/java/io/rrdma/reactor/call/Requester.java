@@ -263,7 +263,9 @@ public class Requester implements Caller {
                 new Requester(api, target, others, changed).intercept(kind, route, input);
     ClientInterceptor first = interceptors.getFirst();
     return (Flux<O>)
-        Flux.defer(() -> Gate.around(api, next, gated -> first.intercept(route, options, gated)));
+        Flux.defer(
+            () ->
+                Checkpoint.around(api, next, checked -> first.intercept(route, options, checked)));
   }
 
   private <O> void start(

@@ -115,7 +115,7 @@ final class WaitingCalls extends ReadyTask {
 
   @Override
   protected void onThrown(Throwable error) {
-    table.outbox().onThrown(error);
+    table.outbox().pacer().onThrown(error);
   }
 
   private void expire() {

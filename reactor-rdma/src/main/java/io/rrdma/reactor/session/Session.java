@@ -63,7 +63,7 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     @Override
     public final void onWritable(Connection connection) {
       of(connection).memory.onWritable();
-      of(connection).outbox.onWritable();
+      of(connection).outbox.pacer().onWritable();
     }
 
     @Override
@@ -296,7 +296,7 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
             calls.madeCount(),
             calls.servedCount(),
             calls.load() - calls.madeCount(),
-            outbox);
+            outbox.pacer());
   }
 
   private void onSetup(Setup setup) {

@@ -16,7 +16,12 @@ import reactor.core.publisher.Flux;
  * starts the call on another, so a call that is said not to have run is also kept from starting.
  * Any thread may call.
  */
-final class Gate {
+final class Checkpoint {
+  /** A served call whose handler has interceptors. */
+  interface Holder {
+    Checkpoint checkpoint();
+  }
+
   private enum State {
     OPEN,
     PASSED,
@@ -34,16 +39,16 @@ final class Gate {
       ApiAccess api,
       Function<CallOptions, Flux<Object>> next,
       Function<Function<CallOptions, Flux<Object>>, Publisher<?>> interceptor) {
-    Gate gate = new Gate();
-    Function<CallOptions, Flux<Object>> gated =
+    Checkpoint checkpoint = new Checkpoint();
+    Function<CallOptions, Flux<Object>> checked =
         options -> {
           Flux<Object> call = next.apply(options);
-          return Flux.defer(() -> gate.pass(() -> call));
+          return Flux.defer(() -> checkpoint.pass(() -> call));
         };
-    return Flux.defer(() -> Flux.<Object>from(interceptor.apply(gated)))
+    return Flux.defer(() -> Flux.<Object>from(interceptor.apply(checked)))
         .onErrorMap(
             CallException.class,
-            error -> api.isAnswer(error) && gate.bar() ? notRun(api, error) : error);
+            error -> api.isAnswer(error) && checkpoint.bar() ? notRun(api, error) : error);
   }
 
   /** Starts the call, unless it is barred. */
