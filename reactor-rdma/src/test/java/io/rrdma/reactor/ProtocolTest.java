@@ -35,6 +35,9 @@ import reactor.core.publisher.Mono;
 class ProtocolTest extends RigTest {
   private static final Route<String, String> CHAT = Route.of("chat", Codec.utf8(), Codec.utf8());
 
+  private static final Route<String, String> LAST_LINE =
+      Route.of("last", Codec.utf8(), Codec.utf8());
+
   private Listener listener;
 
   ProtocolTest() {
@@ -131,6 +134,7 @@ class ProtocolTest extends RigTest {
             Map.entry("not free", peer -> peer.send(2, never)),
             Map.entry("not free", peer -> peer.send(1, never).send(1, never)),
             Map.entry("does not allow", peer -> peer.send(1, never).send(1, "04")),
+            Map.entry("does not allow", peer -> peer.send(1, never).send(1, "0e")),
             Map.entry("a demand of 0", peer -> peer.send(1, chat).send(1, "08" + int64(0))),
             Map.entry("than were asked", peer -> peer.send(1, chat).send(1, "04").send(1, "04")),
             Map.entry("does not allow", peer -> peer.send(0, SETUP)),
@@ -152,17 +156,23 @@ class ProtocolTest extends RigTest {
 
   @Test
   void randomFramesNeverMakeTheServerThrow() {
-    RdmaServer server = rig.serve(basics().onDuplex(CHAT, lines -> lines));
+    RdmaServer server =
+        rig.serve(basics().onDuplex(CHAT, lines -> lines).onUpload(LAST_LINE, all -> all.last()));
     Random random = new Random(1);
     List<String> openings =
-        List.of("01" + id(NEVER), "03" + id(CHAT) + int64(1), "33" + id(CHAT), "21" + id(ECHO));
+        List.of(
+            "01" + id(NEVER),
+            "03" + id(CHAT) + int64(1),
+            "03" + id(LAST_LINE) + int64(2),
+            "33" + id(CHAT),
+            "21" + id(ECHO));
     for (int round = 0; round < 25; round++) {
       RawPeer peer = greeted(server);
       for (int i = 0; i < 12; i++) {
         byte[] tail = new byte[random.nextInt(24)];
         random.nextBytes(tail);
         String head =
-            i < 3 ? openings.get(random.nextInt(2 + i)) : "%02x".formatted(4 + random.nextInt(6));
+            i < 3 ? openings.get(random.nextInt(3 + i)) : "0" + "456789e".charAt(random.nextInt(7));
         peer.send(1 + 2 * (i % 3), head + HexFormat.of().formatHex(tail));
       }
       peer.close();

@@ -32,6 +32,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
   private static final Route<Long, Long> MIRROR = Route.of("both", Codec.int64(), Codec.int64());
   private static final Route<Long, Long> HOLD = Route.of("hold", Codec.int64(), Codec.int64());
   private static final Route<Long, Long> MAYBE = Route.of("maybe", Codec.int64(), Codec.int64());
+  private static final Route<Long, Long> SUM = Route.of("sum", Codec.int64(), Codec.int64());
   private static final Route<Long, Void> SINK = Route.of("sink", Codec.int64());
   private static final Route<Long, Long> MISSING =
       Route.of("missing", Codec.int64(), Codec.int64());
@@ -64,6 +65,7 @@ public abstract class TckCheck extends PublisherVerification<Object> {
             Rig.basics()
                 .onStream(NUMBERS, TckCheck::numbers)
                 .onDuplex(MIRROR, numbers -> numbers)
+                .onUpload(SUM, numbers -> numbers.reduce(Long::sum))
                 .onDuplex(
                     HOLD,
                     numbers -> {
@@ -180,7 +182,23 @@ public abstract class TckCheck extends PublisherVerification<Object> {
     }
   }
 
-  /** What a duplex handler is given. Each subscriber gets a call of its own. */
+  public static class UploadCheck extends TckCheck {
+    public UploadCheck() {
+      super(1);
+    }
+
+    @Override
+    Publisher<?> publisher(long elements) {
+      return client.upload(SUM, numbers(3 * elements));
+    }
+
+    @Override
+    Publisher<?> failing() {
+      return client.upload(MISSING, Flux.never());
+    }
+  }
+
+  /** What a duplex or an upload handler is given. Each subscriber gets a call of its own. */
   public static class HandlersRequestsCheck extends TckCheck {
     public HandlersRequestsCheck() {
       super(Long.MAX_VALUE - 1);
