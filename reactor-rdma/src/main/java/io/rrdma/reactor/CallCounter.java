@@ -18,7 +18,10 @@ public enum CallCounter {
   PEERS,
   /** A level: calls in either direction that hold a place on a connection. */
   OPEN_CALLS,
-  /** A level: heap that holds messages for peers that are not taking them. */
+  /**
+   * A level: heap that holds messages for peers that are not taking them, or have no place for
+   * their calls.
+   */
   BUFFERED_BYTES;
 
   /** Whether this is a present level, which also falls, and not a running total. */

@@ -32,7 +32,7 @@ public interface Peer extends Caller {
   /** What the peer gave as {@link ClientBuilder#credentials}, or else empty text. */
   String credentials();
 
-  /** Who the peer is, as the server's admission hook has said. */
+  /** Who the peer is: what the server's admission hook gave, or else its {@link #tlsIdentity()}. */
   Optional<Principal> identity();
 
   /** Whether the connection's calls go through TLS. */

@@ -73,7 +73,7 @@ final class SessionPeer extends Requester implements Peer {
 
   @Override
   public Optional<Principal> identity() {
-    return Optional.ofNullable(identity);
+    return Optional.ofNullable(identity != null ? identity : tlsIdentity());
   }
 
   void identify(Principal admitted) {

@@ -1,6 +1,7 @@
 package io.rrdma.transport.tls;
 
 import io.rrdma.verbs.report.Text;
+import java.security.Principal;
 import java.security.cert.CertificateParsingException;
 import java.security.cert.X509Certificate;
 import java.util.Collection;
@@ -12,7 +13,7 @@ import java.util.Set;
  *
  * @param chain the certificates that it showed, its own first
  */
-public record TlsIdentity(List<X509Certificate> chain) {
+public record TlsIdentity(List<X509Certificate> chain) implements Principal {
   /** The tags of a DNS name, a URI and an IP address in RFC 5280. */
   private static final Set<Integer> NAME_KINDS = Set.of(2, 6, 7);
 
@@ -21,6 +22,13 @@ public record TlsIdentity(List<X509Certificate> chain) {
     if (chain.isEmpty()) {
       throw new IllegalArgumentException("An identity needs a certificate");
     }
+  }
+
+  /** The subject, or if that is empty the first alternative name. */
+  @Override
+  public String getName() {
+    String subject = subject();
+    return subject.isEmpty() ? names().stream().findFirst().orElse("") : subject;
   }
 
   /** The subject as RFC 2253 writes it, such as {@code CN=billing,O=Example}. It may be empty. */
