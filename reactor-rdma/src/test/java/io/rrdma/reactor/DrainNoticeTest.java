@@ -29,6 +29,8 @@ class DrainNoticeTest extends RigTest {
   private static final Route<String, String> WATCH = Route.of("watch", Codec.utf8(), Codec.utf8());
   private static final Duration FOR_EVER = Duration.ofHours(1);
 
+  private final AtomicInteger disposed = new AtomicInteger();
+
   DrainNoticeTest() {
     super(Setup.plain().tightened());
   }
@@ -46,12 +48,13 @@ class DrainNoticeTest extends RigTest {
     awaitCount(leaving, CallCounter.OPEN_CALLS, 200);
 
     leaving.drain().block(PATIENCE);
+    assertEquals(200, disposed.get());
     for (Recorder<String> watch : watches) {
       watch.awaitValues(2);
       assertEquals(List.of("old", "new"), List.copyOf(watch.values));
-      watch.cancel();
     }
     assertEquals(0, client.count(CallCounter.CALLS_FAILED));
+    watches.forEach(Recorder::cancel);
   }
 
   @Test
@@ -111,15 +114,16 @@ class DrainNoticeTest extends RigTest {
     assertFails(Reason.CONNECTION_LOST, true, "", Mono.error(watch.awaitEnd()));
   }
 
-  private static ServerBuilder watching(String name) {
+  private ServerBuilder watching(String name) {
     return basics().drainTimeout(FOR_EVER).routes(watch(name));
   }
 
-  private static Routes watch(String name) {
+  private Routes watch(String name) {
     return new Routes()
         .onStream(
             WATCH,
             (_, call) ->
-                Flux.<String>create(sink -> sink.next(name)).takeUntilOther(call.onDrain()));
+                Flux.<String>create(sink -> sink.next(name).onDispose(disposed::incrementAndGet))
+                    .takeUntilOther(call.onDrain()));
   }
 }

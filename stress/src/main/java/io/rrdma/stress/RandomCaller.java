@@ -78,6 +78,10 @@ final class RandomCaller {
                   series(parcel));
           case 2 -> expect(caller.request(SoakService.ASK_BACK, parcel).flux(), List.of(parcel));
           case 3 -> expect(caller.send(SoakService.TELL, parcel).flux(), List.of());
+          case 4 ->
+              expect(
+                  caller.upload(SoakService.LAST, Flux.fromIterable(series(parcel))).flux(),
+                  series(parcel).reversed().stream().limit(1).toList());
           default -> expect(caller.request(SoakService.ECHO, parcel).flux(), List.of(parcel));
         };
     Mono<?> judged =

@@ -26,6 +26,7 @@ record SoakService(Ledger ledger, String shmDirectory) {
   static final Route<Parcel, Parcel> ASK_BACK = Route.of("ask back", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> REPEAT = Route.of("repeat", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> MIRROR = Route.of("mirror", Parcel.CODEC, Parcel.CODEC);
+  static final Route<Parcel, Parcel> LAST = Route.of("last", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Void> TELL = Route.of("tell", Parcel.CODEC);
 
   /** Grants {@link #BLOCK} until the call is cancelled. */
@@ -56,6 +57,7 @@ record SoakService(Ledger ledger, String shmDirectory) {
                 .onStream(
                     REPEAT, parcel -> hop(parcel, Flux.range(0, parcel.count()).map(parcel::at)))
                 .onDuplex(MIRROR, parcels -> parcels)
+                .onUpload(LAST, parcels -> parcels.reduce((_, later) -> later))
                 .onSend(TELL, parcel -> ledger.onRun(parcel.id()))
                 .onStream(
                     LEND, (_, call) -> block.asMono().flatMapMany(it -> lend(it, call.peer())))
