@@ -26,6 +26,7 @@
     <module>reactor-rdma</module>
     <module>integrations/rsocket</module>
     <module>integrations/ratis</module>
+    <module>integrations/spring-boot</module>
     <module>cli</module>
     <module>examples</module>
     <module>bench</module>

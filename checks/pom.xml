@@ -25,7 +25,20 @@
       <version>1.4.1</version>
       <scope>test</scope>
     </dependency>
-    <!-- The tests read every module's target/classes. These four make Maven build all modules first. -->
+    <!-- The tests read every module's target/classes. These five make Maven build all modules first. -->
+    <dependency>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-basics</artifactId>
