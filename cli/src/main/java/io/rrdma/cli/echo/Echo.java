@@ -24,6 +24,7 @@ final class Echo {
   private String address;
 
   @Mixin private TransportOptions transport = new TransportOptions();
+  @Mixin private TlsOptions tls = new TlsOptions();
 
   Echo(String address) {
     this.address = address;
@@ -34,7 +35,7 @@ final class Echo {
         () ->
             Objects.requireNonNull(
                 RdmaServer.builder()
-                    .properties(transport.properties())
+                    .properties(tls.forServer(transport.properties()))
                     .onRequest(PING, bytes -> Mono.just(bytes))
                     .onDuplex(PIPE, chunks -> chunks)
                     .bind(address)
@@ -43,6 +44,6 @@ final class Echo {
 
   RdmaClient client() {
     return TransportOptions.configured(
-        () -> RdmaClient.builder().properties(transport.properties()).to(address));
+        () -> RdmaClient.builder().properties(tls.forClient(transport.properties())).to(address));
   }
 }
