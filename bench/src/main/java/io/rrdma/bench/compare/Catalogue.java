@@ -40,7 +40,7 @@ final class Catalogue {
   private Catalogue() {}
 
   static List<Comparison> all() {
-    return Stream.of(main(), sizes(), threads(), bulk(), other(), idle())
+    return Stream.of(main(), sizes(), threads(), bulk(), tls(), other(), idle())
         .flatMap(List::stream)
         .toList();
   }
@@ -190,6 +190,15 @@ final class Catalogue {
               "rsocket-sleeping"));
     }
     return all;
+  }
+
+  private static List<Comparison> tls() {
+    Job mono = Job.of("flux-tls", "iwarp", LATENCY, 64);
+    Job stream = Job.of("flux-tls", "iwarp", STREAM, 64 * KIB);
+    String[] rsocket = {"rsocket-tls", "rsocket-tls-jdk"};
+    return List.of(
+        row("tls-mono", "tls", "Mono round trip with TLS", mono, 0.5, "grpc-tls"),
+        row("tls-stream-64k", "tls", "Flux stream with TLS", stream, 1.0, rsocket));
   }
 
   private static List<Comparison> other() {

@@ -1,5 +1,6 @@
 package io.rrdma.bench.harness;
 
+import io.netty.handler.ssl.SslProvider;
 import io.rrdma.bench.parts.NativeSubject;
 import io.rrdma.bench.peers.AeronPeer;
 import io.rrdma.bench.peers.FlagPeer;
@@ -21,7 +22,7 @@ import java.util.Locale;
 /** Every subject by its name. */
 public final class Subjects {
   public static final String PEERS =
-      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, rsocket-no-polling, grpc, tcp, flag, memcpy";
+      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, rsocket-no-polling, rsocket-tls, rsocket-tls-jdk, grpc, grpc-tls, tcp, flag, memcpy";
 
   private Subjects() {}
 
@@ -30,21 +31,25 @@ public final class Subjects {
     Subject subject =
         switch (job.subject()) {
           case "embedded" -> new EmbeddedSubject();
-          case "flux" -> new FluxSubject();
+          case "flux" -> new FluxSubject(false);
+          case "flux-tls" -> new FluxSubject(true);
           case "ffm" -> new NativeSubject(false);
           case "c" -> new NativeSubject(true);
           case "aeron-ipc" -> new AeronPeer(false, 0);
           case "aeron-ipc-pausing" -> new AeronPeer(false, AeronPeer.BEST_PAUSE_SPINS);
           case "aeron-udp" -> new AeronPeer(true, 0);
-          case "rsocket" -> new RSocketPeer(true, true);
-          case "rsocket-sleeping" -> new RSocketPeer(true, false);
-          case "rsocket-no-polling" -> new RSocketPeer(false, false);
+          case "rsocket" -> new RSocketPeer(true, true, null);
+          case "rsocket-sleeping" -> new RSocketPeer(true, false, null);
+          case "rsocket-no-polling" -> new RSocketPeer(false, false, null);
+          case "rsocket-tls" -> new RSocketPeer(true, true, SslProvider.OPENSSL);
+          case "rsocket-tls-jdk" -> new RSocketPeer(true, true, SslProvider.JDK);
           case "rsocket-over" -> new RSocketOverRdma();
           case "ratis-shm" -> new RatisSubject(false);
           case "ratis-grpc" -> new RatisSubject(true);
           case "pipe-0ms" -> new PipeSubject(Duration.ZERO);
           case "pipe-10ms" -> new PipeSubject(Duration.ofMillis(10));
-          case "grpc" -> new GrpcPeer();
+          case "grpc" -> new GrpcPeer(false);
+          case "grpc-tls" -> new GrpcPeer(true);
           case "tcp" -> new TcpPeer();
           case "flag" -> new FlagPeer();
           case "memcpy" -> new MemcpyPeer();

@@ -1,11 +1,15 @@
 package io.rrdma.bench.peers;
 
+import io.grpc.Attributes;
 import io.grpc.CallOptions;
+import io.grpc.Grpc;
 import io.grpc.ManagedChannel;
 import io.grpc.MethodDescriptor;
 import io.grpc.MethodDescriptor.MethodType;
 import io.grpc.Server;
 import io.grpc.ServerServiceDefinition;
+import io.grpc.ServerTransportFilter;
+import io.grpc.netty.GrpcSslContexts;
 import io.grpc.netty.NettyChannelBuilder;
 import io.grpc.netty.NettyServerBuilder;
 import io.grpc.stub.ClientCalls;
@@ -15,8 +19,10 @@ import io.grpc.stub.StreamObserver;
 import io.netty.channel.EventLoopGroup;
 import io.netty.channel.epoll.EpollServerSocketChannel;
 import io.netty.channel.epoll.EpollSocketChannel;
+import io.netty.handler.ssl.SslProvider;
 import io.rrdma.bench.subject.ArrayMessages;
 import io.rrdma.bench.subject.ArrayStream;
+import io.rrdma.bench.subject.BenchTls;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.ReactiveClient;
@@ -26,7 +32,9 @@ import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.security.GeneralSecurityException;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
@@ -34,8 +42,12 @@ import reactor.core.publisher.Flux;
 import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
 
-/** gRPC with raw bytes in place of protobuf, direct executors, and Netty busy-polling. */
-public final class GrpcPeer implements Subject {
+/**
+ * gRPC with raw bytes in place of protobuf, direct executors, and Netty busy-polling.
+ *
+ * @param tls whether it has TLS, from BoringSSL as gRPC recommends
+ */
+public record GrpcPeer(boolean tls) implements Subject {
   private static final int WINDOW = 16 << 20;
   private static final MethodDescriptor<byte[], byte[]> ECHO = method(MethodType.UNARY, "Echo");
   private static final MethodDescriptor<byte[], byte[]> STREAM =
@@ -52,7 +64,8 @@ public final class GrpcPeer implements Subject {
   }
 
   @Override
-  public void serve(Job job, String place, Consumer<String> ready, Meter meter) throws IOException {
+  public void serve(Job job, String place, Consumer<String> ready, Meter meter)
+      throws IOException, GeneralSecurityException {
     var service =
         ServerServiceDefinition.builder("Bench")
             .addMethod(
@@ -68,7 +81,7 @@ public final class GrpcPeer implements Subject {
                     (_, out) -> stream(job, (ServerCallStreamObserver<byte[]>) out)))
             .build();
     EventLoopGroup loop = EventLoops.create(job.workload() != Workload.PAUSED);
-    Server server =
+    NettyServerBuilder builder =
         NettyServerBuilder.forAddress(TcpPeer.loopback(0))
             .channelType(EpollServerSocketChannel.class)
             .bossEventLoopGroup(loop)
@@ -76,25 +89,37 @@ public final class GrpcPeer implements Subject {
             .directExecutor()
             .flowControlWindow(WINDOW)
             .maxInboundMessageSize(Integer.MAX_VALUE)
-            .addService(service)
-            .build()
-            .start();
-    ready.accept(String.valueOf(server.getPort()));
+            .addService(service);
+    BenchTls.ServerKey key = tls ? BenchTls.newServerKey() : null;
+    if (key != null) {
+      builder
+          .sslContext(GrpcSslContexts.configure(NettyTls.server(key), SslProvider.OPENSSL).build())
+          .addTransportFilter(new CipherCheck(meter));
+    }
+    Server server = builder.build().start();
+    ready.accept(key == null ? String.valueOf(server.getPort()) : key.announce(server.getPort()));
     meter.awaitStop();
   }
 
   @Override
-  public void drive(Job job, String address, Meter meter) {
-    ManagedChannel channel =
-        NettyChannelBuilder.forAddress(TcpPeer.loopback(Integer.parseInt(address)))
+  public void drive(Job job, String address, Meter meter)
+      throws IOException, GeneralSecurityException {
+    int port = Integer.parseInt(BenchTls.addressIn(address));
+    NettyChannelBuilder builder =
+        NettyChannelBuilder.forAddress(TcpPeer.loopback(port))
             .channelType(EpollSocketChannel.class)
             .eventLoopGroup(EventLoops.create(!job.workload().offLoop()))
             .directExecutor()
             .disableRetry()
             .flowControlWindow(WINDOW)
-            .maxInboundMessageSize(Integer.MAX_VALUE)
-            .usePlaintext()
-            .build();
+            .maxInboundMessageSize(Integer.MAX_VALUE);
+    if (tls) {
+      builder.sslContext(
+          GrpcSslContexts.configure(NettyTls.client(address), SslProvider.OPENSSL).build());
+    } else {
+      builder.usePlaintext();
+    }
+    ManagedChannel channel = builder.build();
     Flux<byte[]> elements =
         Flux.push(
             sink ->
@@ -133,6 +158,20 @@ public final class GrpcPeer implements Subject {
         .setType(type)
         .setFullMethodName("Bench/" + name)
         .build();
+  }
+
+  private static final class CipherCheck extends ServerTransportFilter {
+    private final Meter meter;
+
+    CipherCheck(Meter meter) {
+      this.meter = meter;
+    }
+
+    @Override
+    public Attributes transportReady(Attributes given) {
+      BenchTls.check(Objects.requireNonNull(given.get(Grpc.TRANSPORT_ATTR_SSL_SESSION)), meter);
+      return given;
+    }
   }
 
   private record Observer(Consumer<byte[]> next, Consumer<Throwable> error)

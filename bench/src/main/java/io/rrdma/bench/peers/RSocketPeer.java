@@ -3,7 +3,11 @@ package io.rrdma.bench.peers;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.PooledByteBufAllocator;
 import io.netty.channel.ChannelOption;
+import io.netty.handler.ssl.SslContext;
+import io.netty.handler.ssl.SslHandler;
+import io.netty.handler.ssl.SslProvider;
 import io.rrdma.bench.subject.ArrayMessages;
+import io.rrdma.bench.subject.BenchTls;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Meter;
 import io.rrdma.bench.subject.ReactiveClient;
@@ -21,6 +25,8 @@ import io.rsocket.transport.netty.server.CloseableChannel;
 import io.rsocket.transport.netty.server.TcpServerTransport;
 import io.rsocket.util.DefaultPayload;
 import io.rsocket.util.EmptyPayload;
+import java.io.IOException;
+import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
@@ -28,6 +34,7 @@ import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 import reactor.netty.tcp.TcpClient;
@@ -39,8 +46,10 @@ import reactor.netty.tcp.TcpServer;
  *
  * @param serverPolls whether the server busy-polls
  * @param clientPolls whether the client does, which an application thread on its core may regret
+ * @param tls whose TLS it has, or null for none
  */
-public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements Subject {
+public record RSocketPeer(boolean serverPolls, boolean clientPolls, @Nullable SslProvider tls)
+    implements Subject {
   /** The echo of a small request is faster as a copy, and a large one is passed on as it is. */
   private static final int SMALL_BYTES = 256;
 
@@ -54,28 +63,48 @@ public record RSocketPeer(boolean serverPolls, boolean clientPolls) implements S
 
   @Override
   public List<String> jvmOptions() {
-    return Stream.concat(EventLoops.JVM_OPTIONS.stream(), Stream.of(FRAMES_A_WRITE)).toList();
+    return Stream.of(EventLoops.JVM_OPTIONS, BenchTls.JVM_OPTIONS, List.of(FRAMES_A_WRITE))
+        .flatMap(List::stream)
+        .toList();
   }
 
   @Override
-  public void serve(Job job, String place, Consumer<String> ready, Meter meter) {
+  public void serve(Job job, String place, Consumer<String> ready, Meter meter)
+      throws IOException, GeneralSecurityException {
     TcpServer tcp =
         TcpServer.create()
             .bindAddress(() -> TcpPeer.loopback(0))
             .childOption(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
             .runOn(EventLoops.create(serverPolls));
+    BenchTls.ServerKey key = tls == null ? null : BenchTls.newServerKey();
+    if (key != null) {
+      SslContext context = NettyTls.server(key).sslProvider(tls).build();
+      tcp = tcp.secure(spec -> spec.sslContext(context));
+    }
     CloseableChannel server = server(job).bindNow(TcpServerTransport.create(tcp));
-    ready.accept(String.valueOf(server.address().getPort()));
+    int port = server.address().getPort();
+    ready.accept(key == null ? String.valueOf(port) : key.announce(port));
     meter.awaitStop();
   }
 
   @Override
-  public void drive(Job job, String address, Meter meter) {
+  public void drive(Job job, String address, Meter meter)
+      throws IOException, GeneralSecurityException {
     TcpClient tcp =
         TcpClient.newConnection()
-            .remoteAddress(() -> TcpPeer.loopback(Integer.parseInt(address)))
+            .remoteAddress(() -> TcpPeer.loopback(Integer.parseInt(BenchTls.addressIn(address))))
             .option(ChannelOption.ALLOCATOR, PooledByteBufAllocator.DEFAULT)
             .runOn(EventLoops.create(clientPolls));
+    if (tls != null) {
+      SslContext context = NettyTls.client(address).sslProvider(tls).build();
+      tcp =
+          tcp.secure(spec -> spec.sslContext(context))
+              .doOnConnected(
+                  connection -> {
+                    SslHandler handler = connection.channel().pipeline().get(SslHandler.class);
+                    BenchTls.check(handler.engine().getSession(), meter);
+                  });
+    }
     call(job, TcpClientTransport.create(tcp), meter);
   }
 
