@@ -18,6 +18,7 @@ import io.rrdma.testing.Await;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
