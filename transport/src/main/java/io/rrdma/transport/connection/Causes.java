@@ -75,6 +75,25 @@ public final class Causes {
             .formatted(peer, timeoutMs));
   }
 
+  static RdmaException unsecured(Address peer, Duration timeout) {
+    return new RdmaException(
+        Reason.TIMED_OUT,
+        "The TLS handshake with %s did not end within %d ms: check that both ends run, or raise connectTimeout"
+            .formatted(peer, timeout.toMillis()));
+  }
+
+  static RdmaException leftHandshake(Address peer) {
+    return new RdmaException(
+        Reason.CONNECTION_LOST,
+        peer + " ended the connection during the TLS handshake: see its log");
+  }
+
+  static RdmaException bypassesTls() {
+    return new RdmaException(
+        Reason.UNSUPPORTED,
+        "Grants and one-sided operations bypass TLS: send messages, or set tlsOneSided at both ends");
+  }
+
   static RdmaException undrained(Address peer, Duration timeout) {
     return new RdmaException(
         Reason.TIMED_OUT,

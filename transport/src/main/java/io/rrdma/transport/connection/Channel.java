@@ -9,6 +9,7 @@ import io.rrdma.transport.link.Link;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.poll.WorkId;
+import io.rrdma.transport.seal.Securing;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.RdmaException;
 import org.jspecify.annotations.Nullable;
@@ -28,6 +29,7 @@ final class Channel implements Agenda.Work {
   private final Operations operations;
   private final Speaker speaker;
   private final @Nullable Extension extension;
+  private final @Nullable Securing securing;
 
   /** What was thrown in the middle of a step, until the connection has been failed for it. */
   private @Nullable Throwable thrown;
@@ -50,6 +52,7 @@ final class Channel implements Agenda.Work {
     operations = parts.operations();
     speaker = parts.speaker();
     extension = parts.extension();
+    securing = parts.securing();
   }
 
   @Override
@@ -91,10 +94,12 @@ final class Channel implements Agenda.Work {
 
   private boolean onReceived(int offset, int length) {
     if (life.phase() == Phase.OPENING) {
-      life.onEstablished();
+      life.onLinked();
     }
     try {
-      return inbound.read(link.received(), offset, length);
+      return securing == null
+          ? inbound.read(link.received(), offset, length)
+          : securing.read(link.received(), offset, length);
     } catch (RdmaException violation) {
       closing.onViolation(violation);
       return false;
@@ -194,6 +199,9 @@ final class Channel implements Agenda.Work {
         sends.post();
       }
       boolean spoke = credits.sends() != sendsAtLastFlush;
+      if (securing != null) {
+        securing.post();
+      }
       if (credits.mustReturn() || speaker.isOwing()) {
         sends.postEmpty();
       }

@@ -7,6 +7,7 @@ import io.rrdma.transport.flow.Outbound;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.transport.seal.Securing;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.report.ErrorLog;
@@ -19,10 +20,10 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>A disconnect drops what is not yet delivered, so it comes last: both ends send FINISH, the
  * accepting end confirms with FINISHED, the connecting end answers that with its own, and only then
- * does the accepting end disconnect.
+ * does the accepting end disconnect. With TLS, a FINISHED counts once TLS's close has followed it.
  */
 @SuppressWarnings("NullAway.Init") // The parts need this object, and are attached right after it.
-final class Closing implements Inbound.Closer, Heartbeats.Alarm {
+final class Closing implements Inbound.Closer, Heartbeats.Alarm, Securing.Owner {
   /** How long a fault gets to reach the peer, and a device to hand its work requests back. */
   static final long LINGER_NS = MILLISECONDS.toNanos(250);
 
@@ -38,6 +39,7 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
   private boolean sentFinish;
   private boolean gotFinish;
   private boolean sentFinished;
+  private boolean heardFinished;
   private boolean gotFinished;
   private boolean sentFault;
   private boolean disconnected;
@@ -69,6 +71,7 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
       cause = cause == null ? why : cause;
       parts.inbound().stop();
       parts.outbound().abandon();
+      cancelHandshake();
       if (life.phase().isBefore(Phase.FAULTING)) {
         enter(Phase.FAULTING, LINGER_NS);
       }
@@ -84,7 +87,8 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
   }
 
   /** The library's own code has thrown while it worked for this connection. */
-  void onThrown(Throwable error) {
+  @Override
+  public void onThrown(Throwable error) {
     errors.report("A connection failed", error);
     if (life.phase() == Phase.FAULTING) {
       end(cause); // Telling the peer is what throws.
@@ -108,14 +112,38 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
 
   @Override
   public boolean onFinished() {
-    if (gotFinished || !(life.accepted ? sentFinished : sentFinish)) {
+    if (heardFinished || !(life.accepted ? sentFinished : sentFinish)) {
       return false;
     }
-    gotFinished = true;
-    if (life.accepted) {
-      end(null);
+    heardFinished = true;
+    if (parts.securing() == null) {
+      onConfirmed();
     }
     return true;
+  }
+
+  @Override
+  public void onSecured() {
+    life.onEstablished();
+  }
+
+  @Override
+  public void onTlsClosed() {
+    if (heardFinished) {
+      onConfirmed();
+    } else {
+      onViolation(Frames.violation("it closed TLS before it had finished"));
+    }
+  }
+
+  @Override
+  public void onTlsFailed(RdmaException why, boolean tell) {
+    cause = why; // It says more than a disconnect that has followed it.
+    if (tell && life.phase().posts()) {
+      abort(why);
+    } else {
+      end(why);
+    }
   }
 
   @Override
@@ -167,13 +195,18 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
         }
         if (sentFinish && gotFinish && !sentFinished && (life.accepted || gotFinished)) {
           sentFinished = outbound.put(Frames.FINISHED, EMPTY);
+          if (sentFinished && parts.securing() != null) {
+            parts.securing().close();
+          }
         }
       }
       case FAULTING ->
           sentFault =
               sentFault
                   || cause == null
-                  || outbound.put(Frames.FAULT, Fault.encode(cause, Fault.MAX_BYTES));
+                  || outbound.put(
+                      Frames.FAULT,
+                      Fault.encode(cause, Math.min(Fault.MAX_BYTES, outbound.maxBody())));
       case FLUSHING -> {
         if (gotFinished || (disconnected && parts.link().isIdle() && parts.operations().isIdle())) {
           onDeadline();
@@ -185,6 +218,20 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
 
   void cancel() {
     deadline.cancel();
+    cancelHandshake();
+  }
+
+  private void cancelHandshake() {
+    if (parts.securing() != null) {
+      parts.securing().cancel();
+    }
+  }
+
+  private void onConfirmed() {
+    gotFinished = true;
+    if (life.accepted) {
+      end(null);
+    }
   }
 
   /** Keeps the first cause, unless a later one says more than that the connection is gone. */
@@ -203,7 +250,15 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm {
   }
 
   private void onDeadline() {
-    if (cause != null) {
+    Securing securing = parts.securing();
+    if (securing != null && securing.isBusy()) {
+      deadline.set(LINGER_NS); // The set-up's own deadline bounds this.
+    } else if (securing != null
+        && !securing.isSecured()
+        && life.phase() == Phase.FLUSHING
+        && (cause == null || cause.reason() == Reason.CONNECTION_LOST)) {
+      end(Causes.leftHandshake(life.remote()));
+    } else if (cause != null) {
       end(cause);
     } else if (life.phase() == Phase.DRAINING) {
       end(Causes.undrained(life.remote(), timeout));

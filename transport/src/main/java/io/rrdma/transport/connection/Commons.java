@@ -14,6 +14,7 @@ import io.rrdma.transport.quota.Quota;
  * @param kept bounds the messages that the application keeps
  * @param keptOnHeap the part of that for the short ones
  * @param shared bounds the pools in which messages are sent on shm
+ * @param handshakes bounds the TLS handshakes that clients have under way
  */
 public record Commons(
     TransportSettings settings,
@@ -23,6 +24,7 @@ public record Commons(
     Quota kept,
     Quota keptOnHeap,
     Quota shared,
+    Quota handshakes,
     ChoiceLog choices) {
   public static Commons of(TransportSettings settings) {
     Quota kept = Quota.of(settings.maxKeptBytes);
@@ -34,6 +36,7 @@ public record Commons(
         kept,
         kept.part(Heap.BYTES / 4),
         Quota.of(settings.maxSharedBytes),
+        Quota.of(settings.maxHandshakes),
         new ChoiceLog());
   }
 }

@@ -90,6 +90,9 @@ final class Heartbeats {
     if (parts.operations().isEmpty()) {
       parts.link().onTick();
     }
+    if (parts.securing() != null) {
+      parts.securing().onTick(maxMuteTicks);
+    }
     if (silentTicks >= maxSilentTicks) {
       alarm.onSilence(timeoutMs);
     } else if (findsAbandonedMessage()) {

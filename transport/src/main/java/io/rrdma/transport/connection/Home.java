@@ -5,6 +5,7 @@ import io.rrdma.transport.device.LoopDevices;
 import io.rrdma.transport.flow.Tally;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.room.RoomPool;
+import io.rrdma.transport.seal.SealBuffers;
 import io.rrdma.verbs.report.ErrorLog;
 
 /**
@@ -18,5 +19,6 @@ public record Home(
     LoopDevices devices,
     ConnectionTable connections,
     RoomPool rooms,
+    SealBuffers seals,
     Tally tally,
     ErrorLog errors) {}

@@ -9,7 +9,11 @@ import io.rrdma.transport.device.Endowment;
 import io.rrdma.transport.flow.Tally;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.loop.LoopTimer;
+import io.rrdma.transport.seal.Securing;
+import io.rrdma.transport.seal.TlsOffer;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Driver;
 import java.util.Objects;
 import java.util.UUID;
@@ -19,6 +23,7 @@ import org.jspecify.annotations.Nullable;
 /** Where a connection is in its life, and the steps that start and end its use. */
 final class Lifecycle {
   final boolean accepted;
+  final TlsOffer tls;
   private final Home home;
   private final Tally tally;
   private final Driver driver;
@@ -43,6 +48,7 @@ final class Lifecycle {
 
   Lifecycle(
       Home home,
+      Tls wanted,
       Connection connection,
       ConnectionHandler handler,
       Address remote,
@@ -50,6 +56,7 @@ final class Lifecycle {
     this.home = home;
     this.remote = remote;
     this.accepted = accepted;
+    tls = new TlsOffer(wanted, accepted, remote);
     tally = home.tally();
     driver = home.loop().driver();
     table = home.connections();
@@ -94,7 +101,7 @@ final class Lifecycle {
   /** What a connection that is not open says to new work. */
   OfferResult refuse() {
     refusedEarly = true;
-    return phase == Phase.OPENING ? OfferResult.BACK_PRESSURED : OfferResult.CLOSED;
+    return phase.isBefore(Phase.OPEN) ? OfferResult.BACK_PRESSURED : OfferResult.CLOSED;
   }
 
   void connect() {
@@ -114,7 +121,7 @@ final class Lifecycle {
   /** Builds the parts. The connecting end is to speak first. */
   void onAgreed(Endowment.Kit kit, Hello own, Hello peer) {
     Closing closer = new Closing(this, home);
-    Parts made = Parts.of(home, kit, own, peer, callbacks, closer, remote);
+    Parts made = Parts.of(home, kit, own, peer, callbacks, closer, tls, remote);
     Channel channel = new Channel(this, closer, callbacks, tally, made);
     heartbeats = new Heartbeats(home.loop(), made, own, peer, made.speaker()::speak, closer);
     closer.attach(made, channel::readKept);
@@ -126,9 +133,24 @@ final class Lifecycle {
     }
   }
 
+  /** Sends can cross now. */
+  void onLinked() {
+    Securing securing = Objects.requireNonNull(parts).securing();
+    if (securing == null) {
+      onEstablished();
+    } else {
+      enter(Phase.SECURING);
+      opening.onSecuring();
+      securing.start();
+    }
+  }
+
+  /** A peer that has left meanwhile may still have sent messages, so it is announced as well. */
   void onEstablished() {
     established = true;
-    enter(Phase.OPEN);
+    if (phase.isBefore(Phase.OPEN)) {
+      enter(Phase.OPEN);
+    }
     Objects.requireNonNull(heartbeats).start();
     tally.connectionsOpened++;
     FlightEvents.onChange(remote, "opened", null);
@@ -146,7 +168,7 @@ final class Lifecycle {
   }
 
   void close() {
-    if (phase == Phase.OPENING) {
+    if (!established && phase.isBefore(Phase.RELEASING)) {
       opening.close();
     } else if (closing != null) {
       closing.close();
@@ -231,6 +253,14 @@ final class Lifecycle {
     FlightEvents.onChange(remote, "closed", cause);
     if (established || !accepted) {
       callbacks.onClosed(cause);
+    } else if (cause != null && (tls.isWanted() || cause.reason() == Reason.TLS_FAILED)) {
+      // No handler hears of it. One that had no parts has been counted with its rejection.
+      tally.connectionsRejected += parts == null ? 0 : 1;
+      String text =
+          parts == null ? remote + ": " + cause.getMessage() : String.valueOf(cause.getMessage());
+      home.errors()
+          .reportBriefly(
+              "A client got no TLS connection", new RdmaException(cause.reason(), text, cause));
     }
   }
 }

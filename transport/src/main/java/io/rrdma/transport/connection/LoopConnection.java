@@ -41,12 +41,9 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
 
   private LoopConnection(
       Home home, Tls tls, ConnectionHandler handler, Address remote, boolean accepted) {
-    if (tls.isEnabled()) {
-      throw new RdmaException(RdmaException.Reason.UNSUPPORTED, "This build cannot speak TLS");
-    }
     loop = home.loop();
     regions = home.commons().regions();
-    life = new Lifecycle(home, this, handler, remote, accepted);
+    life = new Lifecycle(home, tls, this, handler, remote, accepted);
   }
 
   /** Starts to connect, from any thread. Returns null if the loop takes no task now. */
@@ -184,7 +181,7 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
 
   @Override
   public OfferResult grant(Region region, long offset, long length, Access access, long token) {
-    Parts open = open();
+    Parts open = openOneSided();
     LocalRegion local = regions.own(region);
     OperationChecks.grant(local, offset, length, access);
     if (open == null) {
@@ -197,7 +194,7 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
   @Override
   public boolean supportsAtomics() {
     Parts parts = life.parts();
-    return parts != null && parts.operations().supportsAtomics();
+    return parts != null && parts.allowsOneSided() && parts.operations().supportsAtomics();
   }
 
   @Override
@@ -255,12 +252,13 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
 
   @Override
   public boolean usesTls() {
-    return false;
+    return life.tls.isWanted();
   }
 
   @Override
   public @Nullable TlsIdentity tlsIdentity() {
-    return null;
+    Parts parts = life.parts();
+    return parts == null || parts.securing() == null ? null : parts.securing().identity();
   }
 
   @Override
@@ -295,6 +293,14 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
     return life.openParts();
   }
 
+  private @Nullable Parts openOneSided() {
+    Parts open = open();
+    if (open != null && !open.allowsOneSided()) {
+      throw Causes.bypassesTls();
+    }
+    return open;
+  }
+
   private Parts agreed() {
     loop.requireThread();
     Parts parts = life.parts();
@@ -313,7 +319,7 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
       long offset,
       long length,
       long token) {
-    Parts open = open();
+    Parts open = openOneSided();
     LocalRegion local = regions.own(region);
     OperationChecks.transfer(kind, remote, remoteOffset, local, offset, length);
     return open == null
@@ -329,7 +335,7 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
       long operand,
       long swap,
       long token) {
-    Parts open = open();
+    Parts open = openOneSided();
     OperationChecks.atomic(remote, offset);
     return open == null
         ? life.refuse()

@@ -90,9 +90,10 @@ final class Opening implements EngineChoice.Seeker {
     requested.onEvent(this::onEvent);
     attempt(
         () -> {
-          Hello peer = Hello.decode(request.parameters().privateData());
+          Hello peer = life.tls.hear(request.parameters().privateData());
           requireServer(peer.serverId(), listenerId);
           home.connections().admit(life);
+          life.tls.takePlace(home.commons().handshakes(), life.remote());
           deadline.set(settings.connectTimeout.toNanos());
           endow(
               requested,
@@ -100,9 +101,17 @@ final class Opening implements EngineChoice.Seeker {
         });
   }
 
+  /** The accepting end's deadline runs already, and so may that of a close. */
+  void onSecuring() {
+    if (!deadline.isSet()) {
+      deadline.set(settings.connectTimeout.toNanos());
+    }
+  }
+
   /** Announces the connection, and then passes on what has happened to it meanwhile. */
   void onEstablished(Runnable announce) {
     deadline.cancel();
+    life.tls.leavePlace();
     if (choice != null) {
       choice.onEstablished(home.commons().choices());
       choice = null;
@@ -144,6 +153,7 @@ final class Opening implements EngineChoice.Seeker {
    */
   void release(@Nullable RdmaException cause, Runnable andThen, Consumer<Boolean> done) {
     deadline.cancel();
+    life.tls.leavePlace();
     disconnect();
     if (choice != null) {
       choice.cancel();
@@ -193,7 +203,7 @@ final class Opening implements EngineChoice.Seeker {
       case CmEvent.Established(CmId established, ConnectParameters answer) -> {
         // The accepting side waits for the first send, before which iWARP lets it say nothing.
         if (!life.accepted) {
-          attempt(() -> onAccepted(established, Hello.decode(answer.privateData())));
+          attempt(() -> onAccepted(established, life.tls.hear(answer.privateData())));
         }
       }
       case CmEvent.Rejected(CmId _, byte[] fault) -> fail(Causes.rejected(life.remote(), fault));
@@ -208,7 +218,7 @@ final class Opening implements EngineChoice.Seeker {
     requireServer(serverId, peer.serverId());
     serverId = peer.serverId();
     agree(established, peer);
-    life.onEstablished();
+    life.onLinked();
   }
 
   private void onDisconnected(@Nullable RdmaException cause) {
@@ -251,7 +261,7 @@ final class Opening implements EngineChoice.Seeker {
     DeviceAttributes limits = on.device().attributes();
     return new Hello(
         Hello.VERSION,
-        Objects.requireNonNull(kit).features(),
+        life.tls.features(Objects.requireNonNull(kit).features()),
         settings.window,
         settings.bufferBytes,
         (int) settings.heartbeatTimeout.toMillis(),
@@ -266,21 +276,26 @@ final class Opening implements EngineChoice.Seeker {
    * Credits see to it that a send finds a receive, so one that does not is never retried. Only
    * shared receives can run out for a moment: then the peer's adapter retries until they are back.
    */
-  private static ConnectParameters parameters(Hello own, int peerReadDepth) {
+  private ConnectParameters parameters(Hello own, int peerReadDepth) {
     int depth = Math.min(own.readDepth(), peerReadDepth);
     return ConnectParameters.defaults()
-        .withPrivateData(own.encode())
+        .withPrivateData(life.tls.say(own))
         .withReadDepths(depth, depth)
         .withRetries(7)
         .withRnrRetries(own.sharesReceives() ? 7 : 0);
   }
 
   private void onDeadline() {
+    if (life.phase() == Phase.FAULTING) {
+      return; // It has a better cause, and a deadline of its own.
+    }
     RdmaException cause =
         disconnected
             ? Causes.lost(life.remote(), false)
-            : new RdmaException(
-                Reason.TIMED_OUT, life.remote() + " connected and then sent nothing");
+            : life.phase() != Phase.OPENING
+                ? Causes.unsecured(life.remote(), settings.connectTimeout)
+                : new RdmaException(
+                    Reason.TIMED_OUT, life.remote() + " connected and then sent nothing");
     life.release(closeAsked ? null : cause);
   }
 
@@ -297,7 +312,10 @@ final class Opening implements EngineChoice.Seeker {
   /** Ends the set-up, unless there is another local port or another engine to try. */
   private void fail(RdmaException cause) {
     EngineChoice engines = choice;
-    if (life.accepted || life.phase() != Phase.OPENING || life.parts() != null) {
+    if (life.accepted
+        || life.phase() != Phase.OPENING
+        || life.parts() != null
+        || cause.reason() == Reason.TLS_FAILED) {
       life.release(cause);
     } else if (cause.reason() == Reason.ADDRESS_IN_USE && ++clashes < MOST_CLASHES) {
       startOver(() -> dial(life.remote(), life.engineReason(), serverId, dialTimeout));

@@ -23,6 +23,9 @@ import io.rrdma.transport.memory.Grants;
 import io.rrdma.transport.memory.Operations;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.quota.Quota;
+import io.rrdma.transport.seal.SealedLink;
+import io.rrdma.transport.seal.Securing;
+import io.rrdma.transport.seal.TlsOffer;
 import io.rrdma.verbs.engine.SharedFiles;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -41,27 +44,34 @@ record Parts(
     Keeper keeper,
     Speaker speaker,
     @Nullable Extension extension,
+    @Nullable Securing securing,
     Operations operations,
     Grants grants) {
   static final long HEAP_RETRY_NS = 2_000_000;
 
-  static Parts of(
+  static <C extends Inbound.Closer & Securing.Owner> Parts of(
       Home home,
       Endowment.Kit kit,
       Hello own,
       Hello peer,
       Callbacks callbacks,
-      Inbound.Closer closer,
+      C closer,
+      TlsOffer tls,
       Address remote) {
     Commons commons = home.commons();
     Hello.Terms terms = own.agree(peer);
     Operations.Gear gear = kit.gear();
     Agenda agenda = gear.agenda();
-    Link link = kit.link();
+    SealedLink sealed =
+        tls.isWanted()
+            ? new SealedLink(kit.link(), home.seals(), own.window(), terms.sendBytes())
+            : null;
+    Link link = sealed == null ? kit.link() : sealed;
+    int sendBytes = sealed == null ? terms.sendBytes() : sealed.narrowBytes();
     boolean growing = (terms.features() & Hello.GROWING_WINDOW) != 0;
     Credits credits = new Credits(own.window(), peer.window(), growing);
     WriteOrder writes = new WriteOrder();
-    var sends = new SendQueue(link, credits, writes, own.window(), terms.sendBytes());
+    var sends = new SendQueue(link, credits, writes, own.window(), sendBytes);
     var speaker = new Speaker(credits, sends, agenda, home.loop());
     var keeper = new Keeper(home.rooms(), commons.kept(), commons.keptOnHeap());
     Extension.Pools pools = null;
@@ -76,7 +86,14 @@ record Parts(
       windows =
           new Extension.Windows(
               new OwnWindow(link.receives(), credits, own, terms.sendBytes()),
-              new PeerWindow(link.wideSends(), credits, sends, peer, speaker::speak, home.loop()),
+              new PeerWindow(
+                  link.wideSends(),
+                  credits,
+                  sends,
+                  peer,
+                  terms.sendBytes(),
+                  speaker::speak,
+                  home.loop()),
               speaker);
     }
     LoopTimer retry = home.loop().timer(agenda::onRoomMade);
@@ -103,6 +120,24 @@ record Parts(
     var operations =
         new Operations(
             gear, writes, callbacks, commons.settings().maxOperations, terms.readDepth());
+    var inbound =
+        new Inbound(
+            callbacks,
+            closer,
+            credits,
+            reassembler,
+            pools == null ? null : pools.reader(),
+            windows == null ? null : windows.own(),
+            own);
+    Securing securing =
+        sealed == null
+            ? null
+            : new Securing(
+                tls,
+                remote,
+                new Securing.Gear(sealed, credits, sends, inbound, agenda),
+                home.loop(),
+                closer);
     return new Parts(
         terms,
         agenda,
@@ -118,28 +153,27 @@ record Parts(
             home.tally(),
             home.loop()::requireThread,
             terms.maxMessageBytes()),
-        new Inbound(
-            callbacks,
-            closer,
-            credits,
-            reassembler,
-            pools == null ? null : pools.reader(),
-            windows == null ? null : windows.own(),
-            own),
+        inbound,
         reassembler,
         keeper,
         speaker,
         pools != null ? pools : windows,
+        securing,
         operations,
         new Grants(gear.device(), gear.domain(), gear.control(), operations.binds(), callbacks));
   }
 
+  boolean allowsOneSided() {
+    return securing == null || (terms.features() & Hello.TLS_ONE_SIDED) != 0;
+  }
+
   @Override
   public String toString() {
-    return "version=%d features=%x %s %s %s %s %s %s"
+    return "version=%d features=%x%s %s %s %s %s %s %s"
         .formatted(
             terms.version(),
             terms.features(),
+            securing == null ? "" : " " + securing,
             credits,
             link,
             outbound,

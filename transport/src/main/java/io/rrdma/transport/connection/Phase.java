@@ -3,6 +3,8 @@ package io.rrdma.transport.connection;
 /** Where a connection is in its life. It only moves forward. */
 enum Phase {
   OPENING,
+  /** The queue pair is connected, and TLS is being set up. */
+  SECURING,
   OPEN,
   /** Takes no new work, and delivers what both ends have taken. */
   DRAINING,
@@ -16,7 +18,7 @@ enum Phase {
 
   /** Whether work requests may be posted. */
   boolean posts() {
-    return this == OPEN || this == DRAINING || this == FAULTING;
+    return this == OPEN || this == SECURING || this == DRAINING || this == FAULTING;
   }
 
   boolean isBefore(Phase other) {

@@ -80,7 +80,7 @@ public final class Credits {
     return "credits=" + available + "/" + peerWindow + " owed=" + released;
   }
 
-  boolean allowFrames() {
+  public boolean allowFrames() {
     return available > FOR_EMPTY_SENDS || (ending && allowEmptySend());
   }
 
@@ -102,7 +102,7 @@ public final class Credits {
     return Math.max(0, available - FOR_EMPTY_SENDS);
   }
 
-  int spendOnFrames() {
+  public int spendOnFrames() {
     int header = spend() | waitedNote;
     waitedNote = 0;
     return header;

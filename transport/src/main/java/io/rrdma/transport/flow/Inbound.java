@@ -82,6 +82,12 @@ public final class Inbound {
 
   /** Reads one send, and returns whether it held more than credits. */
   public boolean read(UnsafeBuffer buffer, int offset, int length) {
+    readHeader(buffer, offset, length);
+    return readBody(buffer, offset, length);
+  }
+
+  /** The first half of {@link #read}: checks a send's range, and takes its credits. */
+  public void readHeader(UnsafeBuffer buffer, int offset, int length) {
     if (length < Frames.SEND_HEADER_BYTES || length > maxSendBytes) {
       throw violation(
           "it sent " + length + " bytes, less than a header or more than a buffer holds");
@@ -92,6 +98,10 @@ public final class Inbound {
     if (window != null && !stopped) {
       window.onSend(header, length, isBehind());
     }
+  }
+
+  /** The second half, which reads the frames after the header. The caller has checked the range. */
+  public boolean readBody(UnsafeBuffer buffer, int offset, int length) {
     int at = offset + Frames.SEND_HEADER_BYTES;
     int end = offset + length;
     at = kept.isEmpty() ? readFrames(buffer, at, end) : at;
@@ -130,6 +140,14 @@ public final class Inbound {
       kept.poll();
       credits.withholdAtMost(kept.size());
     }
+  }
+
+  public int maxSendBytes() {
+    return maxSendBytes;
+  }
+
+  public boolean isStopped() {
+    return stopped;
   }
 
   /** From now on only credits are read. */

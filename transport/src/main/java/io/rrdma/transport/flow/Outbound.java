@@ -185,6 +185,11 @@ public final class Outbound {
     return found;
   }
 
+  /** The longest body that {@link #put} takes. */
+  public int maxBody() {
+    return queue.narrowBytes() - Frames.SEND_HEADER_BYTES - Frames.HEADER_BYTES;
+  }
+
   /** Adds a frame of the closing handshake, if there is room. */
   public boolean put(int type, byte[] body) {
     if (!queue.reserve(body.length)) {

@@ -39,6 +39,7 @@ public final class PeerWindow {
       Credits credits,
       SendQueue queue,
       Hello peer,
+      int sendBytes,
       Runnable speak,
       Loop loop) {
     this.buffers = buffers;
@@ -48,7 +49,7 @@ public final class PeerWindow {
     timer = loop.timer(this::tick);
     narrowWindow = peer.window();
     narrowBytes = (long) narrowWindow * queue.narrowBytes();
-    wideBytes = peer.wideBytes(queue.narrowBytes());
+    wideBytes = peer.wideBytes(sendBytes);
   }
 
   /**

@@ -34,7 +34,8 @@ public final class Fault {
           Reason.MESSAGE_TOO_LARGE,
           Reason.HANDLER_FAILED,
           Reason.ACCESS_DENIED,
-          Reason.TIMED_OUT);
+          Reason.TIMED_OUT,
+          Reason.TLS_FAILED);
 
   private Fault() {}
 

@@ -3,6 +3,7 @@ package io.rrdma.transport.frame;
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 
 import io.rrdma.verbs.RdmaException;
+import java.nio.ByteBuffer;
 import java.nio.ByteOrder;
 import org.agrona.UnsafeApi;
 import org.agrona.concurrent.UnsafeBuffer;
@@ -55,6 +56,15 @@ public final class Frames {
   /** Like {@link #POOLED}, but the bytes in the pool are {@link #MESSAGE} frames. */
   public static final int BATCH = 11;
 
+  /** The next bytes of TLS. It is the only frame of its send, and all others are inside. */
+  public static final int SEALED = 12;
+
+  /** The first frame inside TLS. The body is the sender's {@link Hello} again. */
+  public static final int HELLO = 13;
+
+  /** The stream of a {@link #SEALED} frame whose last record or frame may go on in the next one. */
+  public static final int CONTINUED = 1;
+
   public static final int POOL_BYTES = Integer.BYTES;
   public static final int POOLED_BYTES = 2 * Integer.BYTES + Long.BYTES;
 
@@ -74,6 +84,12 @@ public final class Frames {
   public static void putHeader(long frame, int type, int stream, int length) {
     long header = (long) stream << 32 | Integer.toUnsignedLong(length << 8 | type);
     UnsafeApi.putLong(frame, NATIVE ? header : Long.reverseBytes(header));
+  }
+
+  /** A whole frame of stream 0. */
+  public static byte[] of(int type, byte[] body) {
+    ByteBuffer frame = ByteBuffer.allocate(HEADER_BYTES + body.length).order(LITTLE_ENDIAN);
+    return frame.putInt(body.length << 8 | type).putInt(0).put(body).array();
   }
 
   public static void putInt(long address, int value) {

@@ -44,6 +44,14 @@ public record Hello(
   /** Says that this end's receives are shared, so a window of its grows in their number alone. */
   public static final int SHARED_RECEIVES = 4;
 
+  /** Says that this end requires TLS. A connection is made only if both ends say so, or neither. */
+  public static final int TLS = 8;
+
+  /** Says that this end allows one-sided operations beside TLS. */
+  public static final int TLS_ONE_SIDED = 16;
+
+  public static final int BYTES = 44;
+
   public static final UUID ANY = new UUID(0, 0);
 
   /** With fewer, two sends that only return credits would answer each other for ever. */
@@ -60,7 +68,6 @@ public record Hello(
 
   private static final int MAGIC = 0x4D445252;
   private static final int OLDEST_VERSION = 1;
-  private static final int BYTES = 44;
 
   public byte[] encode() {
     return ByteBuffer.allocate(BYTES)

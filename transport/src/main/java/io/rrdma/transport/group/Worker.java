@@ -17,6 +17,7 @@ import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.transport.room.RoomPool;
+import io.rrdma.transport.seal.SealBuffers;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
@@ -60,7 +61,9 @@ final class Worker {
     ErrorLog errors = new ErrorLog(Connection.class);
     // A longest message may be on its way in each direction.
     var rooms = new RoomPool(loop, 2L * settings.maxMessageBytes + (8 << 20));
-    home = new Home(commons, loop, manager, devices, connections, rooms, tally, errors);
+    home =
+        new Home(
+            commons, loop, manager, devices, connections, rooms, new SealBuffers(), tally, errors);
   }
 
   @Nullable Connection connect(Address address, Tls tls, ConnectionHandler handler) {
