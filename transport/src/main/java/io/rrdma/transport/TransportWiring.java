@@ -2,6 +2,7 @@ package io.rrdma.transport;
 
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.group.LoopGroup;
+import io.rrdma.transport.group.WorkerPool;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.driver.RawMemory;
@@ -24,6 +25,11 @@ final class TransportWiring {
     TransportSettings settings =
         new TransportSettings(
             values, threading == Threading.DEDICATED, threading == Threading.CALLER);
-    return new LoopGroup(settings, tls, threads, engines);
+    return LoopGroup.start(settings, tls, threads, engines);
+  }
+
+  static LoopPool pool(int mostLoops, ThreadFactory threads) {
+    RawMemory.requireFlag();
+    return new WorkerPool(mostLoops, threads);
   }
 }

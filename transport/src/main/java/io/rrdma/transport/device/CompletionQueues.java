@@ -48,7 +48,7 @@ final class CompletionQueues {
   /**
    * Makes no queue yet.
    *
-   * @param connections the most that the loop has
+   * @param connections the most that the loop has, unless several transports share it
    * @param entriesEach the completions that one of them can have waiting
    */
   CompletionQueues(Device device, PollingLoop loop, int connections, int entriesEach) {
@@ -92,7 +92,8 @@ final class CompletionQueues {
 
   private Queue create(int common) {
     int least = common + (SPARE + 1) * entriesEach;
-    int left = connections - queues.stream().mapToInt(queue -> queue.places).sum();
+    int places = queues.stream().mapToInt(queue -> queue.places).sum();
+    int left = places < connections ? connections - places : connections;
     long wanted = least + Math.max(0L, left - 1) * entriesEach;
     if (queues.isEmpty() && device instanceof Pinning) {
       wanted = Math.min(wanted, Math.max(FIRST_LOCKED_ENTRIES, least + 15L * entriesEach));

@@ -34,14 +34,14 @@ final class Acceptor implements Listener {
 
   private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
 
-  private record Share(Worker worker, CmListener listener) {}
+  private record Share(Berth berth, CmListener listener) {}
 
   /** Tells this server from another that has the same port number on another host or engine. */
   private final UUID id = UUID.randomUUID();
 
-  private final Worker first;
+  private final Berth first;
   private final TransportSettings settings;
-  private final Set<Worker> workers;
+  private final Set<Berth> berths;
   private final Supplier<@Nullable Loop> chooser;
   private final Tls tls;
   private final ConnectionHandler handler;
@@ -54,15 +54,15 @@ final class Acceptor implements Listener {
   private volatile boolean bare;
 
   Acceptor(
-      Worker first,
-      Set<Worker> workers,
+      Berth first,
+      Set<Berth> berths,
       Tls tls,
       ConnectionHandler handler,
       Supplier<@Nullable Loop> chooser) {
     this.first = first;
     this.chooser = chooser;
     settings = first.home.commons().settings();
-    this.workers = workers;
+    this.berths = berths;
     this.tls = tls;
     this.handler = handler;
   }
@@ -95,7 +95,7 @@ final class Acceptor implements Listener {
     Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>();
     add(first, bound, byLoop);
     on(first, () -> bound.dealBy(() -> choose(byLoop)));
-    for (Worker other : workers) {
+    for (Berth other : berths) {
       if (!other.equals(first)) {
         on(other, () -> join(other, bound, byLoop));
       }
@@ -113,10 +113,10 @@ final class Acceptor implements Listener {
   public void close() {
     for (Share share : shares) {
       on(
-          share.worker,
+          share.berth,
           () -> {
             share.listener.close();
-            share.worker.listeners.remove(share.listener);
+            share.berth.listeners.remove(share.listener);
           });
     }
   }
@@ -138,9 +138,9 @@ final class Acceptor implements Listener {
     return "listener on " + address();
   }
 
-  private void join(Worker worker, CmListener bound, Map<Loop, CmListener> byLoop) {
+  private void join(Berth berth, CmListener bound, Map<Loop, CmListener> byLoop) {
     try {
-      add(worker, worker.manager.join(bound, requests(worker)), byLoop);
+      add(berth, berth.manager.join(bound, requests(berth)), byLoop);
     } catch (RuntimeException e) {
       ERRORS.report("A loop cannot share a listener, and gets none of its connections", e);
     }
@@ -151,10 +151,10 @@ final class Acceptor implements Listener {
     return loop == null ? null : byLoop.get(loop);
   }
 
-  private void add(Worker worker, CmListener listener, Map<Loop, CmListener> byLoop) {
-    byLoop.put(worker.loop, listener);
-    shares.add(new Share(worker, listener));
-    worker.listeners.put(listener, this);
+  private void add(Berth berth, CmListener listener, Map<Loop, CmListener> byLoop) {
+    byLoop.put(berth.loop, listener);
+    shares.add(new Share(berth, listener));
+    berth.listeners.put(listener, this);
     listener.onFailure(
         cause -> {
           // A bare address goes on with its other engines, as if it had never had this one.
@@ -165,11 +165,11 @@ final class Acceptor implements Listener {
   }
 
   /** Makes a call to a loop's manager. One loop never waits for another. */
-  private void on(Worker worker, Runnable call) {
-    if (!worker.loop.inLoop() && workers.stream().anyMatch(w -> w.loop.inLoop())) {
-      worker.loop.execute(call);
+  private void on(Berth berth, Runnable call) {
+    if (!berth.loop.inLoop() && berths.stream().anyMatch(known -> known.loop.inLoop())) {
+      berth.loop.execute(call);
     } else {
-      worker.threads.call(
+      berth.threads.call(
           () -> {
             call.run();
             return true;
@@ -177,28 +177,28 @@ final class Acceptor implements Listener {
     }
   }
 
-  private Consumer<CmEvent> requests(Worker worker) {
+  private Consumer<CmEvent> requests(Berth berth) {
     return event -> {
       if (event instanceof CmEvent.ConnectRequest request) {
-        onRequest(worker, request);
+        onRequest(berth, request);
       }
     };
   }
 
-  private void onRequest(Worker worker, CmEvent.ConnectRequest request) {
+  private void onRequest(Berth berth, CmEvent.ConnectRequest request) {
     CmId asking = request.id();
     if (Directions.isQuestion(request.parameters().privateData())) {
       var _ =
           directions.whenCompleteAsync(
               (known, _) -> asking.reject(known == null ? new byte[0] : known.encode()),
-              worker.loop.driver());
+              berth.loop.driver());
       return;
     }
     RdmaException refusal = refusal(asking);
     if (refusal == null) {
-      LoopConnection.accept(worker.home, tls, handler, request, id, bare);
+      LoopConnection.accept(berth.home, tls, handler, request, id, bare);
     } else {
-      worker.onRejected();
+      berth.onRejected();
       asking.reject(Fault.encode(refusal, Handshake.MAX_REJECT_BYTES));
     }
   }

@@ -1,5 +1,6 @@
 package io.rrdma.transport.group;
 
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
@@ -10,12 +11,10 @@ import io.rrdma.transport.Transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.Causes;
 import io.rrdma.transport.connection.Commons;
+import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.Regions;
-import io.rrdma.transport.poll.PollingLoop;
-import io.rrdma.transport.poll.Watchdog;
-import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;
@@ -33,51 +32,64 @@ import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
-/** A transport: its loops, and what they share. */
+/** A transport: its berth on each of its loops, and what those share. */
 public final class LoopGroup implements Transport {
-  private final List<Worker> workers;
+  private final List<Berth> berths;
   private final LoopThreads first;
   private final Regions regions;
   private final Commons commons;
   private final Tls tls;
 
-  /** Completes if a loop cannot go on, which ends the others too. */
+  /** Whether other transports may use its loops. */
+  private final boolean pooled;
+
+  /** Completes if a loop cannot go on, which ends the whole transport. */
   private final CompletableFuture<RdmaException> failure = new CompletableFuture<>();
 
   private final AtomicInteger turn = new AtomicInteger();
   private final AtomicBoolean closed = new AtomicBoolean();
   private final CompletableFuture<Void> ended;
-  private final List<Thread> threads;
 
   /** A task counts as work, so that a poll returns. */
   private final ReadyTask wakeUp = ReadyTask.of(() -> {});
 
-  public LoopGroup(
-      TransportSettings settings, Tls tls, ThreadFactory factory, Supplier<List<Engine>> engines) {
+  LoopGroup(Commons commons, Tls tls, List<Berth> berths, boolean pooled) {
     this.tls = tls;
-    commons = Commons.of(settings);
+    this.commons = commons;
+    this.berths = List.copyOf(berths);
+    this.pooled = pooled;
     regions = commons.regions();
-    workers =
-        Stream.generate(() -> new Worker(commons, engines, failure::complete))
-            .limit(settings.loops)
-            .toList();
-    first = workers.getFirst().threads;
+    first = berths.getFirst().threads;
     var _ = failure.thenAccept(this::onLoopFailed);
-    CompletableFuture<Void> loopsEnded =
-        CompletableFuture.allOf(
-                workers.stream().map(w -> w.threads.ended).toArray(CompletableFuture<?>[]::new))
-            .thenRun(regions::closeAll);
-    if (settings.polledByCaller) {
-      threads = List.of();
-      ended = loopsEnded;
-    } else {
-      threads = start(workers, factory);
-      List<PollingLoop> loops = workers.stream().map(worker -> worker.loop).toList();
-      ended = loopsEnded.thenRun(new Watchdog(loops, threads, settings.blockedLoopWarning)::close);
+    for (Berth berth : berths) {
+      var _ = berth.failure.thenAccept(failure::complete);
     }
+    ended =
+        CompletableFuture.allOf(
+                berths.stream().map(berth -> berth.ended).toArray(CompletableFuture<?>[]::new))
+            .thenRun(regions::closeAll);
+  }
+
+  /** Starts a transport with loops of its own, or leaves none behind. */
+  public static Transport start(
+      TransportSettings settings, Tls tls, ThreadFactory factory, Supplier<List<Engine>> engines) {
+    Commons commons = Commons.of(settings);
+    List<Berth> berths = new ArrayList<>();
+    try {
+      while (berths.size() < settings.loops) {
+        Worker worker = new Worker(settings, engines);
+        berths.add(Objects.requireNonNull(worker.berth(commons, false)));
+        if (!settings.polledByCaller) {
+          worker.start(factory);
+        }
+      }
+    } catch (RuntimeException | Error e) {
+      berths.forEach(berth -> berth.loop.execute(berth::shutDown));
+      throw e;
+    }
+    return new LoopGroup(commons, tls, berths, false);
   }
 
   @Override
@@ -96,13 +108,17 @@ public final class LoopGroup implements Transport {
     Objects.requireNonNull(chooser, "chooser");
     Address parsed = Address.parse(address);
     requireOpen();
-    Set<Worker> all = new LinkedHashSet<>(workers);
+    Set<Berth> all = new LinkedHashSet<>(berths);
     for (Transport other : others) {
       ((LoopGroup) other).requireOpen();
-      all.addAll(((LoopGroup) other).workers);
+      all.addAll(((LoopGroup) other).berths);
     }
     Acceptor acceptor = new Acceptor(next(), all, security.checkForServer(), handler, chooser);
     acceptor.listen(parsed);
+    if (pooled && closed.get()) {
+      acceptor.close(); // The loop lives on, and the close may have come before the bind.
+      requireOpen();
+    }
     return acceptor;
   }
 
@@ -112,7 +128,7 @@ public final class LoopGroup implements Transport {
     Objects.requireNonNull(handler, "handler");
     Address parsed = Address.parse(address);
     requireOpen();
-    Connection connection = next().connect(parsed, security, handler);
+    Connection connection = LoopConnection.connect(next().home, security, handler, parsed);
     if (connection == null) {
       requireOpen();
       throw new RdmaException(
@@ -157,7 +173,7 @@ public final class LoopGroup implements Transport {
       case REASSEMBLY_BYTES -> commons.arriving().used();
       case KEPT_BYTES -> commons.kept().used();
       case SHARED_BYTES -> commons.shared().used();
-      default -> workers.stream().mapToLong(worker -> worker.count(counter)).sum();
+      default -> berths.stream().mapToLong(berth -> berth.count(counter)).sum();
     };
   }
 
@@ -165,20 +181,20 @@ public final class LoopGroup implements Transport {
   public String dump() {
     VarHandle.acquireFence();
     StringBuilder out = new StringBuilder();
-    for (int i = 0; i < workers.size(); i++) {
-      workers.get(i).dump("loop " + i + ": ", out);
+    for (int i = 0; i < berths.size(); i++) {
+      berths.get(i).dump("loop " + i + ": ", out);
     }
     return out.toString();
   }
 
   @Override
   public void wakeup() {
-    workers.getFirst().loop.schedule(wakeUp);
+    berths.getFirst().loop.schedule(wakeUp);
   }
 
   @Override
   public List<Loop> loops() {
-    return workers.stream().<Loop>map(worker -> worker.loop).toList();
+    return berths.stream().<Loop>map(berth -> berth.loop).toList();
   }
 
   @Override
@@ -190,65 +206,35 @@ public final class LoopGroup implements Transport {
   public void close() {
     first.checkCloser();
     if (closed.compareAndSet(false, true)) {
-      workers.forEach(worker -> worker.loop.execute(worker::shutDown));
+      berths.forEach(berth -> berth.loop.execute(berth::shutDown));
     }
-    if (threads.isEmpty()) {
+    if (commons.settings().polledByCaller) {
       first.awaitEnd();
     } else if (current() == null) {
       ended.join();
-      threads.forEach(LoopGroup::awaitExit);
+      berths.forEach(berth -> berth.worker.awaitExit());
     }
   }
 
-  /** Starts every loop, or leaves none behind. */
-  private static List<Thread> start(List<Worker> workers, ThreadFactory factory) {
-    ThreadFactory checked =
-        task -> {
-          Thread thread = factory.newThread(task);
-          if (thread == null) {
-            throw new RdmaException(
-                RdmaException.Reason.LIMIT_REACHED,
-                "The threadFactory refused a thread: allow it more, or lower loops");
-          }
-          return thread;
-        };
-    List<Thread> started = new ArrayList<>();
-    try {
-      workers.forEach(worker -> started.add(worker.threads.start(checked)));
-      return started;
-    } catch (RuntimeException | Error e) {
-      workers.subList(0, started.size()).forEach(worker -> worker.loop.execute(worker::shutDown));
-      workers.subList(started.size(), workers.size()).forEach(worker -> worker.threads.abandon());
-      throw e;
-    }
-  }
-
-  /** The thread has nothing left to do, so this is short. */
-  private static void awaitExit(Thread thread) {
-    try {
-      thread.join(Duration.ofSeconds(1));
-    } catch (InterruptedException e) {
-      Thread.currentThread().interrupt();
-    }
-  }
-
-  private @Nullable Worker current() {
-    for (Worker worker : workers) {
-      if (worker.loop.inLoop()) {
-        return worker;
+  private @Nullable Berth current() {
+    for (Berth berth : berths) {
+      if (berth.loop.inLoop()) {
+        return berth;
       }
     }
     return null;
   }
 
-  private Worker next() {
-    Worker own = current();
-    return own != null ? own : workers.get(Math.floorMod(turn.getAndIncrement(), workers.size()));
+  private Berth next() {
+    Berth own = current();
+    return own != null ? own : berths.get(Math.floorMod(turn.getAndIncrement(), berths.size()));
   }
 
   private void onLoopFailed(RdmaException cause) {
     closed.set(true);
-    workers.forEach(worker -> worker.loop.execute(() -> worker.loop.fail(cause)));
+    for (Berth berth : berths) {
+      berth.loop.execute(pooled ? () -> berth.giveUp(cause) : () -> berth.loop.fail(cause));
+    }
   }
 
   private void requireOpen() {

@@ -1,93 +1,133 @@
 package io.rrdma.transport.group;
 
-import io.rrdma.cm.Address;
-import io.rrdma.cm.CmListener;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.transport.Connection;
-import io.rrdma.transport.ConnectionHandler;
-import io.rrdma.transport.Counter;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.Commons;
-import io.rrdma.transport.connection.ConnectionTable;
-import io.rrdma.transport.connection.Home;
-import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.device.LoopDevices;
-import io.rrdma.transport.flow.Tally;
-import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.poll.PollingLoop;
+import io.rrdma.transport.poll.Watchdog;
 import io.rrdma.transport.room.RoomPool;
 import io.rrdma.transport.seal.SealBuffers;
-import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.report.ErrorLog;
+import java.time.Duration;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.function.Consumer;
+import java.util.concurrent.ThreadFactory;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
-/** One loop with all that it owns, which must end before it does. */
+/**
+ * One loop with its devices, and the berths of the transports that use it. It ends when the last of
+ * them has left.
+ */
 final class Worker {
   final PollingLoop loop;
   final LoopThreads threads;
   final ConnectionManager manager;
-  final Home home;
-  final Map<CmListener, Acceptor> listeners = new ConcurrentHashMap<>();
-  private final Tally tally = new Tally();
-  private final ConnectionTable connections;
-  private final LoopDevices devices;
-  private final Consumer<RdmaException> onGivenUp;
+  final LoopDevices devices;
+  final RoomPool rooms;
+  final SealBuffers seals = new SealBuffers();
+  final ErrorLog errors = new ErrorLog(Connection.class);
+  private final TransportSettings settings;
+  private final Set<Berth> berths = ConcurrentHashMap.newKeySet();
+  private volatile @Nullable Thread thread;
+
+  /** Whether it gives no more berths. */
+  private volatile boolean retired;
 
   /** Connections and control calls. */
   private int holds;
 
-  private boolean closing;
-
   @SuppressWarnings("NullAway") // The parts only keep these references.
-  Worker(Commons commons, Supplier<List<Engine>> engines, Consumer<RdmaException> onGivenUp) {
-    this.onGivenUp = onGivenUp;
-    TransportSettings settings = commons.settings();
+  Worker(TransportSettings settings, Supplier<List<Engine>> engines) {
+    this.settings = settings;
     Driver driver = new Driver();
     loop = new PollingLoop(driver, settings.commandSlots, settings.sleepAfterNs, this::adoptCaller);
     threads = new LoopThreads(this, loop, settings);
     manager = ConnectionManager.open(driver, settings.engineOptions, engines);
-    connections = new ConnectionTable(settings, this::hold);
     devices = new LoopDevices(settings, loop, this::hold);
-    ErrorLog errors = new ErrorLog(Connection.class);
     // A longest message may be on its way in each direction.
-    var rooms = new RoomPool(loop, 2L * settings.maxMessageBytes + (8 << 20));
-    home =
-        new Home(
-            commons, loop, manager, devices, connections, rooms, new SealBuffers(), tally, errors);
+    rooms = new RoomPool(loop, 2L * settings.maxMessageBytes + (8 << 20));
+    var _ = threads.ended.thenRun(() -> berths.forEach(berth -> berth.ended.complete(null)));
   }
 
-  @Nullable Connection connect(Address address, Tls tls, ConnectionHandler handler) {
-    return LoopConnection.connect(home, tls, handler, address);
+  /** Gives the loop its thread, or else frees it and throws. Any thread may call. */
+  void start(ThreadFactory factory) {
+    Thread started;
+    try {
+      started = threads.start(task -> requireThread(factory.newThread(task)));
+    } catch (RuntimeException | Error e) {
+      threads.abandon();
+      throw e;
+    }
+    thread = started;
+    var _ =
+        threads.ended.thenRun(Watchdog.watch(loop, started, settings.blockedLoopWarning)::close);
   }
 
-  void onRejected() {
-    tally.connectionsRejected++;
+  /** Makes room for a transport, unless the loop is ending. Any thread may call. */
+  synchronized @Nullable Berth berth(Commons commons, boolean serves) {
+    if (retired) {
+      return null;
+    }
+    Berth berth = new Berth(this, commons, serves);
+    berths.add(berth);
+    return berth;
+  }
+
+  /** Any thread may call this, and the next two. */
+  boolean isRetired() {
+    return retired;
+  }
+
+  long countBerths(boolean serving) {
+    return berths.stream().filter(berth -> berth.serves == serving && !berth.hasLeft()).count();
+  }
+
+  /** Waits for the thread of a loop that has ended. It has nothing left to do, so this is short. */
+  void awaitExit() {
+    Thread ending = thread;
+    if (ending != null && threads.ended.isDone()) {
+      try {
+        ending.join(Duration.ofSeconds(1));
+      } catch (InterruptedException e) {
+        Thread.currentThread().interrupt();
+      }
+    }
   }
 
   boolean isConnectedTo(Worker other) {
-    return connections.mayHavePeersIn(other.connections);
+    return berths.stream().anyMatch(own -> other.berths.stream().anyMatch(own::isConnectedTo));
   }
 
-  /** Closes everything in good order, and then stops the loop. */
-  void shutDown() {
-    close(null);
+  /** The last berth ends with the loop, and any other once its last handler has returned. */
+  synchronized void onLeft(Berth berth) {
+    if (retired || berths.stream().allMatch(Berth::hasLeft)) {
+      retired = true;
+    } else {
+      loop.driver()
+          .execute(
+              () -> {
+                berths.remove(berth);
+                berth.ended.complete(null);
+              });
+    }
   }
 
   /** Ends everything at once, for a loop that cannot go on. */
   void giveUp(RdmaException cause) {
-    onGivenUp.accept(cause);
-    Set.copyOf(listeners.values()).forEach(acceptor -> acceptor.fail(cause));
-    close(cause);
+    synchronized (this) {
+      retired = true;
+    }
+    hold(1);
+    berths.forEach(berth -> berth.giveUp(cause));
+    hold(-1);
   }
 
   /** Whether every connection and control call has ended. */
@@ -97,62 +137,31 @@ final class Worker {
 
   void finish() {
     loop.finish();
-    home.rooms().close();
+    rooms.close();
     Teardown.close(manager);
     loop.driver().close();
   }
 
-  /** Another thread may call, and gets a recent state. */
-  void dump(String prefix, StringBuilder out) {
-    connections.describe().forEach(line -> out.append(prefix).append(line).append('\n'));
-  }
-
-  /** Another thread may call, and gets a recent value. */
-  long count(Counter counter) {
-    return switch (counter) {
-      case MESSAGES_SENT -> tally.messagesSent;
-      case MESSAGES_RECEIVED -> tally.messagesReceived;
-      case BYTES_SENT -> tally.bytesSent;
-      case BYTES_RECEIVED -> tally.bytesReceived;
-      case OPERATIONS_COMPLETED -> tally.operationsCompleted;
-      case CREDIT_STALLS -> tally.creditStalls;
-      case MESSAGES_DROPPED -> tally.messagesDropped;
-      case CONNECTIONS_OPENED -> tally.connectionsOpened;
-      case CONNECTIONS_FAILED -> tally.connectionsFailed;
-      case CONNECTIONS_REJECTED -> tally.connectionsRejected;
-      case CONNECTIONS -> connections.size();
-      case SEND_BUFFERS -> devices.countBuffers(SendPool::size);
-      case SEND_BUFFERS_IN_USE -> devices.countBuffers(SendPool::inUse);
-      case WINDOW_BYTES -> devices.countWindowBytes();
-      case SENDS -> devices.ledger.sends;
-      case POSTS -> devices.ledger.posts;
-      case SEND_COMPLETIONS -> devices.ledger.sendCompletions;
-      case RECEIVE_COMPLETIONS -> devices.ledger.receiveCompletions;
-      case REGISTRATIONS -> devices.ledger.registrations.get();
-      case REGISTERED_BYTES -> devices.ledger.registeredBytes.get();
-      case REASSEMBLY_BYTES, KEPT_BYTES, SHARED_BYTES -> 0; // The loops share those limits.
-    };
+  void hold(int change) {
+    holds += change;
+    if (holds == 0 && retired) {
+      devices.close();
+      if (holds == 0) {
+        loop.stop();
+      }
+    }
   }
 
   private boolean adoptCaller() {
     return threads.adoptCaller();
   }
 
-  private void close(@Nullable RdmaException cause) {
-    hold(1);
-    closing = true;
-    Teardown.closeAll(listeners.keySet());
-    connections.close(cause);
-    hold(-1);
-  }
-
-  private void hold(int change) {
-    holds += change;
-    if (holds == 0 && closing) {
-      devices.close();
-      if (holds == 0) {
-        loop.stop();
-      }
+  private static Thread requireThread(@Nullable Thread made) {
+    if (made == null) {
+      throw new RdmaException(
+          RdmaException.Reason.LIMIT_REACHED,
+          "The threadFactory refused a thread: allow it more, or lower loops");
     }
+    return made;
   }
 }
