@@ -19,8 +19,11 @@ public final class TestNames extends InetAddressResolverProvider {
 
   public static final Semaphore ANSWERS = new Semaphore(0);
 
-  /** Names that a test has given an IP address. */
+  /** Names that a test has given IP addresses, with commas between them. */
   public static final Map<String, String> GIVEN = new ConcurrentHashMap<>();
+
+  /** How often each name has been looked up. */
+  public static final Map<String, Integer> ASKED = new ConcurrentHashMap<>();
 
   public TestNames() {}
 
@@ -39,8 +42,10 @@ public final class TestNames extends InetAddressResolverProvider {
         if (host.equals(TWO_ADDRESSES)) {
           return Stream.of("127.0.0.2", "127.0.0.1").map(InetAddress::ofLiteral);
         }
-        if (GIVEN.containsKey(host)) {
-          return Stream.of(InetAddress.ofLiteral(GIVEN.get(host)));
+        ASKED.merge(host, 1, Integer::sum);
+        String given = GIVEN.get(host);
+        if (given != null) {
+          return Stream.of(given.split(",")).map(InetAddress::ofLiteral);
         }
         if (host.endsWith(SLOW)) {
           ANSWERS.acquireUninterruptibly();

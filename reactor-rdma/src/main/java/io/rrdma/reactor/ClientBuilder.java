@@ -15,9 +15,11 @@ import java.nio.charset.StandardCharsets;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
+import org.reactivestreams.Publisher;
 
 /**
  * The settings of an {@link RdmaClient}. A value that makes no sense is refused with an {@link
@@ -26,7 +28,7 @@ import java.util.Properties;
 public final class ClientBuilder {
   final Settings settings = new Settings(EndpointSettings.CLIENT_PREFIX, EndpointSettings.CLIENT);
   final Routes routes = new Routes();
-  final TransportChoice transport = new TransportChoice();
+  final TransportChoice transport = new TransportChoice(settings, false);
   final List<ClientInterceptor> interceptors = new ArrayList<>();
   CallTerms terms = CallTerms.SUPPORTED;
 
@@ -72,7 +74,10 @@ public final class ClientBuilder {
     return set(EndpointSettings.RECONNECT_WAIT, wait);
   }
 
-  /** The most calls that wait for a connection. The default is 4096. */
+  /**
+   * The most calls that wait for a connection on each loop. The default is 65536, or on a small
+   * heap one for each 4 KiB.
+   */
   public ClientBuilder maxWaitingCalls(int count) {
     return set(EndpointSettings.MAX_WAITING_CALLS, count);
   }
@@ -85,6 +90,27 @@ public final class ClientBuilder {
   /** The longest pause between rounds of attempts. The default is 2 seconds. */
   public ClientBuilder maxBackoff(Duration pause) {
     return set(EndpointSettings.MAX_BACKOFF, pause);
+  }
+
+  /**
+   * Whether the client keeps a connection to every address, and to every IP address of each name,
+   * and spreads its calls over them. The default is no: it uses one address at a time.
+   */
+  public ClientBuilder balance(boolean balance) {
+    return set(EndpointSettings.BALANCE, balance);
+  }
+
+  /** How often a client that balances looks its names up again. The default is 5 seconds. */
+  public ClientBuilder lookUpInterval(Duration interval) {
+    return set(EndpointSettings.LOOK_UP_INTERVAL, interval);
+  }
+
+  /**
+   * How many loops share the client's calls, each with connections of its own, as far as there are
+   * so many. With more than one, calls may start in any order. The default is 1.
+   */
+  public ClientBuilder loops(int count) {
+    return set(EndpointSettings.LOOPS, count);
   }
 
   /** The most calls that the server may have open to this client. The default is 4096. */
@@ -129,8 +155,9 @@ public final class ClientBuilder {
   }
 
   /**
-   * Runs on this transport, and leaves it open. By default the client has one of its own. Build it
-   * with {@link RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
+   * Runs on this transport, and leaves it open. By default the client has one of its own, on loops
+   * that it may share with the JVM's other servers and clients. Build it with {@link
+   * RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
    */
   public ClientBuilder transport(Transport shared) {
     transport.share(shared);
@@ -139,7 +166,8 @@ public final class ClientBuilder {
 
   /**
    * Takes each key that is {@code rrdma.client.} and the name of a setting above, and for the
-   * client's own transport each key under {@code rrdma.transport.}. Other keys are ignored.
+   * client's own transport each key under {@code rrdma.transport.}. With any of those it has loops
+   * of its own. Other keys are ignored.
    */
   public ClientBuilder properties(Properties properties) {
     settings.load(properties);
@@ -148,8 +176,9 @@ public final class ClientBuilder {
   }
 
   /**
-   * Makes a client, which does not connect yet. It tries the addresses in order, and after a loss
-   * goes on with the next. One text may hold several, with commas between them.
+   * Makes a client, which does not connect yet. Unless it is to {@link #balance}, it tries the
+   * addresses in order, and after a loss goes on with the next. One text may hold several, with
+   * commas between them.
    *
    * @throws RdmaException if an address is malformed, or the JVM lacks a flag
    */
@@ -167,6 +196,19 @@ public final class ClientBuilder {
     }
     checkTogether();
     return Wiring.client(this, parsed);
+  }
+
+  /**
+   * Makes a client that {@linkplain #balance balances} over the latest list of a discovery service.
+   * It subscribes now, on this thread, and cancels when it closes. Calls that are open at a replica
+   * which has left the list finish there. If the source fails, completes or lists nothing, the last
+   * list stands; after a failure the client subscribes again. Malformed addresses are logged and
+   * left out.
+   */
+  public RdmaClient to(Publisher<? extends Collection<String>> addresses) {
+    Objects.requireNonNull(addresses, "addresses");
+    checkTogether();
+    return Wiring.client(this, addresses);
   }
 
   private void checkTogether() {

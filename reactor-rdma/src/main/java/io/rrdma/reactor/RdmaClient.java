@@ -6,7 +6,10 @@ import java.util.List;
 import reactor.core.publisher.Flux;
 import reactor.core.publisher.Mono;
 
-/** Calls a server over one connection, which it makes on first use and again after a loss. */
+/**
+ * Calls a server, or {@linkplain ClientBuilder#balance several replicas}, over connections that it
+ * makes on first use and again after a loss.
+ */
 public interface RdmaClient extends Caller, RdmaEndpoint {
   /** A client with the default settings: see {@link ClientBuilder#to}. */
   static RdmaClient to(String... addresses) {
@@ -22,9 +25,15 @@ public interface RdmaClient extends Caller, RdmaEndpoint {
     return EndpointSettings.CLIENT;
   }
 
-  /** Connects if need be, waiting as a call would, and gives the server that is connected. */
+  /**
+   * Connects if need be, waiting as a call would, and gives a server that is connected. With
+   * several loops it waits for each.
+   */
   Mono<Peer> connect();
 
-  /** The present state and each later one. A slow subscriber gets only the latest. */
+  /**
+   * The present state and each later one: {@code CONNECTED} while any connection takes calls. A
+   * slow subscriber gets only the latest.
+   */
   Flux<ConnectionState> states();
 }

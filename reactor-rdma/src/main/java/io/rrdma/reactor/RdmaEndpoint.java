@@ -5,7 +5,10 @@ import reactor.core.publisher.Mono;
 
 /** What a server and a client have in common. Any thread may call. */
 public interface RdmaEndpoint extends AutoCloseable {
-  /** The transport, for its regions and its counters. */
+  /**
+   * The transport, for its regions and its counters. Unless it was given to the builder, its
+   * connections and regions are this endpoint's alone, though its loops may be shared.
+   */
   Transport transport();
 
   /** A recent value of a counter. */
@@ -29,7 +32,8 @@ public interface RdmaEndpoint extends AutoCloseable {
 
   /**
    * Fails the open calls and ends the connections. If the transport is this one's own, it also ends
-   * that and waits for its threads, unless the caller is a non-blocking thread.
+   * that, with its regions and any loop that nothing else uses, and waits for it, unless the caller
+   * is a non-blocking thread.
    */
   @Override
   void close();

@@ -31,7 +31,7 @@ import reactor.core.publisher.Mono;
 public final class ServerBuilder {
   final Settings settings = new Settings(EndpointSettings.SERVER_PREFIX, EndpointSettings.SERVER);
   final Routes routes = new Routes();
-  final TransportChoice transport = new TransportChoice();
+  final TransportChoice transport = new TransportChoice(settings, true);
   BiPredicate<Address, String> admission = (_, _) -> true;
   @Nullable Function<Peer, Optional<? extends Principal>> identification;
   Consumer<Peer> onPeer = _ -> {};
@@ -202,8 +202,9 @@ public final class ServerBuilder {
   }
 
   /**
-   * Runs on this transport, and leaves it open. By default the server has one of its own. Build it
-   * with {@link RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
+   * Runs on this transport, and leaves it open. By default the server has one of its own, on a loop
+   * that it may share with the JVM's other servers and clients. Build it with {@link
+   * RdmaFlux#transportBuilder}, so that {@code block()} on a loop throws.
    */
   public ServerBuilder transport(Transport shared) {
     transport.share(shared);
@@ -212,7 +213,8 @@ public final class ServerBuilder {
 
   /**
    * Takes each key that is {@code rrdma.server.} and the name of a setting above, and for the
-   * server's own transport each key under {@code rrdma.transport.}. Other keys are ignored.
+   * server's own transport each key under {@code rrdma.transport.}. With any of those it has loops
+   * of its own. Other keys are ignored.
    */
   public ServerBuilder properties(Properties properties) {
     settings.load(properties);

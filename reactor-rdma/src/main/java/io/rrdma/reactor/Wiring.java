@@ -17,10 +17,12 @@ import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.reactor.settings.Limits;
 import io.rrdma.transport.settings.Settings;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import org.agrona.collections.Long2ObjectHashMap;
 import org.jspecify.annotations.Nullable;
+import org.reactivestreams.Publisher;
 
 /** Builds servers and clients. No other class of this package knows what implements them. */
 final class Wiring implements ApiAccess {
@@ -30,7 +32,12 @@ final class Wiring implements ApiAccess {
 
   static RdmaServer bind(ServerBuilder builder, String address) {
     Settings settings = builder.settings;
-    Limits limits = Limits.of(EndpointSettings.SERVER_PREFIX, EndpointSettings.SERVER, settings);
+    Limits limits =
+        Limits.of(
+            EndpointSettings.SERVER_PREFIX,
+            EndpointSettings.SERVER,
+            settings,
+            builder.transport.sharesLoops());
     CallScope scope = scope(limits, builder.routes, CallOptions.NONE, List.of());
     Plan plan = new Plan(settings, builder.transport, scope, builder.terms);
     return ServerEndpoint.bind(
@@ -38,14 +45,26 @@ final class Wiring implements ApiAccess {
   }
 
   static RdmaClient client(ClientBuilder builder, List<Address> addresses) {
+    return ClientEndpoint.to(addresses, plan(builder));
+  }
+
+  static RdmaClient client(ClientBuilder builder, Publisher<? extends Collection<String>> source) {
+    return ClientEndpoint.following(source, plan(builder));
+  }
+
+  private static Plan plan(ClientBuilder builder) {
     Settings settings = builder.settings;
-    Limits limits = Limits.of(EndpointSettings.CLIENT_PREFIX, EndpointSettings.CLIENT, settings);
+    Limits limits =
+        Limits.of(
+            EndpointSettings.CLIENT_PREFIX,
+            EndpointSettings.CLIENT,
+            settings,
+            builder.transport.sharesLoops());
     Duration timeout = settings.get(EndpointSettings.CALL_TIMEOUT);
     CallOptions options =
         timeout.isZero() ? CallOptions.NONE : CallOptions.NONE.withTimeout(timeout);
     CallScope scope = scope(limits, builder.routes, options, List.copyOf(builder.interceptors));
-    return ClientEndpoint.to(
-        addresses, new Plan(settings, builder.transport, scope, builder.terms));
+    return new Plan(settings, builder.transport, scope, builder.terms);
   }
 
   private static CallScope scope(

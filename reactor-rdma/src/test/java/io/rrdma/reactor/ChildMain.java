@@ -24,6 +24,9 @@ final class ChildMain {
   static final Route<Long, byte[]> BLOBS = Route.of("blobs", Codec.int64(), Codec.bytes());
   static final Route<String, String> OPEN = Route.of("open", Codec.utf8(), Codec.utf8());
 
+  /** Answers after the milliseconds of {@code rrdma.test.delay}, with that number. */
+  static final Route<String, Long> DELAY = Route.of("delay", Codec.utf8(), Codec.int64());
+
   /** Takes a number, and after it any padding. */
   static final Route<String, Void> RECORD = Route.of("record", Codec.utf8());
 
@@ -39,6 +42,7 @@ final class ChildMain {
         case "load" -> load(arguments[1]);
         case "flood" -> flood(arguments[1]);
         case "deaf" -> deaf(arguments[1]);
+        case "crowd" -> new ManyClients().run(arguments[1]);
         default -> throw new IllegalArgumentException(arguments[0]);
       }
     } catch (RdmaException e) {
@@ -66,6 +70,7 @@ final class ChildMain {
   }
 
   private static void serve(String address) {
+    long delayMs = Long.getLong("rrdma.test.delay", 0);
     RdmaServer server =
         Rig.basics()
             .properties(System.getProperties())
@@ -81,9 +86,13 @@ final class ChildMain {
                     Mono.<String>never()
                         .doFirst(() -> System.out.println("opened"))
                         .doOnCancel(() -> System.out.println("cancelled")))
+            .onRequest(DELAY, _ -> Mono.delay(Duration.ofMillis(delayMs)).thenReturn(delayMs))
             .onRequest(
                 RECORD,
                 text -> {
+                  if (RECORDED.isEmpty()) {
+                    System.out.println("recording");
+                  }
                   RECORDED.add(text.strip());
                   return text.endsWith("7")
                       ? Mono.delay(Duration.ofMillis(5)).then()

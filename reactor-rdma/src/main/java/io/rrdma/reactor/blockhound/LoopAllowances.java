@@ -18,6 +18,7 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.verbs.ffi.Gate#contend",
           "io.rrdma.transport.poll.PollerThread#stop",
           "io.rrdma.transport.loop.CommandRing#close",
+          "io.rrdma.reactor.client.Resolver#lookUp",
           // Reading the class path, sysfs or the kernel's random bytes, and logging.
           "io.rrdma.verbs.ffi.Placement#read",
           "io.rrdma.verbs.engine.Engine#all",

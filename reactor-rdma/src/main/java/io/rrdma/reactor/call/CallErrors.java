@@ -118,6 +118,13 @@ public final class CallErrors {
         "The peer gave an upload more than one reply: serve it with onUpload, or make a duplex call");
   }
 
+  static RdmaException timedOutUnconnected(RdmaException cause) {
+    return new RdmaException(
+        Reason.TIMED_OUT,
+        "Its deadline passed while there was no connection. " + cause.getMessage(),
+        cause);
+  }
+
   static RdmaException timedOut() {
     return new RdmaException(
         Reason.TIMED_OUT, "Its deadline passed: allow more time, or see why the peer is slow");

@@ -60,6 +60,7 @@ public final class CallTable extends Requester.Target {
 
   private int madeCount;
   private int lastId;
+  private int framesHeard;
 
   /** What the peer's SETUP allows, or 0 before that. */
   private int maxMade;
@@ -91,6 +92,7 @@ public final class CallTable extends Requester.Target {
     if (refusal() != null) {
       return;
     }
+    framesHeard++;
     try {
       int first = CallFrames.first(buffer, offset, length);
       int type = CallFrames.type(first);
@@ -161,6 +163,11 @@ public final class CallTable extends Requester.Target {
   /** Other threads get a recent value, as they do of the next. */
   public int madeCount() {
     return madeCount;
+  }
+
+  /** A count that wraps around, and shows by changing that the peer's loop turns. */
+  public int framesHeard() {
+    return framesHeard;
   }
 
   public int servedCount() {

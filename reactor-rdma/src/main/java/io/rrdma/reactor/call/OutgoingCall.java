@@ -49,6 +49,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   private final Inflow<O> replies;
   private @Nullable CallTable table;
   private @Nullable Outflow<I> requests;
+  private @Nullable Assignment assignment;
   private boolean encoded;
   private boolean sent;
 
@@ -133,7 +134,21 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
   }
 
   @Override
+  public @Nullable Assignment assignment() {
+    return assignment;
+  }
+
+  @Override
+  public void assign(Assignment given) {
+    assignment = given;
+  }
+
+  @Override
   RdmaException whyLate() {
+    RdmaException unconnected = table == null ? target.whyWaiting() : null;
+    if (unconnected != null) {
+      return CallErrors.timedOutUnconnected(unconnected);
+    }
     return table != null && !listed
         ? table.waiting().busy(Reason.TIMED_OUT, "the call's deadline passed while it waited")
         : CallErrors.timedOut();
@@ -177,7 +192,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     } else if (ended && (type == CallFrames.NEXT || type == CallFrames.METADATA)) {
       return; // It has crossed a CANCEL that waits to leave.
     } else if (type == CallFrames.LAST && single) {
-      close();
+      closeAnswered();
       O reply = decode(buffer, offset, length);
       if (reply != null) {
         replies.last(reply);
@@ -194,7 +209,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
         replies.next(reply);
       }
     } else if (type == CallFrames.COMPLETE) {
-      close();
+      closeAnswered();
       if (held == null) {
         replies.finish(null);
       } else {
@@ -203,9 +218,7 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     } else if (type == CallFrames.METADATA && table().speaks(CallTerms.REPLY_METADATA)) {
       onReplyMetadata(Metadata.read(buffer, offset, length));
     } else if (type == CallFrames.ERROR) {
-      CallException error = error(Failure.read(buffer, offset, length), null);
-      close();
-      signal(error);
+      onError(Failure.read(buffer, offset, length));
     } else if (type == CallFrames.DEMAND && requests != null) {
       requests.addDemand(CallFrames.demand(buffer, offset, length));
     } else if (type == CallFrames.CANCEL && requests != null) {
@@ -329,6 +342,30 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
     }
   }
 
+  /** A call that has not run may go to another replica, unless its source has been started. */
+  private void onError(Failure failure) {
+    if (assignment != null
+        && !ended
+        && !failure.mayHaveRun()
+        && assignment.onRefused(failure)
+        && requests == null) {
+      sent = false;
+      replyMetadata = null;
+      moveIfUnsent();
+      return;
+    }
+    CallException error = error(failure, null);
+    close();
+    signal(error);
+  }
+
+  private void closeAnswered() {
+    if (assignment != null) {
+      assignment.onAnswered(kind == CallFrames.REQUEST);
+    }
+    close();
+  }
+
   /** The peer has ended the call, so it needs to hear nothing more. */
   private void close() {
     leave();
@@ -342,6 +379,9 @@ final class OutgoingCall<I, O> extends OpenCall implements Runnable, Requester.W
 
   private void end() {
     ended = true;
+    if (assignment != null && sent && kind == CallFrames.REQUEST) {
+      assignment.onEnded();
+    }
     if (timer != null) {
       timer.cancel();
     }

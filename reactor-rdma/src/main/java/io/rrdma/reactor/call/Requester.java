@@ -5,9 +5,11 @@ import io.rrdma.reactor.CallOptions;
 import io.rrdma.reactor.Caller;
 import io.rrdma.reactor.ClientInterceptor;
 import io.rrdma.reactor.Route;
+import io.rrdma.reactor.bridge.Overflow;
 import io.rrdma.reactor.codec.RouteSpec;
 import io.rrdma.reactor.frame.CallFrames;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.quota.Quota;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
@@ -32,6 +34,13 @@ public class Requester implements Caller {
     void onSession(CallTable calls);
 
     void onFailure(RdmaException cause);
+
+    /** What a client that balances has given it to keep, if it keeps anything. */
+    default @Nullable Assignment assignment() {
+      return null;
+    }
+
+    default void assign(Assignment given) {}
   }
 
   /** Where calls go: to one peer, or to whichever server a client is connected to. */
@@ -42,12 +51,15 @@ public class Requester implements Caller {
     private final AtomicLong made;
     private final Patience patience = new Patience();
     private final VirtualWakeUps wakeUps;
+    private final @Nullable Overflow overflow;
     private @Nullable CallTable current;
     private volatile @Nullable RdmaException refusal;
 
     public Target(Loop loop, CallScope scope) {
       this.loop = loop;
       wakeUps = new VirtualWakeUps(loop);
+      Quota slots = scope.limits().overflowSlots();
+      overflow = slots == null ? null : new Overflow(loop, slots);
       errors = scope.errors();
       counters = scope.counters();
       made = counters.partOf(CallCounter.CALLS_MADE, loop);
@@ -79,7 +91,7 @@ public class Requester implements Caller {
       }
       if (loop.inLoop() && !loop.isClosed()) {
         work.run();
-      } else if (!loop.tryExecute(work)) {
+      } else if (!(overflow == null ? loop.tryExecute(work) : overflow.tryExecute(work))) {
         return loop.isClosed()
             ? CallErrors.closed("transport")
             : new RdmaException(
@@ -101,6 +113,16 @@ public class Requester implements Caller {
 
     /** Withdraws a waiter that has had neither. For the loop's thread. */
     public void forget(Waiter waiter) {}
+
+    /** Why calls wait here for a session, if they can. For the loop's thread. */
+    public @Nullable RdmaException whyWaiting() {
+      return null;
+    }
+
+    /** The target of a new call, which is another if a client has several loops. */
+    protected Target next() {
+      return this;
+    }
 
     /** There is no session now. A target that can get one keeps the waiter until then. */
     protected void await(Waiter waiter) {
@@ -146,12 +168,23 @@ public class Requester implements Caller {
 
     @Override
     public @Nullable O block() {
-      return target.<O>newWait().block(this, null);
+      return await(null);
     }
 
     @Override
     public @Nullable O block(Duration timeout) {
-      return target.<O>newWait().block(this, timeout);
+      return await(timeout);
+    }
+
+    /** The wait and the call need the same loop. */
+    @SuppressWarnings("ReferenceEquality")
+    private @Nullable O await(@Nullable Duration timeout) {
+      Target chosen = target.next();
+      Reply<I, O> call =
+          chosen == target
+              ? this
+              : new Requester(api, chosen, interceptors, options).new Reply<>(route, request);
+      return chosen.<O>newWait().block(call, timeout);
     }
   }
 
@@ -270,6 +303,6 @@ public class Requester implements Caller {
 
   private <O> void start(
       int kind, RouteSpec<?, O> route, Object input, CoreSubscriber<? super O> subscriber) {
-    new OutgoingCall<>(target, kind, route, input, envelope, subscriber).start();
+    new OutgoingCall<>(target.next(), kind, route, input, envelope, subscriber).start();
   }
 }

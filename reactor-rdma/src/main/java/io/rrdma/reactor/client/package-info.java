@@ -1,4 +1,4 @@
-/** Connects to one of several addresses, and again after a loss. */
+/** Keeps a client connected, to one of its addresses or to all, and picks among them. */
 @NullMarked
 package io.rrdma.reactor.client;
 

@@ -29,6 +29,7 @@ public final class CallFrames {
   public static final int DONE = 12;
   public static final int TERMS = 13;
   public static final int METADATA = 14;
+  public static final int PING = 15;
 
   /** A kind of call with no frame of its own: it is a duplex call with at most one reply. */
   public static final int UPLOAD = 0x100 | DUPLEX;
@@ -147,7 +148,7 @@ public final class CallFrames {
     require(length, TYPE_BYTES);
     int first = buffer.getByte(offset) & 0xff;
     int type = type(first);
-    if (type < REQUEST || type > METADATA || (first != type && !opensCall(type))) {
+    if (type < REQUEST || (first != type && !opensCall(type))) {
       throw new CallViolation("a frame of unknown type " + first);
     }
     return first;

@@ -21,8 +21,11 @@ public record CallTerms(int version, long features) {
   /** The feature of METADATA frames. */
   public static final long REPLY_METADATA = 1;
 
+  /** The feature of PING frames. */
+  public static final long PINGS = 256;
+
   /** What this release speaks. */
-  public static final CallTerms SUPPORTED = new CallTerms(1, REPLY_METADATA);
+  public static final CallTerms SUPPORTED = new CallTerms(1, REPLY_METADATA | PINGS);
 
   public boolean has(long feature) {
     return (features & feature) != 0;

@@ -43,6 +43,9 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
 
     default void onGoAway(Session session) {}
 
+    /** The server has answered a PING. */
+    default void onPing(Session session) {}
+
     /** The session takes no more calls. Its open ones are failed after this. */
     void onEnded(Session session, RdmaException cause);
   }
@@ -190,6 +193,17 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     }
   }
 
+  public boolean answersPings() {
+    return agreed.has(CallTerms.PINGS);
+  }
+
+  /** Asks the server's loop for a sign of life, or gives one. Only one of these ever waits. */
+  public void ping() {
+    if (!control.hasBacklog()) {
+      outbox.sendBare(control, CallFrames.PING);
+    }
+  }
+
   public void closeWhenIdle() {
     closeWhenIdle = true;
     tellHandlersOfDrain();
@@ -277,6 +291,10 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
       calls.moveUnsent();
       tellHandlersOfDrain();
       onProgress();
+    } else if (type == CallFrames.PING && answersPings() && client) {
+      owner.onPing(this);
+    } else if (type == CallFrames.PING && answersPings()) {
+      ping();
     } else if (goingAway && !client && type == CallFrames.DONE) {
       closeWhenIdle();
     } else {

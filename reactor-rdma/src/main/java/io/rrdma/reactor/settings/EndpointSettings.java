@@ -22,6 +22,8 @@ public final class EndpointSettings {
   /** An open call takes up to about a quarter of this. */
   private static final long HEAP_PER_CALL = 8 << 10;
 
+  private static final long HEAP_PER_WAITER = 4 << 10;
+
   private static final long MIN_BUFFERED_BYTES = 64 << 10;
 
   public static final Setting<Integer> MAX_OPEN_CALLS_PER_PEER =
@@ -54,11 +56,16 @@ public final class EndpointSettings {
   public static final Setting<Duration> RECONNECT_WAIT =
       Setting.duration("reconnectWait", ofSeconds(10), ZERO, ofDays(1));
   public static final Setting<Integer> MAX_WAITING_CALLS =
-      Setting.count("maxWaitingCalls", 4096, 1, 1 << 24);
+      Setting.count(
+          "maxWaitingCalls", Math.clamp(HEAP / HEAP_PER_WAITER, 4096, 65_536), 1, 1 << 24);
   public static final Setting<Duration> MIN_BACKOFF =
       Setting.duration("minBackoff", ofMillis(20), ofMillis(1), ofHours(1));
   public static final Setting<Duration> MAX_BACKOFF =
       Setting.duration("maxBackoff", ofSeconds(2), ofMillis(1), ofHours(1));
+  public static final Setting<Boolean> BALANCE = Setting.flag("balance", false);
+  public static final Setting<Duration> LOOK_UP_INTERVAL =
+      Setting.duration("lookUpInterval", ofSeconds(5), ofMillis(1), ofDays(1));
+  public static final Setting<Integer> LOOPS = Setting.count("loops", 1, 1, 256);
 
   public static final List<Setting<?>> SERVER =
       TlsSettings.forServer(
@@ -82,6 +89,9 @@ public final class EndpointSettings {
           MAX_WAITING_CALLS,
           MIN_BACKOFF,
           MAX_BACKOFF,
+          BALANCE,
+          LOOK_UP_INTERVAL,
+          LOOPS,
           MAX_OPEN_CALLS_PER_PEER,
           MAX_BUFFERED_BYTES_PER_PEER,
           QUEUE_WAIT,

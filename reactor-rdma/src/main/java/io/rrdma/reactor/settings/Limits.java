@@ -19,6 +19,8 @@ import org.jspecify.annotations.Nullable;
  * @param unsent messages on their way out, and room that is promised to sources
  * @param requestBytes the requests of open calls
  * @param buffered the backlogs and the calls that wait for a place, for the counter
+ * @param overflowSlots the new calls that wait beside a shared loop's ring, or null if none is
+ *     shared
  * @param descriptions each limit's full name and value, by its short name
  */
 public record Limits(
@@ -29,9 +31,14 @@ public record Limits(
     Quota unsent,
     Quota requestBytes,
     AtomicLong buffered,
+    @Nullable Quota overflowSlots,
     Map<String, String> descriptions) {
 
-  public static Limits of(String prefix, List<Setting<?>> known, Settings settings) {
+  /** As many as the command ring of a loop of its own would give an endpoint. */
+  private static final int OVERFLOW_SLOTS = 16_384;
+
+  public static Limits of(
+      String prefix, List<Setting<?>> known, Settings settings, boolean sharesLoops) {
     Map<String, String> descriptions = new HashMap<>();
     for (Setting<?> setting : known) {
       if (settings.get(setting) instanceof Number value) {
@@ -48,6 +55,7 @@ public record Limits(
         Quota.ofHeap(bytes),
         Quota.ofHeap(bytes),
         new AtomicLong(),
+        sharesLoops ? Quota.of(OVERFLOW_SLOTS) : null,
         descriptions);
   }
 

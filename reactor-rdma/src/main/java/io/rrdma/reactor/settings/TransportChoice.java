@@ -1,8 +1,10 @@
 package io.rrdma.reactor.settings;
 
 import io.rrdma.reactor.bridge.NonBlockingThread;
+import io.rrdma.transport.LoopPool;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.TransportBuilder;
+import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.transport.tls.TlsSettings;
@@ -11,13 +13,39 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
-/** The transport that a builder was given, or the settings for one of the endpoint's own. */
+/**
+ * The transport that a builder was given, or the settings for one of the endpoint's own. That one
+ * is on the JVM's loops unless it has settings, which belong to a whole loop.
+ */
 public final class TransportChoice {
+  /** A byte-order mark or spaces may come first. */
+  private static final Pattern KEY = Pattern.compile("\\W*rrdma\\.transport\\.");
+
+  /** Made at its first use, and not by an initializer, since a JVM that lacks a flag throws. */
+  private static final class JvmLoops {
+    private static @Nullable LoopPool pool;
+
+    static synchronized LoopPool get() {
+      if (pool == null) {
+        pool = LoopPool.of(Runtime.getRuntime().availableProcessors(), NonBlockingThread::ofLoop);
+      }
+      return pool;
+    }
+  }
+
+  private final Settings endpoint;
+  private final boolean serves;
   private final List<Properties> loaded = new ArrayList<>();
   private @Nullable Transport shared;
   private @Nullable Tls tls;
+
+  public TransportChoice(Settings endpoint, boolean serves) {
+    this.endpoint = endpoint;
+    this.serves = serves;
+  }
 
   public void share(Transport transport) {
     shared = Objects.requireNonNull(transport, "transport");
@@ -28,7 +56,9 @@ public final class TransportChoice {
     Properties copy = new Properties();
     properties.stringPropertyNames().forEach(key -> copy.put(key, properties.getProperty(key)));
     copy.putAll(properties);
-    loaded.add(copy);
+    if (copy.keySet().stream().anyMatch(key -> KEY.matcher(key.toString()).lookingAt())) {
+      loaded.add(copy);
+    }
   }
 
   public void secure(Tls wanted) {
@@ -51,13 +81,24 @@ public final class TransportChoice {
     return shared == null;
   }
 
+  /** A server for a crowd gets a loop of its own, whose devices are set up for that. */
+  public boolean sharesLoops() {
+    Setting<Integer> limit = EndpointSettings.MAX_CONNECTIONS;
+    return isOwn() && loaded.isEmpty() && !(serves && endpoint.get(limit) > limit.defaultValue());
+  }
+
   public Transport obtain(int maxConnections) {
     if (shared != null) {
       return shared;
     }
+    int loops = serves ? 1 : endpoint.get(EndpointSettings.LOOPS);
+    if (sharesLoops()) {
+      return JvmLoops.get().open(loops, maxConnections, serves);
+    }
     AtomicBoolean threaded = new AtomicBoolean();
     TransportBuilder builder =
         Transport.builder()
+            .loops(loops)
             .maxConnections(maxConnections)
             .threadFactory(
                 task -> {

@@ -36,7 +36,7 @@ public final class Probe {
     try {
       return endpoint instanceof SessionGroup server
           ? server
-          : (SessionGroup) field(endpoint, "dialer").get(endpoint);
+          : (SessionGroup) field(endpoint, "lanes").get(endpoint);
     } catch (ReflectiveOperationException e) {
       throw new LinkageError(e.getMessage(), e);
     }

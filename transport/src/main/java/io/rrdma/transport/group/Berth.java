@@ -52,8 +52,15 @@ final class Berth {
     connections = new ConnectionTable(commons.settings(), this::hold);
     home =
         new Home(
-            commons, loop, manager, worker.devices, connections, worker.rooms,
-            worker.seals, tally, worker.errors);
+            commons,
+            loop,
+            manager,
+            worker.devices,
+            connections,
+            worker.rooms,
+            worker.seals,
+            tally,
+            worker.errors);
   }
 
   void onRejected() {

@@ -1,6 +1,5 @@
 package io.rrdma.transport.group;
 
-import io.rrdma.transport.tls.Tls;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
@@ -15,6 +14,7 @@ import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.ReadyTask;
 import io.rrdma.transport.memory.Regions;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
 import java.lang.foreign.MemorySegment;

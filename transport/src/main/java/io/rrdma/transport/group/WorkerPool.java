@@ -1,12 +1,12 @@
 package io.rrdma.transport.group;
 
-import io.rrdma.transport.tls.Tls;
 import io.rrdma.transport.LoopPool;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.Commons;
 import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Settings;
+import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.engine.Engine;
 import java.util.ArrayList;
 import java.util.Comparator;

@@ -1,0 +1,274 @@
+package io.rrdma.reactor.client;
+
+import io.rrdma.reactor.ConnectionState;
+import io.rrdma.reactor.call.CallErrors;
+import io.rrdma.reactor.call.CallScope;
+import io.rrdma.reactor.call.Requester.Waiter;
+import io.rrdma.reactor.session.Session;
+import io.rrdma.reactor.settings.EndpointSettings;
+import io.rrdma.transport.Connection;
+import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.settings.Settings;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.RdmaException.Reason;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A client's work on one loop: its dialers, and when its calls give up waiting for them. For the
+ * loop's thread, unless a method says otherwise.
+ */
+final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
+  /** The client. */
+  interface Owner {
+    Connection connect(Dialer dialer, Destination to);
+
+    /** Lets the sessions of this loop run out. */
+    void closeWhenIdle(Loop loop);
+
+    /** The lane has stopped, with a failure if its loop could not go on. */
+    void onStopped(@Nullable RdmaException failure);
+  }
+
+  final Loop loop;
+  final Lobby lobby;
+  final Servers servers;
+  private final Owner owner;
+  private final Consumer<ConnectionState> states;
+  private final Backoff backoff;
+  private final long connectWaitNs;
+  private final long reconnectWaitNs;
+  private final Runnable onLoopClosed = this::onLoopClosed;
+  private final Map<List<Destination>, Dialer> dialers = new LinkedHashMap<>();
+  private ConnectionState state = ConnectionState.IDLE;
+  private boolean started;
+  private boolean wasConnected;
+  private boolean draining;
+
+  /** For other threads to show. */
+  private volatile @Nullable RdmaException lastFailure;
+
+  @SuppressWarnings("NullAway") // The parts only keep this reference.
+  Lane(
+      Loop loop,
+      Settings settings,
+      CallScope scope,
+      Servers.Maker maker,
+      Consumer<ConnectionState> states,
+      Owner owner) {
+    this.loop = loop;
+    this.states = states;
+    this.owner = owner;
+    backoff = new Backoff(settings);
+    connectWaitNs = settings.get(EndpointSettings.CONNECT_WAIT).toNanos();
+    reconnectWaitNs = settings.get(EndpointSettings.RECONNECT_WAIT).toNanos();
+    lobby = new Lobby(loop, scope, settings.get(EndpointSettings.MAX_WAITING_CALLS), this);
+    servers = maker.make(lobby, this);
+  }
+
+  /** Has the lane stop with its loop, and returns false if that has ended. Any thread may call. */
+  boolean attach() {
+    loop.onFinish(onLoopClosed);
+    return !loop.isClosed();
+  }
+
+  /** Any thread may call. */
+  void detach() {
+    loop.forgetOnFinish(onLoopClosed);
+  }
+
+  void drain() {
+    draining = true;
+    onFewerWaiting();
+  }
+
+  void stop(RdmaException cause) {
+    if (state != ConnectionState.CLOSED) {
+      lastFailure = cause;
+      lobby.close(cause);
+      stopDialing(cause);
+      detach();
+      enter(ConnectionState.CLOSED);
+      lobby.failAll(cause);
+      owner.onStopped(loop.failure());
+    }
+  }
+
+  @Override
+  public boolean place(Waiter waiter) {
+    return servers.place(waiter);
+  }
+
+  @Override
+  public void onWaiting() {
+    if (!started) {
+      started = true;
+      enter(ConnectionState.CONNECTING);
+      servers.start();
+    }
+  }
+
+  @Override
+  public void onFewerWaiting() {
+    if (draining && lobby.size() == 0 && state != ConnectionState.CLOSED) {
+      owner.closeWhenIdle(loop);
+      stop(CallErrors.closed("client"));
+    }
+  }
+
+  @Override
+  public RdmaException cause() {
+    List<RdmaException> known = new ArrayList<>(servers.failures());
+    dialers.values().stream().map(Dialer::failure).filter(Objects::nonNull).forEach(known::add);
+    return known.isEmpty()
+        ? new RdmaException(Reason.TIMED_OUT, "No connection to " + servers + " is set up yet")
+        : Dialer.summarize(known);
+  }
+
+  @Override
+  public void onWanted(Set<List<Destination>> wanted) {
+    List<Session> removed = new ArrayList<>();
+    for (List<Destination> known : List.copyOf(dialers.keySet())) {
+      if (!wanted.contains(known)) {
+        Dialer dialer = Objects.requireNonNull(dialers.remove(known));
+        Session session = dialer.stop(CallErrors.closed("connection"));
+        if (session != null) {
+          servers.remove(session);
+          removed.add(session);
+        }
+      }
+    }
+    List<Dialer> added = new ArrayList<>();
+    for (List<Destination> each : wanted) {
+      if (!dialers.containsKey(each)) {
+        added.add(new Dialer(loop, each, backoff.fresh(), this));
+        dialers.put(each, added.getLast());
+      }
+    }
+    added.forEach(Dialer::dial);
+    for (Session session : removed) {
+      session.calls().moveUnsent();
+      session.closeWhenIdle();
+    }
+    onRoundFailed();
+  }
+
+  @Override
+  public void onUsableChanged() {
+    while (lobby.size() > 0 && servers.isUsable()) {
+      lobby.admitNext();
+    }
+    showState();
+    onFewerWaiting();
+  }
+
+  @Override
+  public Connection connect(Dialer dialer, Destination to) {
+    try {
+      return owner.connect(dialer, to);
+    } catch (RdmaException e) {
+      if (loop.failure() != null) {
+        onLoopClosed();
+      } else if (e.reason() == Reason.CLOSED) {
+        stop(e);
+      }
+      throw e;
+    }
+  }
+
+  @Override
+  public void onAttempt() {
+    showState();
+  }
+
+  @Override
+  public void onConnected(Session session) {
+    wasConnected = true;
+    lastFailure = null;
+    lobby.liftLimit();
+    servers.add(session);
+    onUsableChanged();
+    if (state != ConnectionState.CLOSED) {
+      lobby.limitWait(reconnectWaitNs);
+    }
+  }
+
+  @Override
+  public void onLost(Session session) {
+    servers.remove(session);
+    lastFailure = servers.isUsable() ? null : cause();
+    showState();
+  }
+
+  /** Nobody stops waiting for the first connection before every address has been tried. */
+  @Override
+  public void onRoundFailed() {
+    if (!started
+        || servers.isSearching()
+        || !dialers.values().stream().allMatch(Dialer::hasFailed)) {
+      showState();
+      return;
+    }
+    boolean refused = !dialers.isEmpty() && dialers.values().stream().allMatch(Dialer::wasRefused);
+    RdmaException cause = cause();
+    if (!wasConnected && (refused || connectWaitNs == 0 || lobby.size() == 0)) {
+      lastFailure = null;
+      lobby.liftLimit();
+      stopDialing(cause);
+      enter(ConnectionState.IDLE);
+      lobby.failAll(cause);
+    } else {
+      lastFailure = cause;
+      showState();
+      if (refused) {
+        lobby.failAll(cause);
+      }
+      lobby.limitWait(wasConnected ? reconnectWaitNs : connectWaitNs);
+    }
+    onFewerWaiting();
+  }
+
+  /** Other threads get recent values. */
+  @Override
+  public String toString() {
+    RdmaException last = lastFailure;
+    return "%s, %s, %d calls waiting%s"
+        .formatted(servers, state, lobby.size(), last == null ? "" : ". " + last.getMessage());
+  }
+
+  private void onLoopClosed() {
+    RdmaException cause = loop.failure();
+    stop(cause == null ? CallErrors.closed("transport") : cause);
+  }
+
+  private void stopDialing(RdmaException cause) {
+    started = false;
+    servers.stop();
+    List<Dialer> all = List.copyOf(dialers.values());
+    dialers.clear();
+    all.forEach(dialer -> dialer.stop(cause));
+  }
+
+  private void showState() {
+    if (servers.isUsable()) {
+      enter(ConnectionState.CONNECTED);
+    } else if (servers.isSearching() || dialers.values().stream().anyMatch(Dialer::isTrying)) {
+      enter(ConnectionState.CONNECTING);
+    } else if (started) {
+      enter(ConnectionState.DISCONNECTED);
+    }
+  }
+
+  private void enter(ConnectionState next) {
+    if (state != next && state != ConnectionState.CLOSED) {
+      state = next;
+      states.accept(next);
+    }
+  }
+}
