@@ -70,7 +70,7 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>${jvm.flags} -Xmx1g -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading -Drrdma.test.blockhound=true -Dsun.net.inetaddr.ttl=0 -Dsun.net.inetaddr.negative.ttl=0</argLine>
+          <argLine>${jvm.flags} -Xmx1g -XX:+UseSerialGC -XX:+AllowRedefinitionToAddDeleteMethods -XX:+EnableDynamicAgentLoading -Drrdma.test.blockhound=true -Djava.security.properties=src/test/names.security</argLine>
         </configuration>
       </plugin>
     </plugins>

@@ -114,6 +114,13 @@ class ProtocolTest extends RigTest {
   }
 
   @Test
+  void aServerAnswersThePingsOfAClientThatHasAgreedToThem() {
+    RawPeer client = greeted(rig.serve(basics())).send(0, "0d 0100" + int64(256));
+    assertEquals(frame(0, "0f"), client.send(0, "0f").take());
+    assertEquals(frame(0, "0f"), client.send(0, "0f").take());
+  }
+
+  @Test
   void aClientThatBreaksTheProtocolLosesItsConnectionAndNothingElseHappens() {
     RdmaServer server =
         rig.serve(basics().onDuplex(CHAT, lines -> lines.take(1, true).thenMany(Flux.never())));
@@ -124,7 +131,8 @@ class ProtocolTest extends RigTest {
     List<Map.Entry<String, Consumer<RawPeer>>> afterSetup =
         List.of(
             Map.entry("cut short", peer -> peer.send(1, "")),
-            Map.entry("unknown type", peer -> peer.send(1, "0f")),
+            Map.entry("unknown type", peer -> peer.send(1, "00")),
+            Map.entry("does not allow", peer -> peer.send(0, "0f")),
             Map.entry("unknown type", peer -> peer.send(1, "14")),
             Map.entry("unknown flags", peer -> peer.send(1, "81" + id(ECHO))),
             Map.entry("cut short", peer -> peer.send(1, "01 0000")),
