@@ -92,7 +92,7 @@ class UploadTest extends RigTest {
                 .onUpload(
                     SUM,
                     Routes.blocking(
-                        (all, call) -> all.toStream().count() + call.metadata().size())));
+                        (all, call) -> all.count().block(PATIENCE) + call.metadata().size())));
     ClientInterceptor tagging = (_, options, next) -> next.apply(options.withMetadata("k", "v"));
     RdmaClient client = rig.connect(RdmaClient.builder().intercept(tagging), server);
     assertEquals(601, client.upload(SUM, numbers(600)).block(PATIENCE));
