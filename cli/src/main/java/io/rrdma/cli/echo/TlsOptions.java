@@ -30,14 +30,14 @@ final class TlsOptions {
   private @Nullable String ca;
 
   @Option(
-      names = "--tls-name",
+      names = "--tls-server-name",
       paramLabel = "HOST",
       description = "For a client: the name in the server's certificate. Default: the address's.")
   private @Nullable String name;
 
   Properties forServer(Properties settings) {
     if (name != null) {
-      throw CommandFailure.usage("--tls-name is for 'ping' and 'pipe': a server checks no name");
+      throw CommandFailure.usage("--tls-server-name is for 'ping' and 'pipe': a server checks no name");
     }
     if (ca != null && cert == null) {
       throw CommandFailure.usage("A server with TLS needs a certificate: add --tls-cert");
@@ -49,9 +49,9 @@ final class TlsOptions {
 
   Properties forClient(Properties settings) {
     if (name != null && cert == null && ca == null) {
-      throw CommandFailure.usage("--tls-name does not turn TLS on: add --tls-ca");
+      throw CommandFailure.usage("--tls-server-name does not turn TLS on: add --tls-ca");
     }
-    put(settings, "rrdma.client.tlsServerName", name, "--tls-name");
+    put(settings, "rrdma.client.tlsServerName", name, "--tls-server-name");
     return withFiles(settings, "rrdma.client.");
   }
 

@@ -4,6 +4,7 @@ import static io.rrdma.boot.Applications.GREET;
 import static io.rrdma.testing.Await.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
@@ -107,12 +108,13 @@ class StarterTest {
   }
 
   @Test
-  void interceptorsAndCustomizersApplyInTheirOrder() {
+  void interceptorsAndCustomizersApplyInTheirOrderAlsoWithObservationsOff() {
     var context =
         applications.start(
             Interceptors.class,
             server,
             orders,
+            "management.observations.enable.rrdma=false",
             "rrdma.clients.orders.credentials=secret",
             "rrdma.clients.stranger.address=" + address);
     assertEquals(
@@ -120,6 +122,7 @@ class StarterTest {
     Mono<String> refused = client(context, "stranger").request(GREET, "");
     assertEquals(
         Reason.REJECTED, assertThrows(CallException.class, () -> refused.block(PATIENCE)).reason());
+    assertNull(context.getBean(MeterRegistry.class).find("rrdma.client.calls").timer());
   }
 
   @Test
