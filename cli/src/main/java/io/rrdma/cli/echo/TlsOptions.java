@@ -37,7 +37,8 @@ final class TlsOptions {
 
   Properties forServer(Properties settings) {
     if (name != null) {
-      throw CommandFailure.usage("--tls-server-name is for 'ping' and 'pipe': a server checks no name");
+      throw CommandFailure.usage(
+          "--tls-server-name is for 'ping' and 'pipe': a server checks no name");
     }
     if (ca != null && cert == null) {
       throw CommandFailure.usage("A server with TLS needs a certificate: add --tls-cert");
