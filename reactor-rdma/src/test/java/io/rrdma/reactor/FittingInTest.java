@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.transport.tls.TlsSettings;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.protobuf.Timestamp;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -74,6 +75,7 @@ class FittingInTest extends RigTest {
             """
             rrdma.server.maxOpenCallsPerPeer = 1
             rrdma.client.credentials = open sesame
+            rrdma.client.clearTextCredentials = true
             rrdma.client.callTimeout = 1 min
             rrdma.client.queueWait = 0s
             rrdma.transport.maxMessageBytes = 1KiB
@@ -177,7 +179,7 @@ class FittingInTest extends RigTest {
   @Test
   void countersReachMicrometerAndTheDumpShowsEachConnection() {
     RdmaServer server = rig.serve(basics());
-    RdmaClient client = rig.connect(RdmaClient.builder().credentials("secret"), server);
+    RdmaClient client = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("secret"), server);
     MeterRegistry registry = new SimpleMeterRegistry();
     RdmaMetrics.of(server, "end", "server").bindTo(registry);
     RdmaMetrics.of(client, "end", "client").bindTo(registry);
@@ -220,7 +222,7 @@ class FittingInTest extends RigTest {
   }
 
   private static Set<String> names(List<Setting<?>> settings) {
-    return settings.stream().map(Setting::name).collect(Collectors.toSet());
+    return settings.stream().filter(one -> !TlsSettings.ALL.contains(one)).map(Setting::name).collect(Collectors.toSet());
   }
 
   private static Set<String> setters(Class<?> builder) {

@@ -122,7 +122,7 @@ class NegotiationTest extends RigTest {
 
   private static ClientBuilder speaking(CallTerms terms) {
     Duration once = Duration.ofHours(1);
-    ClientBuilder builder = RdmaClient.builder().credentials("pw");
+    ClientBuilder builder = RdmaClient.builder().clearTextCredentials(true).credentials("pw");
     builder.terms = terms;
     return builder.minBackoff(once).maxBackoff(once);
   }

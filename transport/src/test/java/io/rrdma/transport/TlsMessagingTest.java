@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import org.junit.jupiter.api.Tag;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
@@ -117,6 +118,7 @@ class TlsMessagingTest {
 
   @ParameterizedTest
   @MethodSource("io.rrdma.transport.Setup#shared")
+  @Tag("host")
   void aPauseOutlastsHeartbeatsAndLosesNothing(Setup setup) {
     try (Rig rig = new Rig(setup)) {
       Rig.Pair pair =

@@ -65,10 +65,15 @@ public final class TransportChoice {
     tls = Objects.requireNonNull(wanted, "tls");
   }
 
-  /** The endpoint's properties, on top of the TLS that it was given or else of its transport's. */
+  /**
+   * The endpoint's properties, on top of the TLS that it was given or else of its transport's. The
+   * transport's TLS properties count also if another has built it, or they would silently secure nothing.
+   */
   public Tls tls(Settings endpoint, Transport obtained) {
     try {
-      return TlsSettings.apply(endpoint, tls == null ? obtained.tls() : tls);
+      Settings ofTransport = new Settings("rrdma.transport.", Transport.settings());
+      loaded.forEach(ofTransport::load);
+      return TlsSettings.apply(endpoint, tls == null ? TlsSettings.apply(ofTransport, obtained.tls()) : tls);
     } catch (RuntimeException e) {
       if (isOwn()) {
         obtained.close();

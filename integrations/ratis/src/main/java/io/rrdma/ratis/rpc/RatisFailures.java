@@ -80,7 +80,7 @@ final class RatisFailures {
     IOException result =
         switch (e.reason()) {
           case NO_LISTENER, UNREACHABLE, REJECTED -> new ConnectException(message);
-          case CONNECTION_LOST, CLOSED, DEVICE_FAILED -> new SocketException(message);
+          case CONNECTION_LOST, CLOSED, DEVICE_FAILED, TLS_FAILED -> new SocketException(message);
           case TIMED_OUT -> new TimeoutIOException(message);
           default -> new IOException(message);
         };

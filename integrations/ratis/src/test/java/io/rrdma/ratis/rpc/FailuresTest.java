@@ -99,6 +99,20 @@ class FailuresTest {
     assertEachWayWorks();
   }
 
+  @Test
+  void theSystemPropertiesTurnTlsOnAndAPlainServerIsNotCalled() {
+    rpc.close();
+    System.setProperty("rrdma.transport.tlsJvmDefaults", "true");
+    try {
+      rpc = newRpc(PATIENCE.toMillis());
+    } finally {
+      System.clearProperty("rrdma.transport.tlsJvmDefaults");
+    }
+    Throwable failure = assertEachWayFails(SocketException.class, "ignore");
+    assertTrue(failure.getMessage().contains("requires TLS"), failure.getMessage());
+    assertEquals(0, ignored.get());
+  }
+
   private Throwable assertEachWayFails(Class<? extends Throwable> type, String text) {
     ways().forEach(way -> assertInstanceOf(type, failure(way.apply(request(text)))));
     return assertThrows(type, () -> rpc.sendRequest(request(text)));

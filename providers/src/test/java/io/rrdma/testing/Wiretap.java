@@ -1,10 +1,8 @@
-package io.rrdma.transport;
+package io.rrdma.testing;
 
 import static java.nio.ByteOrder.LITTLE_ENDIAN;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 
-import io.rrdma.cm.Address;
-import io.rrdma.testing.Await;
 import java.io.ByteArrayOutputStream;
 import java.io.DataInputStream;
 import java.io.IOException;
@@ -22,12 +20,12 @@ import java.util.zip.CRC32C;
  * Relays one iwarp connection on the loopback and records it. A test may change the client's hello
  * and sends, which get a right CRC again, so that only TLS can notice.
  */
-final class Wiretap implements AutoCloseable {
+public final class Wiretap implements AutoCloseable {
   private static final int MPA_HEADER_BYTES = 20;
   private static final int DDP_HEADER_BYTES = 18;
 
-  volatile UnaryOperator<byte[]> onHello = hello -> hello;
-  volatile UnaryOperator<byte[]> onSend = send -> send;
+  public volatile UnaryOperator<byte[]> onHello = hello -> hello;
+  public volatile UnaryOperator<byte[]> onSend = send -> send;
 
   private interface Job {
     void run() throws IOException;
@@ -38,27 +36,27 @@ final class Wiretap implements AutoCloseable {
   private final List<Socket> sockets = new CopyOnWriteArrayList<>();
   private final List<Thread> threads = new CopyOnWriteArrayList<>();
 
-  Wiretap(Address target) throws IOException {
+  public Wiretap(int port) throws IOException {
     start(
         () -> {
           sockets.add(entrance.accept());
-          sockets.add(new Socket(InetAddress.getLoopbackAddress(), target.port()));
+          sockets.add(new Socket(InetAddress.getLoopbackAddress(), port));
           start(() -> relay(sockets.getLast(), sockets.getFirst(), false));
           relay(sockets.getFirst(), sockets.getLast(), true);
         });
   }
 
-  String address() {
+  public String address() {
     return "iwarp://127.0.0.1:" + entrance.getLocalPort();
   }
 
   /** Both directions so far, a character for each byte. */
-  String recording() {
+  public String recording() {
     return recording.toString(ISO_8859_1);
   }
 
   /** Drops the connection, as a network may. */
-  void cut() {
+  public void cut() {
     for (Socket socket : sockets) {
       try {
         socket.close();
