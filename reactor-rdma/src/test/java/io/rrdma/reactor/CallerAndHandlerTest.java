@@ -52,11 +52,14 @@ class CallerAndHandlerTest extends RigTest {
                                 + " "
                                 + Schedulers.isInNonBlockingThread())));
 
-    RdmaClient ada = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("ada"), server);
+    RdmaClient ada =
+        rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("ada"), server);
     assertEquals(new User("ada") + " false", ada.request(ASK, "").block(PATIENCE));
     assertEquals(Optional.empty(), ada.connect().block(PATIENCE).identity());
     for (String unwelcome : List.of("banned", "?")) {
-      RdmaClient client = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials(unwelcome), server);
+      RdmaClient client =
+          rig.connect(
+              RdmaClient.builder().clearTextCredentials(true).credentials(unwelcome), server);
       assertFails(Reason.REJECTED, false, "does not admit", client.request(ECHO, ""));
     }
     assertLogged(Reason.REJECTED, false, "IndexOutOfBounds", rig.connect(server).request(ECHO, ""));

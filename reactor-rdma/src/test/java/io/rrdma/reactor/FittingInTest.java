@@ -12,7 +12,6 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rrdma.transport.tls.TlsSettings;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.google.protobuf.Timestamp;
 import io.micrometer.core.instrument.MeterRegistry;
@@ -21,6 +20,7 @@ import io.rrdma.reactor.micrometer.RdmaMetrics;
 import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.settings.Setting;
+import io.rrdma.transport.tls.TlsSettings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.io.IOException;
@@ -179,7 +179,8 @@ class FittingInTest extends RigTest {
   @Test
   void countersReachMicrometerAndTheDumpShowsEachConnection() {
     RdmaServer server = rig.serve(basics());
-    RdmaClient client = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("secret"), server);
+    RdmaClient client =
+        rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("secret"), server);
     MeterRegistry registry = new SimpleMeterRegistry();
     RdmaMetrics.of(server, "end", "server").bindTo(registry);
     RdmaMetrics.of(client, "end", "client").bindTo(registry);
@@ -222,7 +223,10 @@ class FittingInTest extends RigTest {
   }
 
   private static Set<String> names(List<Setting<?>> settings) {
-    return settings.stream().filter(one -> !TlsSettings.ALL.contains(one)).map(Setting::name).collect(Collectors.toSet());
+    return settings.stream()
+        .filter(one -> !TlsSettings.ALL.contains(one))
+        .map(Setting::name)
+        .collect(Collectors.toSet());
   }
 
   private static Set<String> setters(Class<?> builder) {

@@ -73,7 +73,8 @@ class HandlerErrorsTest extends RigTest {
                     (_, token) ->
                         thrown(token.isEmpty() ? secret : new CallException(401, "old"))));
     assertConcealed(secret, Reason.REJECTED, false, rig.connect(server).request(ECHO, ""));
-    RdmaClient expired = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("x"), server);
+    RdmaClient expired =
+        rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials("x"), server);
     assertFails(Reason.REJECTED, false, "old", expired.request(ECHO, ""));
   }
 

@@ -50,11 +50,17 @@ class LimitsTest extends RigTest {
                             && credentials.charAt(0) == 't')
                 .onRequest(who, (_, call) -> Mono.just(call.peer().credentials())));
 
-    RdmaClient welcome = rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials(token), server);
+    RdmaClient welcome =
+        rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials(token), server);
     assertEquals(token, welcome.request(who, "").block(PATIENCE));
     for (String wrong : List.of("wrong", "")) {
       RdmaClient client =
-          rig.connect(RdmaClient.builder().clearTextCredentials(true).credentials(wrong).connectWait(PATIENCE), server);
+          rig.connect(
+              RdmaClient.builder()
+                  .clearTextCredentials(true)
+                  .credentials(wrong)
+                  .connectWait(PATIENCE),
+              server);
       assertFails(Reason.REJECTED, false, "credentials", client.request(ECHO, ""));
     }
     assertEquals(2, server.count(CallCounter.PEERS_REFUSED));

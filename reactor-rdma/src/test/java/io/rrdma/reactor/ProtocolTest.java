@@ -88,7 +88,8 @@ class ProtocolTest extends RigTest {
   @Test
   void aClientSpeaksVersionOne() {
     RawPeer server = new RawPeer();
-    RdmaClient client = clientOf(server, RdmaClient.builder().clearTextCredentials(true).credentials("pw"));
+    RdmaClient client =
+        clientOf(server, RdmaClient.builder().clearTextCredentials(true).credentials("pw"));
     Recorder<String> chat =
         Recorder.of(client.withMetadata("k", "v").duplex(CHAT, Flux.just("a")), 0);
     assertEquals(frame(0, SETUP + "7077"), server.take());

@@ -14,19 +14,19 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import java.nio.ByteBuffer;
-import io.rrdma.transport.Counter;
 import io.rrdma.testing.CapturedLog;
 import io.rrdma.testing.TestAuthority;
 import io.rrdma.testing.TestAuthority.Issued;
 import io.rrdma.testing.Wiretap;
 import io.rrdma.transport.Access;
 import io.rrdma.transport.Connection;
+import io.rrdma.transport.Counter;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.io.StringReader;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Properties;
 import java.util.Random;
@@ -67,7 +67,8 @@ class SecuredCallsTest extends RigTest {
     ServerBuilder builder = RdmaServer.builder();
     builder.tls(Tls.pem(cert, key, ca).withClientAuth(true));
     builder.admit(
-        peer -> peer.identity().filter(_ -> peer.tlsIdentity().names().contains("billing.example")));
+        peer ->
+            peer.identity().filter(_ -> peer.tlsIdentity().names().contains("billing.example")));
     builder.onRequest(WHO, (_, call) -> Mono.just(call.peer().identity().get().getName()));
     RdmaServer server = rig.serve(builder, "localhost:0");
     String address = "localhost:" + server.address().port();
@@ -101,7 +102,8 @@ class SecuredCallsTest extends RigTest {
 
   @Test
   void theTransportsKeysSecureAClientThatWasGivenAnotherTransport() throws IOException {
-    ClientBuilder builder = RdmaClient.builder().properties(properties("rrdma.transport.tlsCa=" + ca));
+    ClientBuilder builder =
+        RdmaClient.builder().properties(properties("rrdma.transport.tlsCa=" + ca));
     assertWorks(rig.connect(builder, rig.serve(secured(basics()), IWARP)));
   }
 
@@ -109,7 +111,8 @@ class SecuredCallsTest extends RigTest {
   @ValueSource(booleans = {false, true})
   void streamsAndLargeMessagesCrossAndADrainIsClean(boolean tight) {
     rig.clientSide(builder -> tight ? builder.window(4).bufferBytes(256) : builder);
-    RdmaServer server = rig.serve(secured(basics()), tight ? rig.setup.engine().newAddress() : IWARP);
+    RdmaServer server =
+        rig.serve(secured(basics()), tight ? rig.setup.engine().newAddress() : IWARP);
     RdmaClient client = rig.connect(showing(billing).credentials("x".repeat(16 << 10)), server);
     byte[] large = new byte[tight ? 20_000 : 400_000];
     new Random(1).nextBytes(large);
@@ -125,7 +128,8 @@ class SecuredCallsTest extends RigTest {
     ServerBuilder builder = RdmaServer.builder().onRequest(WHO, Mono::just);
     RdmaServer server = rig.serve(secured ? secured(builder) : builder, IWARP);
     try (Wiretap tap = new Wiretap(server.address().port())) {
-      ClientBuilder dialing = secured ? showing(billing) : RdmaClient.builder().clearTextCredentials(true);
+      ClientBuilder dialing =
+          secured ? showing(billing) : RdmaClient.builder().clearTextCredentials(true);
       RdmaClient client = rig.connect(dialing.credentials("open sesame"), tap.address());
       assertEquals("the payload", client.request(WHO, "the payload").block(PATIENCE));
       client.close();
@@ -152,16 +156,22 @@ class SecuredCallsTest extends RigTest {
     ClientBuilder builder = RdmaClient.builder().credentials("open sesame");
     assertWorks(rig.connect(builder, rig.serve(basics(), "127.0.0.1:0")));
     String farAway = "127.0.0.1:" + rig.serve(basics(), IWARP).address().port();
-    assertFails(Reason.TLS_FAILED, false, "iwarp://", rig.connect(builder, farAway).request(ECHO, ""));
+    assertFails(
+        Reason.TLS_FAILED, false, "iwarp://", rig.connect(builder, farAway).request(ECHO, ""));
   }
 
   @Test
   void aCallIsToldOfARefusedCertificateWithoutWaiting() {
     Tls wrongName = Tls.pem(null, null, ca).withServerName("other.example");
-    ClientBuilder builder = RdmaClient.builder().tls(wrongName).connectWait(PATIENCE.multipliedBy(2));
+    ClientBuilder builder =
+        RdmaClient.builder().tls(wrongName).connectWait(PATIENCE.multipliedBy(2));
     try (CapturedLog _ = new CapturedLog(Connection.class)) {
       RdmaServer server = rig.serve(secured(basics()));
-      assertFails(Reason.TLS_FAILED, false, "other.example", rig.connect(builder, server).request(ECHO, ""));
+      assertFails(
+          Reason.TLS_FAILED,
+          false,
+          "other.example",
+          rig.connect(builder, server).request(ECHO, ""));
       assertFails(Reason.TLS_FAILED, false, "requires TLS", rig.connect(server).request(ECHO, ""));
     }
   }

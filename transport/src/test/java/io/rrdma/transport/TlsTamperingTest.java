@@ -10,9 +10,9 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
-import io.rrdma.testing.Wiretap;
 import io.rrdma.testing.CapturedLog;
 import io.rrdma.testing.TestEngine;
+import io.rrdma.testing.Wiretap;
 import io.rrdma.transport.frame.Frames;
 import io.rrdma.transport.frame.Hello;
 import io.rrdma.transport.tls.Tls;
@@ -232,7 +232,8 @@ class TlsTamperingTest {
   private Tapped tap(Tls ofClient, Tls ofServer, UnaryOperator<byte[]> onHello) throws IOException {
     Probe server = new Probe();
     Probe client = new Probe();
-    Wiretap tap = new Wiretap(transport.listen(rig.newAddress(), ofServer, server).address().port());
+    Wiretap tap =
+        new Wiretap(transport.listen(rig.newAddress(), ofServer, server).address().port());
     taps.add(tap);
     tap.onHello = onHello;
     transport.connect(tap.address(), ofClient, client);

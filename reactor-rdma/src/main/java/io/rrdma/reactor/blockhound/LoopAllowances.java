@@ -18,12 +18,15 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.verbs.ffi.Gate#contend",
           "io.rrdma.transport.poll.PollerThread#stop",
           "io.rrdma.transport.loop.CommandRing#close",
+          "io.rrdma.transport.seal.HandshakeRunner#run",
+          "io.rrdma.transport.seal.HandshakeRunner#cancel",
           "io.rrdma.reactor.client.Resolver#lookUp",
           // Reading the class path, sysfs or the kernel's random bytes, and logging.
           "io.rrdma.verbs.ffi.Placement#read",
           "io.rrdma.verbs.engine.Engine#all",
           "io.rrdma.verbs.shm.ShmEngine#open",
           "io.rrdma.verbs.soft.NumberTable#freeNumber",
+          "io.rrdma.transport.seal.Opener#unwrap",
           "io.rrdma.verbs.report.ErrorLog#log",
           "io.rrdma.transport.choice.ChoiceLog#record");
 

@@ -67,13 +67,15 @@ public final class TransportChoice {
 
   /**
    * The endpoint's properties, on top of the TLS that it was given or else of its transport's. The
-   * transport's TLS properties count also if another has built it, or they would silently secure nothing.
+   * transport's TLS properties count also if another has built it, or they would silently secure
+   * nothing.
    */
   public Tls tls(Settings endpoint, Transport obtained) {
     try {
       Settings ofTransport = new Settings("rrdma.transport.", Transport.settings());
       loaded.forEach(ofTransport::load);
-      return TlsSettings.apply(endpoint, tls == null ? TlsSettings.apply(ofTransport, obtained.tls()) : tls);
+      return TlsSettings.apply(
+          endpoint, tls == null ? TlsSettings.apply(ofTransport, obtained.tls()) : tls);
     } catch (RuntimeException e) {
       if (isOwn()) {
         obtained.close();

@@ -34,11 +34,13 @@ class RSocketTlsTest {
           ends.serve(RSocketServer.create(SocketAcceptor.forRequestResponse(Mono::just)), secured);
       RSocket client = ends.connect(server, secured);
       for (String text : new String[] {"short", "long ".repeat(30_000)}) {
-        Mono<String> reply = client.requestResponse(DefaultPayload.create(text)).map(Payload::getDataUtf8);
+        Mono<String> reply =
+            client.requestResponse(DefaultPayload.create(text)).map(Payload::getDataUtf8);
         assertEquals(text, reply.block(PATIENCE));
       }
       Throwable refusal =
-          assertThrows(RuntimeException.class, () -> ends.connect(server, ends.options())).getCause();
+          assertThrows(RuntimeException.class, () -> ends.connect(server, ends.options()))
+              .getCause();
       assertInstanceOf(ConnectException.class, refusal);
       assertTrue(refusal.getMessage().contains("requires TLS"), refusal.getMessage());
     }
