@@ -88,6 +88,18 @@ class BalanceTest extends ReplicasTest {
   }
 
   @Test
+  void aReplicaThatDoesNotAdmitTheClientCostsNoCallUnlessAllDo() {
+    ServerBuilder closed = replica("closed").admit((_, _) -> false);
+    RdmaServer a = rig.serve(closed);
+    List<String> mixed = addressesOf(a, rig.serve(replica("open")));
+    assertEquals(Set.of("open"), answerers(rig.connect(balancing(), String.join(",", mixed))));
+
+    String all = String.join(",", addressesOf(a, rig.serve(closed)));
+    RdmaClient refused = rig.connect(balancing().connectWait(Duration.ofHours(1)), all);
+    assertFails(Reason.REJECTED, false, "does not admit", refused.request(WHO, ""));
+  }
+
+  @Test
   void callsThatWaitForAPlaceMoveWhenTheirReplicaDiesAndSentOnesDoNot() {
     RdmaServer a = rig.serve(replica("a").maxOpenCallsPerPeer(1));
     String later = rig.vacantAddress();

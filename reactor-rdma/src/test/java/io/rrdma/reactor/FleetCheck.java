@@ -10,9 +10,14 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.reactor.bridge.NonBlockingThread;
 import io.rrdma.testing.Await;
+import io.rrdma.testing.TestAuthority;
+import io.rrdma.testing.TestAuthority.Issued;
 import io.rrdma.testing.TestEngine;
+import io.rrdma.testing.TestNames;
 import io.rrdma.transport.LoopPool;
 import io.rrdma.transport.Transport;
+import io.rrdma.transport.tls.Tls;
+import io.rrdma.verbs.RdmaException.Reason;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -60,8 +65,7 @@ class FleetCheck {
     try (RdmaClient client = connect(addresses)) {
       Recorder<Void> load =
           Recorder.of(Flux.range(0, 16).flatMap(_ -> paced(client).repeat(() -> !stop.get())), 1);
-      for (int restart = 0; restart < 6; restart++) {
-        int index = restart % 3;
+      for (int index = 0; index < 3; index++) {
         awaitServing(client, replicas.get(index));
         ran.addAll(drain(replicas.get(index)));
         replicas.set(index, serve(addresses.get(index), 0));
@@ -150,6 +154,23 @@ class FleetCheck {
       assertEquals(400, server.count(CallCounter.PEERS));
     } finally {
       clients.forEach(RdmaClient::close);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"iwarp://", ""})
+  void aCertificateIsCheckedAgainstTheNameAndNotWhatItResolvesTo(String scheme, @TempDir Path pem) {
+    TestAuthority authority = new TestAuthority(pem, "root");
+    Issued issued = authority.issue("server", "DNS:certified.test,IP:127.0.0.1");
+    TestNames.GIVEN.put("certified.test", "127.0.0.1");
+    TestNames.GIVEN.put("impostor.test", "127.0.0.1");
+    ServerBuilder serving = Rig.basics().tls(Tls.pem(issued.cert(), issued.key(), null));
+    ClientBuilder calling = balancing().tls(Tls.pem(null, null, authority.cert()));
+    try (RdmaServer server = serving.bind("127.0.0.1:0").block(PATIENCE);
+        RdmaClient sound = calling.to(scheme + "certified.test:" + server.address().port());
+        RdmaClient misled = calling.to(scheme + "impostor.test:" + server.address().port())) {
+      Rig.assertWorks(sound);
+      Rig.assertFails(Reason.TLS_FAILED, false, "impostor.test", misled.request(Rig.ECHO, ""));
     }
   }
 

@@ -143,6 +143,21 @@ class GuideTest extends RigTest {
   }
 
   @Test
+  void balancing() {
+    ServerBuilder builder = RdmaServer.builder().onRequest(GREET, Mono::just);
+    List<String> replicas = ReplicasTest.addressesOf(rig.serve(builder), rig.serve(builder));
+    String addresses = String.join(",", replicas);
+    Flux<List<String>> lists = Flux.just(replicas);
+
+    RdmaClient fixed = RdmaClient.builder().balance(true).to(addresses);
+    RdmaClient discovering = RdmaClient.builder().to(lists);
+    for (RdmaClient client : List.of(rig.watch(fixed), rig.watch(discovering))) {
+      assertEquals("Ada", client.request(GREET, "Ada").block(PATIENCE));
+      ReplicasTest.awaitReady(client, 2);
+    }
+  }
+
+  @Test
   void aWatchFollowsARestart() {
     Route<String, String> watch = Route.of("watch", Codec.utf8(), Codec.utf8());
     Sinks.Many<String> latest = Sinks.many().replay().latestOrDefault("first");

@@ -13,6 +13,9 @@ import reactor.core.publisher.Flux;
 
 /** Makes 200 clients of every kind with the default settings, and reports the threads they take. */
 final class ManyClients {
+  /** The JDK starts it once for a JVM that uses virtual threads, and never ends it. */
+  private static final String JDKS_OWN = "VirtualThread-unblocker";
+
   private final ThreadMXBean counts = ManagementFactory.getThreadMXBean();
   private final Set<Thread> before = Thread.getAllStackTraces().keySet();
 
@@ -47,6 +50,9 @@ final class ManyClients {
   private List<String> added(String pattern) {
     List<Thread> now = new ArrayList<>(Thread.getAllStackTraces().keySet());
     now.removeAll(before);
-    return now.stream().map(Thread::getName).filter(name -> name.matches(pattern)).toList();
+    return now.stream()
+        .map(Thread::getName)
+        .filter(name -> name.matches(pattern) && !name.equals(JDKS_OWN))
+        .toList();
   }
 }

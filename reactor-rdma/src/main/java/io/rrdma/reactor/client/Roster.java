@@ -38,6 +38,7 @@ final class Roster {
   private final long patienceNs;
   private final LoopTimer refresh;
   private final LoopTimer patience;
+  private final ReadyTask update = ReadyTask.of(this::update);
   private Map<String, Name> names = new HashMap<>();
   private List<Address> given = List.of();
   private int size;
@@ -54,7 +55,6 @@ final class Roster {
     patienceNs = settings.get(EndpointSettings.SETUP_TIMEOUT).toNanos();
     refresh = loop.timer(this::lookUpAll);
     patience = loop.timer(this::onOverdue);
-    ReadyTask update = ReadyTask.of(this::update);
     discovery.onChange(() -> loop.schedule(update));
   }
 
@@ -62,7 +62,7 @@ final class Roster {
     running = true;
     overdue = false;
     patience.set(patienceNs);
-    update();
+    loop.schedule(update); // Not now, or a call that is retried at once could hold the loop.
   }
 
   void stop() {
