@@ -44,6 +44,12 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <groupId>io.micrometer</groupId>
+      <artifactId>context-propagation</artifactId>
+      <version>1.2.1</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>

@@ -134,11 +134,11 @@ final class ObservedCall implements CoreSubscriber<Object>, Subscription, Scanna
   }
 
   private void inScope(Runnable step) {
-    ObservedCall outer = SERVING.get();
-    if (served == null || equals(outer) || stopped.get()) {
+    if (served == null || stopped.get()) {
       step.run();
       return;
     }
+    ObservedCall outer = SERVING.get();
     SERVING.set(this);
     try (Observation.Scope _ = observation.openScope()) {
       step.run();
