@@ -44,6 +44,13 @@
       <optional>true</optional>
     </dependency>
     <dependency>
+      <!-- Boot's Health has these, and the compiler warns if it cannot find them. -->
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-annotations</artifactId>
+      <version>2.20</version>
+      <scope>provided</scope>
+    </dependency>
+    <dependency>
       <groupId>io.micrometer</groupId>
       <artifactId>context-propagation</artifactId>
       <version>1.2.1</version>
