@@ -218,6 +218,17 @@ class TlsHandshakeTest {
   }
 
   @Test
+  void bytesThatAreNoHandshakeCostTheirConnectionAlone() {
+    Listener listener = servers.listen(IWARP, tls.server(), server);
+    try (RawPeer raw = new RawPeer(listener.address(), helloWithTls())) {
+      raw.post(RawPeer.send(0, Frames.of(Frames.SEALED, Probe.bytes(500))));
+      awaitLogged("TLS with iwarp://127.0.0.1");
+      Rig.awaitEmpty(servers);
+    }
+    assertTrue(connect(listener.address().toString(), tls.client()).connection().isOpen());
+  }
+
+  @Test
   void aClientThatNeverShakesHandsLosesItsPlace() {
     servers = rig.transport(b -> b.maxHandshakes(1).connectTimeout(Duration.ofMillis(300)));
     Listener listener = servers.listen(IWARP, tls.server(), server);

@@ -110,7 +110,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
     drainTimeoutNs = plan.settings.get(EndpointSettings.DRAIN_TIMEOUT).toNanos();
     ownsTransport = plan.transport.isOwn();
     transport = plan.transport.obtain(maxConnections);
-    tls = plan.transport.tls(plan.settings, transport);
+    tls = plan.transport.tls(transport);
   }
 
   /** A connection is established. This hook and the next run on its loop. */

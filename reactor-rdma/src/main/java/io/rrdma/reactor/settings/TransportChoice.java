@@ -70,7 +70,7 @@ public final class TransportChoice {
    * transport's TLS properties count also if another has built it, or they would silently secure
    * nothing.
    */
-  public Tls tls(Settings endpoint, Transport obtained) {
+  public Tls tls(Transport obtained) {
     try {
       Settings ofTransport = new Settings("rrdma.transport.", Transport.settings());
       loaded.forEach(ofTransport::load);

@@ -200,7 +200,7 @@ final class Channel implements Agenda.Work {
       }
       boolean spoke = credits.sends() != sendsAtLastFlush;
       if (securing != null) {
-        securing.post();
+        securing.voice.post();
       }
       if (credits.mustReturn() || speaker.isOwing()) {
         sends.postEmpty();

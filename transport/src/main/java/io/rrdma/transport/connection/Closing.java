@@ -196,7 +196,7 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm, Securing.Owner 
         if (sentFinish && gotFinish && !sentFinished && (life.accepted || gotFinished)) {
           sentFinished = outbound.put(Frames.FINISHED, EMPTY);
           if (sentFinished && parts.securing() != null) {
-            parts.securing().close();
+            parts.securing().voice.close();
           }
         }
       }

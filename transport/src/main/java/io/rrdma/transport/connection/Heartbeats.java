@@ -91,7 +91,7 @@ final class Heartbeats {
       parts.link().onTick();
     }
     if (parts.securing() != null) {
-      parts.securing().onTick(maxMuteTicks);
+      parts.securing().voice.onTick(maxMuteTicks);
     }
     if (silentTicks >= maxSilentTicks) {
       alarm.onSilence(timeoutMs);

@@ -26,6 +26,7 @@ import io.rrdma.transport.quota.Quota;
 import io.rrdma.transport.seal.SealedLink;
 import io.rrdma.transport.seal.Securing;
 import io.rrdma.transport.seal.TlsOffer;
+import io.rrdma.transport.seal.TlsVoice;
 import io.rrdma.verbs.engine.SharedFiles;
 import java.util.Objects;
 import java.util.function.Supplier;
@@ -135,7 +136,8 @@ record Parts(
             : new Securing(
                 tls,
                 remote,
-                new Securing.Gear(sealed, credits, sends, inbound, agenda),
+                new TlsVoice(sealed, credits, sends, agenda),
+                inbound,
                 home.loop(),
                 closer);
     return new Parts(

@@ -14,6 +14,7 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** Turns records into frames, once the handshake has ended. */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer here is a whole array.
 final class Opener {
   /** Every record then starts like this. The JDK would let other versions pass unchecked. */
   private static final byte[] RECORD_START = {23, 3, 3};

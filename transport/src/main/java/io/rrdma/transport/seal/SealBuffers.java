@@ -9,6 +9,7 @@ import org.agrona.concurrent.UnsafeBuffer;
  * record while it is checked, and on the heap, where the JDK's ciphers are fastest. The directions
  * have their own, since a handler sends while it reads.
  */
+@SuppressWarnings("ByteBufferBackingArray")
 public final class SealBuffers {
   /** An engine wants room for the longest record that it knows, whatever it is given. */
   static final int SLACK_BYTES = 40 << 10;

@@ -31,6 +31,9 @@ public final class SealedLink implements Link {
   private int head;
   private int tail;
 
+  /** Stays set if a post throws. Made again, it would seal another claim with the wrong length. */
+  private boolean posting;
+
   /** {@code window} bounds the claims that wait, as it does in the queue of sends. */
   public SealedLink(Link link, SealBuffers buffers, int window, int sendBytes) {
     this.link = link;
@@ -79,8 +82,13 @@ public final class SealedLink implements Link {
 
   @Override
   public void post(int length) {
+    if (posting) {
+      throw new IllegalStateException("An earlier send has failed after it was sealed");
+    }
+    posting = true;
     int at = head++ & (addresses.length - 1);
     link.post(sealer.sealInPlace(addresses[at], length, capacities[at]));
+    posting = false;
   }
 
   @Override

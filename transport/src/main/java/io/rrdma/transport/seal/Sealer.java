@@ -19,6 +19,7 @@ import org.jspecify.annotations.Nullable;
  * to say, such as a handshake or a key update, waits in a backlog and goes first, and then the last
  * bytes of a send may have to wait for the next one.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer here is a whole array.
 final class Sealer {
   private static final int FRAMING_BYTES = Frames.SEND_HEADER_BYTES + Frames.HEADER_BYTES;
   private static final int RECORD_BYTES = 16 << 10;

@@ -3,12 +3,9 @@ package io.rrdma.transport.seal;
 import static io.rrdma.transport.frame.Frames.violation;
 
 import io.rrdma.cm.Address;
-import io.rrdma.transport.flow.Credits;
 import io.rrdma.transport.flow.Inbound;
-import io.rrdma.transport.flow.SendQueue;
 import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.frame.Frames;
-import io.rrdma.transport.poll.Agenda;
 import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
 import java.security.cert.X509Certificate;
@@ -27,12 +24,6 @@ import org.jspecify.annotations.Nullable;
  * For the loop's thread.
  */
 public final class Securing {
-  /** A peer that asks for answers and takes none may not pile up more. */
-  private static final int MOST_BACKLOG_BYTES = 1 << 20;
-
-  private static final byte[] NOTHING = {};
-  private static final byte[] BEAT = Frames.of(Frames.PADDING, NOTHING);
-
   /** The connection. No method throws. */
   public interface Owner {
     void onSecured();
@@ -49,13 +40,9 @@ public final class Securing {
     void onThrown(Throwable error);
   }
 
-  /** The connection's other parts. */
-  public record Gear(
-      SealedLink link, Credits credits, SendQueue sends, Inbound inbound, Agenda agenda) {}
-
+  public final TlsVoice voice;
   private final TlsOffer offer;
   private final Address peer;
-  private final Gear gear;
   private final Inbound inbound;
   private final Sealer sealer;
   private final Owner owner;
@@ -64,17 +51,15 @@ public final class Securing {
   private volatile @Nullable TlsIdentity identity;
   private String cipher = "handshake";
   private boolean secured;
-  private boolean closeWanted;
-  private long sealsAtTick;
-  private long muteTicks;
 
-  public Securing(TlsOffer offer, Address peer, Gear gear, Executor loop, Owner owner) {
+  public Securing(
+      TlsOffer offer, Address peer, TlsVoice voice, Inbound inbound, Executor loop, Owner owner) {
     this.offer = offer;
     this.peer = peer;
-    this.gear = gear;
+    this.voice = voice;
     this.owner = owner;
-    inbound = gear.inbound;
-    sealer = gear.link.sealer;
+    this.inbound = inbound;
+    sealer = voice.link.sealer;
     runner = new HandshakeRunner(offer, loop, this::onStep);
   }
 
@@ -104,11 +89,6 @@ public final class Securing {
     runner.cancel();
   }
 
-  /** Has TLS's close follow the frames that are queued. */
-  public void close() {
-    closeWanted = true;
-  }
-
   /** In place of {@link Inbound#read}. */
   public boolean read(UnsafeBuffer send, int offset, int length) {
     inbound.readHeader(send, offset, length);
@@ -130,31 +110,6 @@ public final class Securing {
     return open(opener, send, body, bytes, Frames.stream(header) == Frames.CONTINUED);
   }
 
-  /** When the turn's sends are posted, sends what TLS itself has to say. */
-  public void post() {
-    if (closeWanted && !gear.sends.hasUnposted()) {
-      sealer.close();
-    }
-    if (sealer.backlogBytes() > 0) {
-      gear.link.postBacklog(gear.credits);
-      if (sealer.backlogBytes() > 0) {
-        gear.agenda.answer(false); // Room that comes free then brings another turn.
-      } else if (gear.agenda.hasRefused()) {
-        gear.agenda.onRoomMade();
-      }
-    }
-  }
-
-  /** Seals a heartbeat after so many ticks with no record, or a lost last one would go unseen. */
-  public void onTick(long maxMuteTicks) {
-    muteTicks = sealsAtTick == sealer.seals() ? muteTicks + 1 : 1;
-    sealsAtTick = sealer.seals();
-    if (muteTicks >= maxMuteTicks && sealer.backlogBytes() == 0) {
-      sealer.seal(BEAT);
-      gear.agenda.flushLater();
-    }
-  }
-
   @Override
   public String toString() {
     return "tls=" + cipher;
@@ -162,7 +117,7 @@ public final class Securing {
 
   private void onStep() {
     TlsHandshake handshake = runner.handshake;
-    gear.agenda.flushLater();
+    voice.agenda.flushLater();
     try {
       sealer.add(handshake.output.takeAll());
       boolean arrived = runner.handOver();
@@ -181,7 +136,7 @@ public final class Securing {
   }
 
   private void onFinished(SSLEngine engine, byte[] rest) {
-    Opener made = new Opener(engine, gear.link.buffers, inbound.maxSendBytes(), this::answer);
+    Opener made = new Opener(engine, voice.link.buffers, inbound.maxSendBytes(), voice::answer);
     opener = made;
     sealer.start(engine);
     cipher = engine.getSession().getCipherSuite();
@@ -248,13 +203,6 @@ public final class Securing {
 
   private void repeatHello() {
     sealer.seal(Frames.of(Frames.HELLO, offer.sent()));
-  }
-
-  private void answer() {
-    sealer.seal(NOTHING);
-    if (sealer.backlogBytes() > MOST_BACKLOG_BYTES) {
-      throw violation("it asks for new TLS keys, and does not take them");
-    }
   }
 
   private void fail(Throwable error) {

@@ -14,6 +14,7 @@ import org.jspecify.annotations.Nullable;
  * An engine's handshake. It may block, and takes milliseconds, so it never runs on a loop. One
  * thread at a time may use it.
  */
+@SuppressWarnings("ByteBufferBackingArray") // Each buffer here is a whole array.
 final class TlsHandshake {
   /** The peer's bytes that the engine has yet to read. Some may follow the handshake. */
   final ByteQueue input = new ByteQueue();
