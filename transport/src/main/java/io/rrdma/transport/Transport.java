@@ -32,14 +32,10 @@ public interface Transport extends AutoCloseable {
    *
    * @throws RdmaException if the address is malformed or in use
    */
-  default Listener listen(String address, ConnectionHandler handler) {
-    return listen(address, tls(), handler);
-  }
+  Listener listen(String address, ConnectionHandler handler);
 
   /** Listens with this TLS, or with none, in place of {@linkplain #tls() the transport's}. */
-  default Listener listen(String address, Tls tls, ConnectionHandler handler) {
-    return listen(address, tls, handler, List.of(), () -> null);
-  }
+  Listener listen(String address, Tls tls, ConnectionHandler handler);
 
   /**
    * Like the other {@code listen}, but {@code chooser} names the loop of each connection: one of
@@ -47,13 +43,11 @@ public interface Transport extends AutoCloseable {
    * loop that listens. If it returns null or a loop that has not joined, the loops take turns.
    * Called on a loop, this returns before the other loops have joined.
    */
-  default Listener listen(
+  Listener listen(
       String address,
       ConnectionHandler handler,
       List<Transport> others,
-      Supplier<@Nullable Loop> chooser) {
-    return listen(address, tls(), handler, others, chooser);
-  }
+      Supplier<@Nullable Loop> chooser);
 
   /** The same, with this TLS in place of {@linkplain #tls() the transport's}. */
   Listener listen(
@@ -69,9 +63,7 @@ public interface Transport extends AutoCloseable {
    *
    * @throws RdmaException if the address is malformed
    */
-  default Connection connect(String address, ConnectionHandler handler) {
-    return connect(address, tls(), handler);
-  }
+  Connection connect(String address, ConnectionHandler handler);
 
   /** Connects with this TLS, or with none, in place of {@linkplain #tls() the transport's}. */
   Connection connect(String address, Tls tls, ConnectionHandler handler);

@@ -125,7 +125,7 @@ class PlacementTest {
     boolean reached = false;
     for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
       if (line.matches("\\p{XDigit}+-\\p{XDigit}+ .*")) {
-        reached = address < Long.parseUnsignedLong(line.split("[- ]")[1], 16);
+        reached = address < Long.parseUnsignedLong(line.split("[- ]", -1)[1], 16);
       } else if (reached && line.startsWith(name + ":")) {
         return line.substring(name.length() + 1).strip();
       }

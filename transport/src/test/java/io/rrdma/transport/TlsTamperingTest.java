@@ -97,7 +97,7 @@ class TlsTamperingTest {
     for (String line : Files.readAllLines(Path.of("/proc/self/maps"))) {
       if (line.contains(shm.toString())) {
         long[] range =
-            Arrays.stream(line.split(" ")[0].split("-"))
+            Arrays.stream(line.split(" ", -1)[0].split("-", -1))
                 .mapToLong(hex -> Long.parseLong(hex, 16))
                 .toArray();
         MemorySegment mapped = MemorySegment.ofAddress(range[0]).reinterpret(range[1] - range[0]);

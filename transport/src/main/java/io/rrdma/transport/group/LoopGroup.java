@@ -98,6 +98,25 @@ public final class LoopGroup implements Transport {
   }
 
   @Override
+  public Listener listen(String address, ConnectionHandler handler) {
+    return listen(address, tls, handler);
+  }
+
+  @Override
+  public Listener listen(String address, Tls security, ConnectionHandler handler) {
+    return listen(address, security, handler, List.of(), () -> null);
+  }
+
+  @Override
+  public Listener listen(
+      String address,
+      ConnectionHandler handler,
+      List<Transport> others,
+      Supplier<@Nullable Loop> chooser) {
+    return listen(address, tls, handler, others, chooser);
+  }
+
+  @Override
   public Listener listen(
       String address,
       Tls security,
@@ -120,6 +139,11 @@ public final class LoopGroup implements Transport {
       requireOpen();
     }
     return acceptor;
+  }
+
+  @Override
+  public Connection connect(String address, ConnectionHandler handler) {
+    return connect(address, tls, handler);
   }
 
   @Override
