@@ -3,12 +3,13 @@ package io.rrdma.boot;
 import io.rrdma.boot.RdmaProperties.Endpoint;
 import io.rrdma.transport.tls.Tls;
 import java.util.List;
+import java.util.Locale;
 import java.util.concurrent.atomic.AtomicReference;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import org.apache.commons.logging.Log;
 import org.apache.commons.logging.LogFactory;
 import org.jspecify.annotations.Nullable;
-import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.ssl.NoSuchSslBundleException;
 import org.springframework.boot.ssl.SslBundle;
 import org.springframework.boot.ssl.SslBundles;
@@ -18,9 +19,9 @@ import org.springframework.boot.ssl.SslStoreBundle;
 final class BundleTls {
   private static final Log LOG = LogFactory.getLog(BundleTls.class);
 
-  /** The library's settings that would take the bundle's place. */
-  private static final List<String> OTHER_SOURCES =
-      List.of("tlsCert", "tlsKey", "tlsCa", "tlsJvmDefaults");
+  /** The settings that would take the bundle's place, and those that it would silently override. */
+  private static final Pattern RIVALS =
+      Pattern.compile("rrdma\\.(\\w+\\.tls(Cert|Key|Ca|JvmDefaults)|transport\\.tls.*)");
 
   private BundleTls() {}
 
@@ -40,12 +41,12 @@ final class BundleTls {
           define + ", or choose from " + bundles.getBundleNames(),
           e);
     }
-    for (String other : OTHER_SOURCES) {
-      String key = (serves ? "rrdma.server." : "rrdma.client.") + other;
-      if (!List.of("", "false").contains(endpoint.settings().getProperty(key, ""))) {
+    for (String key : endpoint.settings().stringPropertyNames()) {
+      boolean isSet = !List.of("", "false").contains(endpoint.settings().getProperty(key));
+      if (isSet && RIVALS.matcher(key).matches()) {
         throw new Misconfiguration(
-            what + ", but " + DataObjectPropertyName.toDashedForm(other) + " is set too",
-            "Take the certificates from one place, and leave the other property empty");
+            what + ", but " + dashed(key) + " is set too",
+            "Take the certificates from one place, and put TLS's other keys beside the bundle's");
       }
     }
     if (serves) {
@@ -57,6 +58,10 @@ final class BundleTls {
     AtomicReference<SSLContext> context = new AtomicReference<>(bundle.createSslContext());
     bundles.addBundleUpdateHandler(name, renewed -> context.set(renewed.createSslContext()));
     return Tls.of(context::get);
+  }
+
+  private static String dashed(String key) {
+    return key.replaceAll("[A-Z]", "-$0").toLowerCase(Locale.ROOT);
   }
 
   /** A bundle that has neither store brings its own managers, which cannot be looked into. */

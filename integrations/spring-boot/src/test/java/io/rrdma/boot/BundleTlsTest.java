@@ -46,8 +46,12 @@ class BundleTlsTest {
   }
 
   @Test
-  void filesDoNotSilentlyReplaceABundle() {
+  void neitherABundleNorASettingSilentlyOverridesTheOther() {
     assertRefused("tls-ca is set too", "both", Map.of("rrdma.server.tlsCa", "ca.crt"));
+    assertRefused(
+        "rrdma.transport.tls-client-auth is set too",
+        "both",
+        Map.of("rrdma.transport.tlsClientAuth", "true"));
   }
 
   private Tls forServer(String bundle, Map<String, String> settings) {
