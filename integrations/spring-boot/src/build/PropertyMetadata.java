@@ -39,12 +39,17 @@ void addTable(String page, String prefix, List<Setting<?>> settings) {
         Pattern.compile("(?m)^\\| `" + setting.name() + "` \\| (.+?) \\| (.+) \\|$").matcher(section);
     String description =
         row.find()
-            ? row.group(2).replaceAll("\\[(.*?)]\\(.*?\\)|`", "$1") + ". Default: " + row.group(1)
+            ? plain(row.group(2)) + ". Default: " + row.group(1)
             : "It must be " + setting.allowed();
     Class<?> type = setting.type() == Long.class ? DataSize.class : setting.type();
     String name = prefix + DataObjectPropertyName.toDashedForm(setting.name());
     add(name, type.getName(), description + ".");
   }
+}
+
+/** Without markup, and without the sentences about neighbouring rows. */
+String plain(String cell) {
+  return cell.replaceAll("\\[(.*?)]\\(.*?\\)|`", "$1").replaceAll("\\. This and [^.]*", "");
 }
 
 Map<String, Object> add(String name, String type, String description) {
