@@ -115,7 +115,7 @@ class PlacementTest {
   /** The memory policy of the mapping that holds an address. */
   private static String policy(long address) throws IOException {
     return Files.readAllLines(Path.of("/proc/self/numa_maps")).stream()
-        .map(line -> line.split(" "))
+        .map(line -> line.split(" ", 3))
         .filter(words -> Long.compareUnsigned(Long.parseUnsignedLong(words[0], 16), address) <= 0)
         .toList()
         .getLast()[1];
@@ -125,7 +125,7 @@ class PlacementTest {
     boolean reached = false;
     for (String line : Files.readAllLines(Path.of("/proc/self/smaps"))) {
       if (line.matches("\\p{XDigit}+-\\p{XDigit}+ .*")) {
-        reached = address < Long.parseUnsignedLong(line.split("[- ]")[1], 16);
+        reached = address < Long.parseUnsignedLong(line.split("[- ]", 3)[1], 16);
       } else if (reached && line.startsWith(name + ":")) {
         return line.substring(name.length() + 1).strip();
       }
