@@ -4,17 +4,32 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 
+import io.rrdma.reactor.Codec;
+import io.rrdma.reactor.RdmaClient;
+import io.rrdma.reactor.RdmaServer;
+import io.rrdma.reactor.Route;
 import io.rrdma.testing.Await;
+import io.rrdma.transport.Threading;
+import io.rrdma.transport.Transport;
 import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.DriverThread;
+import java.time.Duration;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
+import java.util.concurrent.Semaphore;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import reactor.core.publisher.Flux;
+import reactor.core.publisher.Mono;
 
 class WakingTest {
+  private static final Route<String, String> ECHO = Route.of("echo", Codec.utf8(), Codec.utf8());
+  private static final int CALLS = 100;
+
   @AutoClose private final Pair pair = new Pair();
   private final BlockingQueue<String> notifiedOn = new LinkedBlockingQueue<>();
 
@@ -27,6 +42,47 @@ class WakingTest {
       assertEquals("sleeper", threadOfANotification());
       assertEquals("sleeper", threadOfANotification());
     }
+  }
+
+  /** Without its own wake-ups, a loop would need a heartbeat for each of the calls. */
+  @ParameterizedTest
+  @EnumSource(names = {"SHARED", "DEDICATED"})
+  void sleepingLoopsAnswerWhileTheEventThreadIsHeldUp(Threading threading)
+      throws InterruptedException {
+    Semaphore held = new Semaphore(0);
+    pair.server.completions.onNotification(
+        () -> {
+          notifiedOn.add(Thread.currentThread().getName());
+          held.acquireUninterruptibly();
+        });
+    try (Transport serving = sleepy(threading);
+        Transport calling = sleepy(threading);
+        RdmaServer server =
+            RdmaServer.builder()
+                .transport(serving)
+                .onRequest(ECHO, Mono::just)
+                .bind(Lab.ENGINE.newAddress())
+                .block();
+        RdmaClient client =
+            RdmaClient.builder().transport(calling).to(server.address().toString())) {
+      assertEquals("first", client.request(ECHO, "first").block());
+      try {
+        assertEquals("rrdma-events", threadOfANotification());
+        assertEquals(
+            (long) CALLS,
+            Flux.range(0, CALLS)
+                .delayElements(Duration.ofMillis(1))
+                .concatMap(_ -> client.request(ECHO, "ping"), 0)
+                .count()
+                .block(Await.PATIENCE));
+      } finally {
+        held.release();
+      }
+    }
+  }
+
+  private static Transport sleepy(Threading threading) {
+    return Transport.builder().threading(threading).sleepAfter(Duration.ZERO).build();
   }
 
   private String threadOfANotification() throws InterruptedException {
