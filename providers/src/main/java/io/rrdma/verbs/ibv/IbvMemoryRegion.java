@@ -3,7 +3,6 @@ package io.rrdma.verbs.ibv;
 import io.rrdma.verbs.MemoryAccess;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.engine.Pages;
 import io.rrdma.verbs.ffi.Abi;
 import io.rrdma.verbs.ffi.Errno;
 import io.rrdma.verbs.ffi.Field;
@@ -149,8 +148,8 @@ final class IbvMemoryRegion implements MemoryRegion {
 
   private static RdmaException refusal(
       IbvContext context, MemorySegment memory, Use use, int errno) {
-    long pinned = Pages.roundUp(memory.address() % Pages.SIZE + memory.byteSize());
-    String action = "register %d KiB on %s".formatted(pinned / 1024, context);
+    String action =
+        "register %d KiB on %s".formatted(Math.ceilDiv(memory.byteSize(), 1024), context);
     if (errno != Errno.EFAULT || !memory.isMapped()) {
       return LockedMemory.failure(action, errno);
     }
