@@ -14,6 +14,7 @@ import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import java.io.IOException;
 import java.net.InetAddress;
 import java.net.InetSocketAddress;
+import java.net.StandardSocketOptions;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -48,6 +49,15 @@ class ListeningTest {
       node.connect(address).established.join();
     } finally {
       logger.setFilter(null);
+    }
+  }
+
+  @Test
+  void aListenersTypeOfServiceMarksTheSocketsThatItAccepts() throws IOException {
+    try (Node node = new Node()) {
+      node.connect(Node.addressOf(node.listen(new Traffic(0x68, null)))).established.join();
+      Tcp accepted = ((IwarpEndpoint) node.nextAccepted().endpoint).tcp;
+      assertEquals(0x68, accepted.channel.getOption(StandardSocketOptions.IP_TOS));
     }
   }
 

@@ -48,8 +48,12 @@ final class Node implements AutoCloseable {
   }
 
   Connector.Binding listen() {
+    return listen(Traffic.DEFAULTS);
+  }
+
+  Connector.Binding listen(Traffic traffic) {
     Location any = new Location.Socket(new InetSocketAddress(InetAddress.getLoopbackAddress(), 0));
-    return call(() -> connector.listen(any, Traffic.DEFAULTS, this::answer));
+    return call(() -> connector.listen(any, traffic, this::answer));
   }
 
   Connector.Binding join(Connector.Binding other) {
