@@ -18,7 +18,7 @@ import org.openjdk.jcstress.infra.results.II_Result;
 public class RegionRaces {
   private int frees;
   private final LocalRegion region =
-      new LocalRegion(new HashSet<>(), MemorySegment.NULL, () -> frees++);
+      new LocalRegion(new HashSet<>(), MemorySegment.NULL, null, () -> frees++);
 
   @Actor
   public void operation(II_Result result) {
