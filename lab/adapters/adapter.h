@@ -134,6 +134,7 @@ struct qp *qp_find(uint32_t number);
 struct ibv_qp *create_qp_ex(struct ibv_context *, struct ibv_qp_init_attr_ex *);
 void qp_raise(struct qp *, enum ibv_event_type);
 void qp_fail(struct qp *);
+void qp_notice_error(struct qp *);
 void qp_empty(struct qp *);
 
 /* sends.c and batches.c */

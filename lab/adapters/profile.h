@@ -30,18 +30,18 @@ struct profile {
   int min_qp_wr;
   enum key_habit keys;
 
-  bool uc, ud, atomics, srq, windows, batches, ece;
+  bool uc, ud, atomics, srq, batches, ece;
+  int windows; /* The highest type of memory window, or 0. */
   unsigned window_flags; /* Among device_cap_flags, whether or not the provider has windows. */
   bool reports_ah; /* max_ah is not 0, whether or not there are datagrams. */
   bool no_query_qp, no_solicited_arming;
   bool only_plain_access; /* A region cannot ask for atomics, windows or huge pages. */
   bool create_qp_leaves_errno;
-  bool refuses_posts_in_error;
+  bool refuses_posts_in_error; /* Once the library has heard of the error. */
   int full_inline_errno; /* For a post of more inline bytes than were granted. */
   int many_sge_errno; /* For a send with more segments than were granted. */
 
   int no_listener_status, rejected_status;
-  bool request_lacks_outbound_reads; /* A request reports 0 as its responder_resources. */
 };
 
 /* The one that RRDMA_ADAPTER names, or NULL: then there is no device. */

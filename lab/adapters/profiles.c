@@ -23,7 +23,7 @@
   .reports_ah = true,         /* hw/mlx5/main.c: mlx5_ib_query_device. */                          \
   .window_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B, /* The same. */           \
   .atomics = true,            /* hw/mlx5/main.c: get_atomic_caps. */                               \
-  .srq = true, .windows = true, .ece = true, /* providers/mlx5/mlx5.c: mlx5_ctx_common_ops. */     \
+  .srq = true, .windows = 2, .ece = true, /* providers/mlx5/mlx5.c: mlx5_ctx_common_ops. */        \
   .batches = true,            /* providers/mlx5/qp.c: mlx5_qp_fill_wr_pfns. */                     \
   .full_inline_errno = ENOMEM, /* providers/mlx5/qp.c: set_data_inl_seg. */                        \
   .many_sge_errno = ENOMEM    /* providers/mlx5/qp.c: _mlx5_post_send. */
@@ -50,16 +50,15 @@ static const struct profile PROFILES[] = {
         .name = "irdma", .device = "irdma0", .link = IWARP, .vendor = 0x8086, .part = 0x1592,
         .no_listener_status = -ECONNRESET, /* hw/irdma/cm.c: irdma_event_connect_error. */
         .rejected_status = -ECONNREFUSED,  /* hw/irdma/cm.c: irdma_cm_event_handler. */
-        .request_lacks_outbound_reads = true, /* hw/irdma/cm.c: irdma_send_cm_event. */
         .max_qp_wr = 4063, .max_sge = 13,  /* hw/irdma/ctrl.c: irdma_sc_dev_init. */
         .max_msg_sz = 2147483647,          /* The same. */
         .max_inline = 101,                 /* The same; irdma_ucreate_qp refuses more. */
         .max_cqe = 1048574,                /* hw/irdma/verbs.c: irdma_query_device. */
         .reports_ah = true,                /* The same, which reports no atomics and no SRQ. */
-        .window_flags = IBV_DEVICE_MEM_WINDOW, /* The same: no flag for type 2. */
+        .window_flags = IBV_DEVICE_MEM_WINDOW, /* The same. */
         .max_reads = 127,                  /* hw/irdma/icrdma_hw.c: icrdma_init_hw. */
         .keys = RANDOM_KEY,                /* hw/irdma/verbs.c: irdma_create_stag. */
-        .windows = true,                   /* providers/irdma/umain.c: irdma_uctx_ops. */
+        .windows = 1,                      /* providers/irdma/uverbs.c: irdma_ualloc_mw. */
         .full_inline_errno = EINVAL,       /* providers/irdma/uk.c: irdma_uk_inline_send. */
         .many_sge_errno = EINVAL,          /* providers/irdma/uk.c: irdma_uk_send. */
     },
@@ -84,11 +83,11 @@ static const struct profile PROFILES[] = {
         .max_msg_sz = 1u << 31, /* hw/hns/hns_roce_main.c: hns_roce_query_port. */
         .max_inline = 32,       /* Assumed; hw/hns/hns_roce_hw_v2.h holds 32 in a request. */
         .inline_habit = INLINE_CUT, /* providers/hns/hns_roce_u_verbs.c: get_max_inline_data. */
-        .rounds_up = true, .min_qp_wr = 64, /* There: verify_qp_create_cap, set_qp_params. */
+        .rounds_up = true, .min_qp_wr = 64, /* There: verify_qp_create_cap. */
         .ud = true, .batches = true,        /* There: check_qp_create_mask has no UC. */
         .keys = LOWEST_FREE,                /* hw/hns/hns_roce_mr.c: alloc_mr_key. */
-        .reports_ah = true, .atomics = true, .srq = true, /* hns_roce_query_device. */
-        .windows = false, /* providers/hns/hns_roce_u.c: hns_common_ops of release 64 has none. */
+        .reports_ah = true, .atomics = true, .srq = true, /* hns_roce_main.c: hns_roce_query_device. */
+        .windows = 0, /* providers/hns/hns_roce_u.c: hns_common_ops has none since release 59. */
         .full_inline_errno = EINVAL, /* providers/hns/hns_roce_u_hw_v2.c: set_rc_inl. */
         .many_sge_errno = EINVAL,    /* There: hns_roce_u_v2_post_send. */
     },

@@ -23,9 +23,9 @@ static struct rdma_conn_param deliver_offer(struct id *from, struct id *to) {
 }
 
 /* core/cma.c: iw_conn_req_handler and cma_iw_handler put the inbound depth where the outbound belongs. */
-static struct rdma_conn_param as_iwarp_reports(struct rdma_conn_param seen) {
-  return (struct rdma_conn_param){.private_data = seen.private_data, .private_data_len = seen.private_data_len,
-                                  .initiator_depth = seen.responder_resources, .responder_resources = seen.initiator_depth};
+static struct rdma_conn_param as_iwarp_reports(const struct rdma_conn_param *sent, int inbound, int outbound) {
+  return (struct rdma_conn_param){.private_data = sent->private_data, .private_data_len = sent->private_data_len,
+                                  .initiator_depth = inbound, .responder_resources = outbound};
 }
 
 static struct id *passive_end(struct id *active, struct id *listener) {
@@ -54,18 +54,18 @@ int rdma_connect(struct rdma_cm_id *connected, struct rdma_conn_param *param) {
   id->phase = REQUEST_SENT;
   id->peer = passive_end(id, listener);
   struct rdma_conn_param seen = deliver_offer(id, id->peer);
-  if (profile->link == IWARP) seen = as_iwarp_reports(seen);
-  if (profile->request_lacks_outbound_reads) seen.responder_resources = 0;
+  /* hw/irdma/cm.c: irdma_send_cm_event gives the device's inbound depth, and no outbound one. */
+  if (profile->link == IWARP) seen = as_iwarp_reports(param, profile->max_reads, 0);
   id_tell_with(id->peer, listener, RDMA_CM_EVENT_CONNECT_REQUEST, 0, &seen, REQUEST_BYTES);
   return 0;
 }
 
-/* hw/irdma/cm.c: irdma_accept takes the depths from the request, and none from its caller. */
+/* hw/irdma/cm.c: irdma_accept takes no depth from its caller. */
 static int accept_iwarp(struct id *id) {
   struct id *active = id->peer;
-  id->own.responder_resources = active->own.initiator_depth;
+  id->own.responder_resources = profile->max_reads;
   id->own.initiator_depth = active->own.responder_resources;
-  struct rdma_conn_param seen = as_iwarp_reports(deliver_offer(id, active));
+  struct rdma_conn_param seen = as_iwarp_reports(&id->own, active->own.responder_resources, active->own.initiator_depth);
   id_tell(id, RDMA_CM_EVENT_ESTABLISHED, 0);
   id_tell_with(active, NULL, RDMA_CM_EVENT_ESTABLISHED, 0, &seen, 0);
   iwarp_connect(active, id);

@@ -97,6 +97,7 @@ int poll_cq(struct ibv_cq *queue, int most, struct ibv_wc *out) {
   for (int i = 0; i < taken; i++) {
     out[i] = entry_at(cq, i)->wc;
     free_slot(entry_at(cq, i));
+    if (out[i].status != IBV_WC_SUCCESS) qp_notice_error(entry_at(cq, i)->qp);
   }
   cq->head = taken == count ? 0 : entry_at(cq, taken) - cq->ring;
   atomic_store_explicit(&cq->count, count - taken, memory_order_release);

@@ -82,6 +82,7 @@ int ibv_get_async_event(struct ibv_context *context, struct ibv_async_event *out
   struct event *event = events_take(async_events(context));
   if (!event) return -1;
   *out = (struct ibv_async_event){.element.qp = event->object, .event_type = event->type};
+  if (event->type >= IBV_EVENT_QP_FATAL && event->type <= IBV_EVENT_QP_ACCESS_ERR) qp_notice_error(event->object);
   free(event);
   return 0;
 }

@@ -81,7 +81,7 @@ struct ibv_srq *ibv_create_srq(struct ibv_pd *pd, struct ibv_srq_init_attr *init
   return &srq->ibv;
 }
 
-/* No profile's shared queue can change its size. */
+/* It arms the limit, and does not change the size. */
 int ibv_modify_srq(struct ibv_srq *queue, struct ibv_srq_attr *attr, int mask) {
   BLOCKING_CALL;
   struct srq *srq = (struct srq *)queue;

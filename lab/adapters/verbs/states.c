@@ -17,6 +17,11 @@ void qp_fail(struct qp *qp) {
   if (qp->on_end) qp->on_end(qp);
 }
 
+/* providers/mana/cq.c: handle_rc_error_cqe; providers/mana/mana.c: mana_async_event. */
+void qp_notice_error(struct qp *qp) {
+  if (profile->refuses_posts_in_error && qp->state == IBV_QPS_ERR) qp->ibv.state = IBV_QPS_ERR;
+}
+
 /* core/verbs.c: qp_state_table, without alternate paths and draining. */
 static bool is_allowed(enum ibv_qp_type type, enum ibv_qp_state from, enum ibv_qp_state to, int mask) {
   bool rc = type == IBV_QPT_RC, ud = type == IBV_QPT_UD;

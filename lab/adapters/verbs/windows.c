@@ -13,8 +13,7 @@ static void unbind(struct mw *mw) {
 
 static struct ibv_mw *alloc_mw(struct ibv_pd *pd, enum ibv_mw_type type) {
   BLOCKING_CALL;
-  if (!profile->windows) return no_object(EOPNOTSUPP);
-  if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2) return no_object(EINVAL);
+  if (type < IBV_MW_TYPE_1 || (int)type > profile->windows) return no_object(EOPNOTSUPP);
   struct mw *mw = calloc(1, sizeof *mw);
   mw->range = (struct range){.pd = pd, .window = true};
   if (!key_assign(&mw->range)) return free(mw), no_object(ENOMEM);

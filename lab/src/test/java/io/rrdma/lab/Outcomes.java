@@ -36,6 +36,14 @@ final class Outcomes implements TestExecutionListener {
     return name.replace("io.rrdma.", "");
   }
 
+  /** Reads a list of tests, one {@code name # reason} a line. */
+  static Set<String> namesIn(Path file) throws IOException {
+    Set<String> names = new TreeSet<>();
+    Files.readAllLines(file).forEach(line -> names.add(line.replaceAll("#.*", "").strip()));
+    names.remove("");
+    return names;
+  }
+
   @Override
   public void executionStarted(TestIdentifier test) {
     startedNs = System.nanoTime();
@@ -86,13 +94,8 @@ final class Outcomes implements TestExecutionListener {
   }
 
   private boolean skipsAre(Path file, Pattern only) throws IOException {
-    Set<String> pinned = new TreeSet<>();
-    for (String line : Files.readAllLines(file)) {
-      String name = line.replaceAll("#.*", "").strip();
-      if (!name.isEmpty() && (only == null || only.matcher(name).find())) {
-        pinned.add(name);
-      }
-    }
+    Set<String> pinned = namesIn(file);
+    pinned.removeIf(name -> only != null && !only.matcher(name).find());
     for (String name : pinned) {
       if (!skipped.containsKey(name)) {
         System.out.println("Not skipped, so remove it from " + file + ": " + name);

@@ -9,6 +9,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.jar.JarEntry;
 import java.util.jar.JarFile;
@@ -50,6 +51,9 @@ public final class SuiteRunner implements Callable<Integer> {
   @Option(names = "--guest", description = "Also run the tests that change the guest's network.")
   private boolean guest;
 
+  @Option(names = "--stand-in", description = "The device is a stand-in, which cannot run these.")
+  private Path standIn;
+
   public static void main(String[] args) {
     System.exit(new CommandLine(new SuiteRunner()).execute(args));
   }
@@ -70,6 +74,7 @@ public final class SuiteRunner implements Callable<Integer> {
         test ->
             FilterResult.includedIf(
                 only == null || only.matcher(Outcomes.nameOf(test.getSource())).find());
+    Unfit unfit = new Unfit(standIn == null ? Set.of() : Outcomes.namesIn(standIn));
     Outcomes outcomes = new Outcomes();
     LauncherFactory.create(
             LauncherConfig.builder()
@@ -79,18 +84,20 @@ public final class SuiteRunner implements Callable<Integer> {
         .execute(
             LauncherDiscoveryRequestBuilder.request()
                 .selectors(suites())
-                .filters(chosen, TagFilter.excludeTags(leftOut()))
+                .filters(unfit, chosen, TagFilter.excludeTags(leftOut()))
                 .configurationParameter(
                     "junit.jupiter.execution.timeout.default",
                     2 * Await.PATIENCE.toSeconds() + " s")
                 .build(),
             outcomes);
-    return outcomes.report(skips, only) ? 0 : 1;
+    boolean listed = unfit.report(standIn);
+    return outcomes.report(skips, only) && listed ? 0 : 1;
   }
 
   /** A slow test would take minutes in the guest, so there it runs only when --only names it. */
   private String leftOut() {
-    return !guest ? "host | guest" : only == null ? "host | slow" : "host";
+    String tags = !guest ? "host | guest" : only == null ? "host | slow" : "host";
+    return standIn == null ? tags + " | stand-in" : tags;
   }
 
   private static List<ClassSelector> suites() throws Exception {
