@@ -72,15 +72,25 @@ class LeakTest {
                 .noneMatch(thread -> thread.getName().equals("rrdma-events")));
   }
 
-  /** What the kernel says that this process has. */
+  /** What this process has. */
   private static Map<String, Long> held() {
     Map<String, Long> counts = new TreeMap<>();
-    String mine = " pid " + ProcessHandle.current().pid() + " ";
     for (String kind : new String[] {"qp", "mr", "cq", "pd", "cm_id", "ctx"}) {
-      String listed = Program.succeed("rdma", "res", "show", kind);
-      counts.put(kind, listed.lines().filter(line -> line.contains(mine)).count());
+      counts.put(kind, StandIn.PROFILE.isEmpty() ? inKernel(kind) : inStandIn(kind));
     }
     counts.put("fd", (long) new File("/proc/self/fd").list().length);
     return counts;
+  }
+
+  private static long inKernel(String kind) {
+    String mine = " pid " + ProcessHandle.current().pid() + " ";
+    return Program.succeed("rdma", "res", "show", kind)
+        .lines()
+        .filter(line -> line.contains(mine))
+        .count();
+  }
+
+  private static long inStandIn(String kind) {
+    return StandIn.fact(Map.of("cm_id", "ids", "ctx", "contexts").getOrDefault(kind, kind + "s"));
   }
 }
