@@ -124,7 +124,7 @@ struct qp {
   uint64_t due_ns;
   int timeouts, rnr_naks;
   uint32_t ece;
-  bool ece_set;
+  bool ece_set, ece_pending;
   struct source source;
   long locked;
   void (*on_end)(struct qp *); /* How the connection manager of iWARP hears of an error. */

@@ -19,7 +19,7 @@ struct ibv_device *adapter_device(void) {
     device.transport_type = profile->link == IWARP ? IBV_TRANSPORT_IWARP : IBV_TRANSPORT_IB;
     snprintf(device.name, sizeof device.name, "%s", profile->device);
     snprintf(device.dev_name, sizeof device.dev_name, "uverbs0");
-    snprintf(device.ibdev_path, sizeof device.ibdev_path, "/sys/class/infiniband/%s", profile->device);
+    snprintf(device.ibdev_path, sizeof device.ibdev_path, "%s", getenv("RRDMA_ADAPTER_SYSFS") ?: "");
   }
   return &device;
 }

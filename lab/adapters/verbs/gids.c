@@ -75,14 +75,6 @@ int ibv_query_gid(struct ibv_context *context, uint8_t port, int index, union ib
   return 0;
 }
 
-/* Private to rdma-core, but exported: 1 is RoCE v2, and 0 everything else. */
-int ibv_query_gid_type(struct ibv_context *context, uint8_t port, unsigned index, int *type) {
-  BLOCKING_CALL;
-  if (!is_in_table(port, index)) return minus_one(EINVAL);
-  *type = profile->link == ROCE && (int)index < gid_count() && index % 2;
-  return 0;
-}
-
 #ifndef BEFORE_RELEASE_32
 int _ibv_query_gid_ex(struct ibv_context *context, uint32_t port, uint32_t index, struct ibv_gid_entry *entry,
                       uint32_t flags, size_t size) {

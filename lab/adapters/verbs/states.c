@@ -69,6 +69,7 @@ static void keep(struct qp *qp, const struct ibv_qp_attr *attr, int mask) {
   KEEP(MIN_RNR_TIMER, min_rnr_timer);
   KEEP(MAX_QP_RD_ATOMIC, max_rd_atomic);
   KEEP(MAX_DEST_RD_ATOMIC, max_dest_rd_atomic);
+  qp->ece_pending = false;
   if (mask & IBV_QP_TIMEOUT) facts.ack_timeout = attr->timeout;
   if (mask & IBV_QP_MIN_RNR_TIMER) facts.min_rnr_timer = attr->min_rnr_timer;
   if (mask & IBV_QP_AV) {
@@ -115,12 +116,12 @@ int ibv_query_qp(struct ibv_qp *pair, struct ibv_qp_attr *attr, int mask, struct
   return 0;
 }
 
-/* providers/mlx5/verbs.c: mlx5_query_ece and mlx5_set_ece. Options count from the move to RTR. */
+/* providers/mlx5/verbs.c: mlx5_query_ece and mlx5_set_ece. The next modify agrees on the options. */
 int ibv_query_ece(struct ibv_qp *pair, struct ibv_ece *ece) {
   if (!profile->ece) return errno = EOPNOTSUPP;
   LOCKED;
   struct qp *qp = (struct qp *)pair;
-  uint32_t agreed = qp->state >= IBV_QPS_RTR ? qp->ece & ECE_OPTIONS : 0;
+  uint32_t agreed = qp->ece_pending ? 0 : qp->ece & ECE_OPTIONS;
   *ece = (struct ibv_ece){.vendor_id = VENDOR_OUI, .options = qp->ece_set ? agreed : ECE_OPTIONS};
   return 0;
 }
@@ -131,6 +132,6 @@ int ibv_set_ece(struct ibv_qp *pair, struct ibv_ece *ece) {
   LOCKED;
   struct qp *qp = (struct qp *)pair;
   qp->ece = ece->options;
-  qp->ece_set = ece->options;
+  qp->ece_set = qp->ece_pending = ece->options;
   return 0;
 }

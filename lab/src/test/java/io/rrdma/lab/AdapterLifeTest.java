@@ -9,6 +9,7 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 import io.rrdma.testing.Await;
 import io.rrdma.transport.Access;
 import io.rrdma.transport.Grant;
+import io.rrdma.transport.Listener;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.Transport;
 import io.rrdma.verbs.RdmaException;
@@ -28,16 +29,17 @@ class AdapterLifeTest {
   private final Map<String, Long> before = StandIn.held();
   private final Transport clientSide = Transport.builder().build();
   private final Transport serverSide = Transport.builder().build();
-  private Peer client;
-  private Peer server;
+  private final Peer client = new Peer();
+  private final Peer server = new Peer();
 
   @BeforeEach
   void connect() {
-    StandIn.set("loop_calls", 0);
+    Listener listener = serverSide.listen(Lab.ENGINE.newAddress(), server);
+    StandIn.set("loop_calls", 0); // A loop opens its listener itself.
     StandIn.set("overruns", 0);
-    List<Peer> ends = Peer.connect(clientSide, serverSide);
-    client = ends.getFirst();
-    server = ends.getLast();
+    clientSide.connect(listener.address().toString(), client);
+    Peer.await(client.connected);
+    Peer.await(server.connected);
   }
 
   @AfterEach
