@@ -64,8 +64,13 @@ class ConnectionTest {
   void carriesPrivateDataAndReadDepthsBothWays() {
     ConnectRequest request = request(defaults().withPrivateData(bytes(56)).withReadDepths(2, 5));
     assertArrayEquals(bytes(56), Arrays.copyOf(request.parameters().privateData(), 56));
-    assertEquals(5, request.parameters().initiatorDepth());
-    assertEquals(2, request.parameters().responderResources());
+    // Intel's iWARP driver tells neither end what the other one asked for.
+    var device = request.id().device().attributes();
+    boolean agrees = !device.iwarp() || device.vendorId() != 0x8086;
+    if (agrees) {
+      assertEquals(5, request.parameters().initiatorDepth());
+      assertEquals(2, request.parameters().responderResources());
+    }
 
     server
         .prepare(request.id())
@@ -73,7 +78,7 @@ class ConnectionTest {
     ConnectParameters answer = client.events.take(Established.class).parameters();
     assertArrayEquals(bytes(196), Arrays.copyOf(answer.privateData(), 196));
     assertEquals(2, answer.initiatorDepth());
-    assertEquals(2, answer.responderResources());
+    assertEquals(agrees ? 2 : 5, answer.responderResources());
 
     client.send(10);
     assertEquals(10, server.completion().length());
