@@ -42,33 +42,31 @@ final class CompletionQueues {
   private final Device device;
   private final PollingLoop loop;
   private final int connections;
-  private final int entriesEach;
   private final List<Queue> queues = new CopyOnWriteArrayList<>();
 
   /**
    * Makes no queue yet.
    *
    * @param connections the most that the loop has
-   * @param entriesEach the completions that one of them can have waiting
    */
-  CompletionQueues(Device device, PollingLoop loop, int connections, int entriesEach) {
+  CompletionQueues(Device device, PollingLoop loop, int connections) {
     this.device = device;
     this.loop = loop;
     this.connections = connections;
-    this.entriesEach = entriesEach;
   }
 
   /**
    * Takes a place for a connection. Part of a control call.
    *
+   * @param entriesEach the completions that one connection can have waiting
    * @param common the completions that any connections can have waiting beyond their own
    */
-  synchronized Queue take(int common) {
+  synchronized Queue take(int entriesEach, int common) {
     Queue queue =
         queues.stream()
             .filter(known -> known.taken.get() < known.places)
             .findFirst()
-            .orElseGet(() -> create(common));
+            .orElseGet(() -> create(entriesEach, common));
     queue.taken.incrementAndGet();
     return queue;
   }
@@ -90,7 +88,7 @@ final class CompletionQueues {
     queues.forEach(queue -> Teardown.close(queue.completions));
   }
 
-  private Queue create(int common) {
+  private Queue create(int entriesEach, int common) {
     int least = common + (SPARE + 1) * entriesEach;
     int left = connections - queues.stream().mapToInt(queue -> queue.places).sum();
     long wanted = least + Math.max(0L, left - 1) * entriesEach;

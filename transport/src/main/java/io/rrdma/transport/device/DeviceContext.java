@@ -60,6 +60,7 @@ final class DeviceContext {
 
   private volatile @Nullable ReceiveStock stock;
   private Device.@Nullable Registration events;
+  private boolean suitsStock;
   private boolean failed;
 
   DeviceContext(LoopDevices all, Device device, Executor controlCalls) {
@@ -86,10 +87,10 @@ final class DeviceContext {
     int room = Math.min(MOST_WIDE_COMPLETIONS, device.attributes().maxCompletionEntries() / 4);
     wideEntries = Quota.of(Math.min(room, wideBytes / eachBytes));
     shape = widen(narrow, wideBytes / SendHeader.wideBytes(settings.bufferBytes));
-    int entriesEach = sendDepth(narrow) + (ReceiveStock.suits(device, nests) ? 0 : window);
+    suitsStock = ReceiveStock.suits(device, nests);
     queues =
         new CompletionQueues(
-            device, loop, settings.maxConnections + settings.reservedConnections(), entriesEach);
+            device, loop, settings.maxConnections + settings.reservedConnections());
     int mostBuffers = Math.max(2 * window, MOST_LOCKED_POOL_BYTES / settings.bufferBytes);
     common = newMemory(control, slabs.locks() ? mostBuffers : Integer.MAX_VALUE);
   }
@@ -124,8 +125,15 @@ final class DeviceContext {
 
   /** Returns the shared receives if the device suits them. Part of a control call. */
   synchronized @Nullable ReceiveStock openStock() {
-    if (stock == null && ReceiveStock.suits(device, nests)) {
-      stock = new ReceiveStock(all, slabs, common.open(), control);
+    try {
+      if (stock == null && suitsStock) {
+        stock = new ReceiveStock(all, slabs, common.open(), control);
+      }
+    } catch (RdmaException e) {
+      if (e.reason() != Reason.UNSUPPORTED) {
+        throw e;
+      }
+      suitsStock = false; // A kernel may have such queues where an older provider has none.
     }
     return stock;
   }
@@ -133,7 +141,8 @@ final class DeviceContext {
   /** After {@link #openStock}, takes a place in a completion queue. Part of a control call. */
   CompletionQueues.Queue takePlace() {
     ReceiveStock shared = stock;
-    return queues.take((int) wideEntries.limit() + (shared == null ? 0 : shared.most));
+    int each = sendDepth(shape.withMostWide(0)) + (shared == null ? settings.window : 0);
+    return queues.take(each, (int) wideEntries.limit() + (shared == null ? 0 : shared.most));
   }
 
   /** Where a connection's windows get the memory to grow. */
@@ -170,6 +179,10 @@ final class DeviceContext {
     }
     users.remove(user);
     retireIfSpent();
+  }
+
+  void skipDrains() {
+    List.copyOf(users).forEach(Endowment::skipDrain);
   }
 
   void close() {

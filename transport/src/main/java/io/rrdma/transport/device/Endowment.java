@@ -155,6 +155,12 @@ public final class Endowment {
         });
   }
 
+  void skipDrain() {
+    if (drain != null) {
+      drain.finish();
+    }
+  }
+
   void onFault(int port, int faultyPair, RdmaException cause) {
     if (!destroying
         && (port == 0 || port == id.port())

@@ -69,6 +69,11 @@ public final class LoopDevices {
     return windows.used();
   }
 
+  /** For a loop that can no longer poll or keep time, so that no release waits for either. */
+  public void giveUp() {
+    contexts.forEach(DeviceContext::skipDrains);
+  }
+
   /** Frees everything, once no connection is left. */
   public void close() {
     contexts.forEach(this::retire);

@@ -82,6 +82,7 @@ final class Worker {
   /** Ends everything at once, for a loop that cannot go on. */
   void giveUp(RdmaException cause) {
     onGivenUp.accept(cause);
+    devices.giveUp();
     Set.copyOf(listeners.values()).forEach(acceptor -> acceptor.fail(cause));
     close(cause);
   }

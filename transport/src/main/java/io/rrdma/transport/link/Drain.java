@@ -82,7 +82,8 @@ public final class Drain {
     mark();
   }
 
-  void finish() {
+  /** Waits no longer. */
+  public void finish() {
     deadline.cancel();
     stage = Stage.OVER;
     agenda.flushLater();

@@ -21,11 +21,13 @@ public final class Slabs {
   private final Device device;
   private final Ledger ledger;
   private final SpareMemory spares;
+  private final long lockableBytes;
 
   public Slabs(Device device, Ledger ledger, SpareMemory spares) {
     this.device = device;
     this.ledger = ledger;
     this.spares = spares;
+    lockableBytes = device instanceof Pinning pinning ? pinning.lockableBytes() : Long.MAX_VALUE;
   }
 
   /** Whether registered memory is locked. */
@@ -63,8 +65,7 @@ public final class Slabs {
   }
 
   private boolean staysWithin(int eighths, long bytes) {
-    return !(device instanceof Pinning pinning)
-        || LOCKED.get() + bytes <= pinning.lockableBytes() / 8 * eighths;
+    return LOCKED.get() + bytes <= lockableBytes / 8 * eighths;
   }
 
   private Slab ofPages(int bytes, boolean locked) {
