@@ -150,7 +150,8 @@ extern atomic_bool engine_has_work;
 void engine_schedule(struct qp *);
 void engine_retry(struct qp *, uint64_t after_ns);
 void engine_cancel(struct qp *);
-void engine_help(void);
+void engine_run(void);
+void engine_help(void); /* Without the lock. */
 
 /* requester.c and responder.c: what they do. */
 struct spans { int count; uint64_t length; struct { char *bytes; uint64_t length; } at[MAX_SGE + 1]; };

@@ -110,5 +110,6 @@ int req_notify_cq(struct ibv_cq *queue, int solicited_only) {
   LOCKED;
   struct cq *cq = (struct cq *)queue;
   if (cq->arming != ARMED) cq->arming = solicited_only ? SOLICITED : ARMED;
+  if (engine_has_work) engine_run(); /* Since the caller may poll no more. */
   return 0;
 }

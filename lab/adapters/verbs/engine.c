@@ -1,6 +1,6 @@
 /*
- * Decides when requests run: in the next poll of any completion queue, or else on a thread that
- * looks every TICK_NS while there is traffic. With the setting `late`, only that thread runs them.
+ * Decides when requests run: as any completion queue is next polled or armed, or else on a thread
+ * that looks every TICK_NS while there is traffic. With the setting `late`, only that thread runs them.
  * An idle queue pair is in no list, and costs nothing.
  */
 #include "adapter.h"
@@ -39,7 +39,7 @@ void engine_cancel(struct qp *qp) {
   qp->due_ns = 0;
 }
 
-static void run_ready(void) {
+void engine_run(void) {
   for (struct qp *qp; (qp = ready.first);) {
     engine_cancel(qp);
     while (qp->sends.first && run_first_send(qp)) {}
@@ -67,7 +67,7 @@ static void *tick(void *unused) {
     {
       LOCKED;
       wake_those_due();
-      run_ready();
+      engine_run();
       if (!waiting.first && ++idle_ticks > TICKS_BEFORE_SLEEP) thread_state = ASLEEP;
       while (thread_state == ASLEEP) pthread_cond_wait(&woken, &adapter_lock);
     }
@@ -95,6 +95,6 @@ void engine_retry(struct qp *qp, uint64_t after_ns) {
 
 void engine_help(void) {
   if (pthread_mutex_trylock(&adapter_lock)) return;
-  run_ready();
+  engine_run();
   pthread_mutex_unlock(&adapter_lock);
 }
