@@ -57,6 +57,14 @@ class MemoryTest {
     assertEquals("exposed", pair.client.region.memory().getString(0));
   }
 
+  /** siw's library takes the 145th page of a context's queues for an error. */
+  @Test
+  void smallQueuesCanBeMadeOneAfterAnother() {
+    for (int i = 0; i < 150; i++) {
+      assertTrue(pair.server.domain.device().createCompletionQueue(1, () -> {}).capacity() >= 1);
+    }
+  }
+
   @Test
   void aDeregisteredKeyStopsWorkingAtOnce() {
     MemoryRegion region = pair.server.domain.register(pair.server.region.memory(), READABLE);

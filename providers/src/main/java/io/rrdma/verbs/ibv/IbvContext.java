@@ -46,6 +46,7 @@ final class IbvContext {
   /** The send gates of the UD queue pairs, inside which address handles are used. */
   final Set<Gate> datagramGates = ConcurrentHashMap.newKeySet();
 
+  private final SiwOffsets offsets = new SiwOffsets();
   private final String name;
   private final DeviceQueries.Description description;
 
@@ -66,10 +67,12 @@ final class IbvContext {
                     .pointer(errno -> cannotOpen(listed, errno)),
             context -> {
               events.stop();
+              offsets.free();
               return Verbs.call("ibv_close_device", context);
             });
     try {
       description = DeviceQueries.describe(address(), DEVICE.get(address()), name);
+      offsets.cover(address(), description.attributes().vendorId());
       events.start(address());
     } catch (RuntimeException e) {
       handle.close();

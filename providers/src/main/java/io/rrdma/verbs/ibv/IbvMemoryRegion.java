@@ -27,7 +27,7 @@ final class IbvMemoryRegion implements MemoryRegion {
   private static final String GENERAL_CALL = "ibv_reg_mr_iova2";
 
   /** The vendors of siw and vmw_pvrdma, which take an address and then use the memory's own. */
-  private static final Set<Integer> IGNORING_ADDRESSES = Set.of(0x626d74, 0x15ad);
+  private static final Set<Integer> IGNORING_ADDRESSES = Set.of(SiwOffsets.VENDOR, 0x15ad);
 
   /** What a region is for, beyond its rights. */
   enum Use {
