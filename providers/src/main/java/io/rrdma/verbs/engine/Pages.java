@@ -4,7 +4,7 @@ import io.rrdma.verbs.Device;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.RawMemory;
 import io.rrdma.verbs.ffi.AddressRange;
-import io.rrdma.verbs.ffi.Placement;
+import io.rrdma.verbs.ffi.PageAdvice;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
@@ -60,8 +60,8 @@ public final class Pages {
     }
     AddressRange range = take(bytes);
     // For all of the range, so that Linux can still join it with its neighbours.
-    Placement.prefer(range.address(), range.size(), adapter.numaNode());
-    Placement.askForHugePages(range.address(), bytes);
+    PageAdvice.prefer(range.address(), range.size(), adapter.numaNode());
+    PageAdvice.askForHugePages(range.address(), bytes);
     return new Pages(range, bytes);
   }
 

@@ -1,7 +1,7 @@
 package io.rrdma.verbs.engine;
 
 import io.rrdma.verbs.Device;
-import io.rrdma.verbs.ffi.Placement;
+import io.rrdma.verbs.ffi.PageAdvice;
 import java.lang.foreign.MemorySegment;
 import java.util.BitSet;
 
@@ -11,7 +11,7 @@ import java.util.BitSet;
  * engines pay nothing. A file stays a file, which shm peers can map. Any thread may call.
  */
 public final class Relocation {
-  private static final long PIECE_BYTES = Math.max(Placement.HUGE_BYTES, 2 << 20);
+  private static final long PIECE_BYTES = Math.max(PageAdvice.HUGE_BYTES, 2 << 20);
 
   private final MemorySegment memory;
   private final BitSet moved = new BitSet(0);
@@ -36,7 +36,7 @@ public final class Relocation {
     for (int piece = moved.nextClearBit(first); piece < end; piece = moved.nextClearBit(piece)) {
       long offset = piece * PIECE_BYTES;
       long bytes = Math.min(PIECE_BYTES, memory.byteSize() - offset);
-      Placement.move(memory.address() + offset, bytes, node);
+      PageAdvice.move(memory.address() + offset, bytes, node);
       moved.set(piece);
     }
   }

@@ -97,7 +97,7 @@ public record AddressRange(long address, long size) {
 
   /** A range that can hold a huge page starts on one. */
   private static long reserve(long size) throws IOException {
-    long slack = size < Placement.HUGE_BYTES ? 0 : Placement.HUGE_BYTES;
+    long slack = size < PageAdvice.HUGE_BYTES ? 0 : PageAdvice.HUGE_BYTES;
     long first = checked(blank(0, size + slack, 0));
     if (slack == 0) {
       return first;

@@ -12,7 +12,7 @@ import io.rrdma.verbs.ffi.FastCall;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ffi.Placement;
+import io.rrdma.verbs.ffi.PageAdvice;
 import io.rrdma.verbs.ffi.Struct;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -53,7 +53,7 @@ final class IbvContext {
   IbvContext(Device device, long listed, @Nullable ContextPool pool, EventReader events) {
     this.device = device;
     name = NAME.getText(listed);
-    numaNode = Placement.nodeOf(SYSFS.getText(listed));
+    numaNode = PageAdvice.nodeOf(SYSFS.getText(listed));
     hasPool = pool != null;
     if (hasPool && !Hns.hasPool(listed)) {
       throw new UnsupportedCapabilityException(name, Capability.CONTEXT_POOL);

@@ -18,7 +18,7 @@ import java.nio.charset.StandardCharsets;
  * the kernel or a container's filter refuses one, nothing happens. Any thread may call.
  */
 @SuppressWarnings("restricted")
-public final class Placement {
+public final class PageAdvice {
   private static final String SETTINGS = "/sys/kernel/mm/transparent_hugepage/";
 
   /** The size of a transparent huge page, or 0 if the host offers none. */
@@ -31,7 +31,7 @@ public final class Placement {
   private static final int PREFERRED = constant("MPOL_PREFERRED", 1);
   private static final int MOVE = constant("MPOL_MF_MOVE", 2);
 
-  private Placement() {}
+  private PageAdvice() {}
 
   /** The NUMA node of the device that has this directory in sysfs, or -1. */
   public static int nodeOf(String directory) {
