@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 
 /** What Linux reports of memory that is meant for an adapter on node 0. */
 @Tag("host")
-class PlacementTest {
+class MemoryPlacementTest {
   private static final int HUGE = 2 << 20;
   private static final Path SETTINGS = Path.of("/sys/kernel/mm/transparent_hugepage");
 
