@@ -28,7 +28,7 @@ final class Depot implements ConnectionHandler, AutoCloseable {
   private static final int MAX_KEPT_BYTES = 24 << 20;
 
   private final Transport transport;
-  private final Ledger ledger;
+  private final Findings findings;
   private final boolean sheltered;
   private final Map<Connection, Trader> traders = new ConcurrentHashMap<>();
   private final Queue<Trader.Kept> shelf = new ConcurrentLinkedQueue<>();
@@ -36,7 +36,7 @@ final class Depot implements ConnectionHandler, AutoCloseable {
   /** A {@code sheltered} one has no peer that a fault touches, so no connection of it may fail. */
   Depot(SoakService service, boolean sheltered) {
     this.sheltered = sheltered;
-    ledger = service.ledger();
+    findings = service.findings();
     transport =
         Transport.builder()
             .properties(service.settings(sheltered ? SoakService.PATIENT : SoakService.IMPATIENT))
@@ -97,7 +97,7 @@ final class Depot implements ConnectionHandler, AutoCloseable {
   @Override
   public void onConnected(Connection connection) {
     long seed = ThreadLocalRandom.current().nextLong();
-    traders.put(connection, new Trader(connection, ledger, shelf::add, seed));
+    traders.put(connection, new Trader(connection, findings, shelf::add, seed));
   }
 
   @Override
@@ -118,7 +118,7 @@ final class Depot implements ConnectionHandler, AutoCloseable {
       traders.remove(connection);
     }
     if (cause != null && (sheltered || !RandomCaller.FAULTS.contains(cause.reason()))) {
-      ledger.violate(cause);
+      findings.violate(cause);
     }
   }
 
@@ -127,7 +127,7 @@ final class Depot implements ConnectionHandler, AutoCloseable {
     long sent = transport.count(Counter.MESSAGES_SENT);
     long received = transport.count(Counter.MESSAGES_RECEIVED);
     if (sheltered && sent != received) {
-      ledger.violate(new AssertionError(sent + " crates were sent, and " + received + " came"));
+      findings.violate(new AssertionError(sent + " crates were sent, and " + received + " came"));
     }
     transport.close();
   }
@@ -135,15 +135,15 @@ final class Depot implements ConnectionHandler, AutoCloseable {
   private void release(Trader.Kept kept) {
     try (Loan loan = kept.loan()) {
       if (!kept.crate().matches(loan.buffer(), 0, loan.length())) {
-        ledger.violate(new AssertionError(kept.crate() + " is damaged at its release"));
+        findings.violate(new AssertionError(kept.crate() + " is damaged at its release"));
       }
     }
-    ledger.count("loans released");
+    findings.count("loans released");
   }
 
   private void countIfUsed(Counter level, String event) {
     if (transport.count(level) > 0) {
-      ledger.count(event);
+      findings.count(event);
     }
   }
 }

@@ -42,7 +42,7 @@ final class Hoarder implements AutoCloseable {
   public static void main(String[] arguments) throws IOException {
     Hoard[] hoards = Hoard.values();
     List<ByteBuffer> pieces = new ArrayList<>(4096);
-    SoakService service = new SoakService(new Ledger(), arguments[0]);
+    SoakService service = new SoakService(new Findings(), arguments[0]);
     try (RdmaServer server = service.serve(arguments[1], SoakService.PATIENT)) {
       System.out.println(server.address());
       for (int command; (command = System.in.read()) >= 0; ) {

@@ -32,14 +32,14 @@ final class RandomCaller {
   private static final int BURST = 16;
 
   private final RdmaClient client;
-  private final Ledger ledger;
+  private final Findings findings;
   private final SplittableRandom random;
   private final boolean sheltered;
 
   /** No fault touches a {@code sheltered} client, so only its own deadlines may fail its calls. */
-  RandomCaller(RdmaClient client, Ledger ledger, SplittableRandom random, boolean sheltered) {
+  RandomCaller(RdmaClient client, Findings findings, SplittableRandom random, boolean sheltered) {
     this.client = client;
-    this.ledger = ledger;
+    this.findings = findings;
     this.random = random;
     this.sheltered = sheltered;
   }
@@ -57,7 +57,7 @@ final class RandomCaller {
     try {
       Flux.merge(Stream.generate(this::call).limit(BURST).toList()).blockLast(HANG);
     } catch (RuntimeException e) {
-      ledger.violate(e);
+      findings.violate(e);
     }
   }
 
@@ -87,7 +87,7 @@ final class RandomCaller {
               return true;
             });
     return random.nextInt(8) == 0
-        ? judged.doOnCancel(() -> ledger.count("calls cancelled")).take(moment())
+        ? judged.doOnCancel(() -> findings.count("calls cancelled")).take(moment())
         : judged;
   }
 
@@ -99,7 +99,7 @@ final class RandomCaller {
               if (!got.equals(expected)) {
                 throw new IllegalStateException("Expected " + expected + ", but got " + got);
               }
-              ledger.count("calls completed");
+              findings.count("calls completed");
             });
   }
 
@@ -118,7 +118,7 @@ final class RandomCaller {
       if (copy.memory().mismatch(SoakService.BLOCK) != -1) {
         throw new IllegalStateException("A read gave wrong bytes");
       }
-      ledger.count("reads completed");
+      findings.count("reads completed");
     } catch (RuntimeException e) {
       // The read and the call that lent the block may both fail. A region that would not close
       // shows as a suppressed error.
@@ -140,19 +140,19 @@ final class RandomCaller {
 
   private void judge(Throwable error, boolean hurried, long id) {
     if (!(error instanceof CallException call)) {
-      ledger.violate(error);
+      findings.violate(error);
       return;
     }
     boolean passedOn = call.status() == SoakService.PASSED_ON;
     boolean ownDeadline = hurried && (passedOn || call.reason() == Reason.TIMED_OUT);
-    if (!call.mayHaveRun() && ledger.hasRun(id)) {
-      ledger.violate(new AssertionError("A call ran, though its error says otherwise", call));
+    if (!call.mayHaveRun() && findings.hasRun(id)) {
+      findings.violate(new AssertionError("A call ran, though its error says otherwise", call));
     } else if (ownDeadline) {
-      ledger.count("calls past their deadline");
+      findings.count("calls past their deadline");
     } else if (!sheltered && (passedOn || FAULTS.contains(call.reason()))) {
-      ledger.count("calls failed by a fault");
+      findings.count("calls failed by a fault");
     } else {
-      ledger.violate(call);
+      findings.violate(call);
     }
   }
 

@@ -36,7 +36,7 @@ final class Round {
   }
 
   private final SoakService service;
-  private final Ledger ledger;
+  private final Findings findings;
   private final SplittableRandom seeds;
   private final long endNs;
   private final List<Thread> threads = new ArrayList<>();
@@ -44,13 +44,13 @@ final class Round {
   Round(SoakService service, SplittableRandom seeds, Duration length) {
     this.service = service;
     this.seeds = seeds;
-    ledger = service.ledger();
+    findings = service.findings();
     endNs = System.nanoTime() + length.toNanos();
   }
 
   void run(List<Clients> all, Depots depots) throws InterruptedException {
     for (Clients clients : all) {
-      repeat(random -> new RandomCaller(clients.sheltered(), ledger, random, true).step());
+      repeat(random -> new RandomCaller(clients.sheltered(), findings, random, true).step());
       repeat(random -> roam(clients.roaming(), random));
       repeat(random -> visit(clients.site(), random));
       repeat(random -> serveBriefly(clients.site(), random));
@@ -66,16 +66,16 @@ final class Round {
   private void roam(RdmaClient client, SplittableRandom random) throws InterruptedException {
     if (random.nextInt(100) == 0) {
       client.connect().subscribe(peer -> peer.disconnect(), _ -> {});
-      ledger.count("disconnects");
+      findings.count("disconnects");
     }
-    new RandomCaller(client, ledger, random, false).step();
+    new RandomCaller(client, findings, random, false).step();
     Thread.sleep(1); // Calls that fail at once would spin.
   }
 
   /** A client that comes, calls and goes, at times in the middle of its calls. */
   private void visit(Site site, SplittableRandom random) throws InterruptedException {
     try (RdmaClient client = service.connect(SoakService.PATIENT, site.lasting())) {
-      RandomCaller calls = new RandomCaller(client, ledger, random.split(), false);
+      RandomCaller calls = new RandomCaller(client, findings, random.split(), false);
       calls.step();
       Thread caller = Thread.ofPlatform().daemon().start(calls::burst);
       Thread.sleep(Duration.ofNanos(random.nextLong(3_000_000)));
@@ -101,21 +101,21 @@ final class Round {
       Thread.sleep(random.nextLong(300, 1200));
       // For less than the heartbeat limit, or for more.
       victim.freeze(Duration.ofMillis(random.nextLong(1600)));
-      ledger.count("processes frozen");
+      findings.count("processes frozen");
       Thread.sleep(random.nextLong(600));
     } finally {
       victim.kill();
-      ledger.count("processes killed");
+      findings.count("processes killed");
     }
   }
 
   private void end(RdmaEndpoint endpoint, String role, SplittableRandom random) {
     if (random.nextBoolean()) {
       endpoint.drain().block(RandomCaller.HANG);
-      ledger.count(role + "s drained");
+      findings.count(role + "s drained");
     } else {
       endpoint.close();
-      ledger.count(role + "s closed");
+      findings.count(role + "s closed");
     }
   }
 
@@ -124,11 +124,11 @@ final class Round {
     Runnable loop =
         () -> {
           try {
-            while (System.nanoTime() - endNs < 0 && ledger.violations() == 0) {
+            while (System.nanoTime() - endNs < 0 && findings.violations() == 0) {
               step.run(random);
             }
           } catch (Throwable e) {
-            ledger.violate(e);
+            findings.violate(e);
           }
         };
     threads.add(Thread.ofPlatform().name("soak-", threads.size()).daemon().start(loop));

@@ -63,7 +63,7 @@ public final class Soak implements Callable<Integer> {
       description = "Show this.")
   boolean help;
 
-  private final Ledger ledger = new Ledger();
+  private final Findings findings = new Findings();
 
   private Soak() {}
 
@@ -80,12 +80,12 @@ public final class Soak implements Callable<Integer> {
     Hooks.onErrorDropped(
         error -> {
           if (!(error instanceof CallException)) {
-            ledger.violate(error);
+            findings.violate(error);
           }
         });
     Path directory = Files.createTempDirectory(Path.of("/dev/shm"), "rrdma-soak");
     Runtime.getRuntime().addShutdownHook(new Thread(() -> remove(directory)));
-    SoakService service = new SoakService(ledger, directory.toString());
+    SoakService service = new SoakService(findings, directory.toString());
     List<String> problems = shortageOnly ? new ArrayList<>() : soak(service);
     List.of("shm://short", "iwarp://127.0.0.1:0").forEach(new Shortage(service)::run);
     try (Stream<Path> files = Files.walk(directory)) {
@@ -93,14 +93,14 @@ public final class Soak implements Callable<Integer> {
           .filter(file -> !Files.isDirectory(file))
           .forEach(file -> problems.add(file + " is left"));
     }
-    ledger.counts().forEach((event, count) -> System.out.printf("%,14d %s%n", count, event));
+    findings.counts().forEach((event, count) -> System.out.printf("%,14d %s%n", count, event));
     Stream.concat(
             shortageOnly ? Stream.empty() : REQUIRED.stream(),
             Stream.of("calls failed by a shortage"))
-        .filter(event -> !ledger.counts().containsKey(event))
+        .filter(event -> !findings.counts().containsKey(event))
         .forEach(event -> problems.add("no " + event));
-    if (ledger.violations() > 0) {
-      problems.addFirst(ledger.violations() + " violations");
+    if (findings.violations() > 0) {
+      problems.addFirst(findings.violations() + " violations");
     }
     System.out.println(
         problems.isEmpty()
@@ -124,7 +124,7 @@ public final class Soak implements Callable<Integer> {
     SplittableRandom random = new SplittableRandom(seed);
     Readings readings = new Readings(Math.max(2, rounds / 4), SETTLING);
     System.out.println(Readings.titles());
-    for (int i = 0; i < rounds && ledger.violations() == 0; i++) {
+    for (int i = 0; i < rounds && findings.violations() == 0; i++) {
       new Round(service, random, time.dividedBy(rounds)).run(clients, depots);
       for (Depot depot : depots.both()) {
         awaitIdle(() -> depot.clear() && holdsNothing(depot.transport()), depot.transport()::dump);
@@ -145,7 +145,7 @@ public final class Soak implements Callable<Integer> {
   private void awaitIdle(BooleanSupplier idle, Supplier<String> dump) throws InterruptedException {
     for (long endNs = System.nanoTime() + SETTLING.toNanos(); !idle.getAsBoolean(); ) {
       if (System.nanoTime() - endNs > 0) {
-        ledger.violate(new AssertionError("Work is left after a round in " + dump.get()));
+        findings.violate(new AssertionError("Work is left after a round in " + dump.get()));
         return;
       }
       Thread.sleep(10);

@@ -21,7 +21,7 @@ import reactor.core.publisher.Sinks;
 import reactor.core.scheduler.Schedulers;
 
 /** Makes the servers and clients of one process. */
-record SoakService(Ledger ledger, String shmDirectory) {
+record SoakService(Findings findings, String shmDirectory) {
   static final Route<Parcel, Parcel> ECHO = Route.of("echo", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> ASK_BACK = Route.of("ask back", Parcel.CODEC, Parcel.CODEC);
   static final Route<Parcel, Parcel> REPEAT = Route.of("repeat", Parcel.CODEC, Parcel.CODEC);
@@ -56,7 +56,7 @@ record SoakService(Ledger ledger, String shmDirectory) {
                 .onStream(
                     REPEAT, parcel -> hop(parcel, Flux.range(0, parcel.count()).map(parcel::at)))
                 .onDuplex(MIRROR, parcels -> parcels)
-                .onSend(TELL, parcel -> ledger.onRun(parcel.id()))
+                .onSend(TELL, parcel -> findings.onRun(parcel.id()))
                 .onStream(
                     LEND, (_, call) -> block.asMono().flatMapMany(it -> lend(it, call.peer())))
                 .drainTimeout(Duration.ofSeconds(1))
@@ -82,7 +82,7 @@ record SoakService(Ledger ledger, String shmDirectory) {
         .onRequest(
             ECHO,
             parcel -> {
-              ledger.onRun(parcel.id());
+              findings.onRun(parcel.id());
               return parcel.id() % 4 == 0
                   ? Mono.just(parcel).publishOn(Schedulers.parallel())
                   : Mono.just(parcel);

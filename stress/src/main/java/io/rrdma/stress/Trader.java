@@ -21,7 +21,7 @@ final class Trader {
   record Kept(Loan loan, Crate crate) {}
 
   private final Connection connection;
-  private final Ledger ledger;
+  private final Findings findings;
   private final Consumer<Kept> shelf;
   private final SplittableRandom random;
   private final int firstStream;
@@ -34,9 +34,9 @@ final class Trader {
   /** A large crate that is kept until the connection has ended. */
   private @Nullable Kept keepsake;
 
-  Trader(Connection connection, Ledger ledger, Consumer<Kept> shelf, long seed) {
+  Trader(Connection connection, Findings findings, Consumer<Kept> shelf, long seed) {
     this.connection = connection;
-    this.ledger = ledger;
+    this.findings = findings;
     this.shelf = shelf;
     random = new SplittableRandom(seed);
     firstStream = random.nextInt();
@@ -80,7 +80,7 @@ final class Trader {
     Kept kept = new Kept(new Loan(), crate);
     if (random.nextInt(4) == 0 || !connection.keep(buffer, offset, length, kept.loan)) {
       if (!crate.matches(buffer, offset, length)) {
-        ledger.violate(new AssertionError(crate + " came damaged on " + connection));
+        findings.violate(new AssertionError(crate + " came damaged on " + connection));
       }
     } else if (keepsake == null && length > LARGE_BYTES) {
       keepsake = kept;
@@ -98,7 +98,7 @@ final class Trader {
     if (keepsake != null) {
       shelf.accept(keepsake);
       if (failed) {
-        ledger.count("loans that outlived a failed peer");
+        findings.count("loans that outlived a failed peer");
       }
     }
   }

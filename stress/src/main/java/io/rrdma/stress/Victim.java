@@ -30,36 +30,36 @@ final class Victim {
    * call.
    */
   public static void main(String[] arguments) throws IOException {
-    Ledger ledger = new Ledger();
-    SoakService service = new SoakService(ledger, arguments[0]);
+    Findings findings = new Findings();
+    SoakService service = new SoakService(findings, arguments[0]);
     SplittableRandom random = new SplittableRandom(Long.parseLong(arguments[1]));
     Depot depot = new Depot(service, false);
     depot.connect(List.of(arguments[2], arguments[3]));
     SplittableRandom trades = random.split();
-    repeat(ledger, () -> depot.step(trades));
+    repeat(findings, () -> depot.step(trades));
     for (int i = 4; i < arguments.length; i += 2) {
       service.serve(arguments[i], SoakService.IMPATIENT);
       RandomCaller calls =
           new RandomCaller(
               service.connect(SoakService.IMPATIENT, arguments[i + 1]),
-              ledger,
+              findings,
               random.split(),
               false);
-      repeat(ledger, calls::step);
+      repeat(findings, calls::step);
     }
     System.out.println("ready");
     System.in.read(); // It ends with its parent.
   }
 
-  private static void repeat(Ledger ledger, Turn turn) {
+  private static void repeat(Findings findings, Turn turn) {
     Runnable loop =
         () -> {
           try {
-            while (ledger.violations() == 0) {
+            while (findings.violations() == 0) {
               turn.run();
             }
           } catch (Throwable e) {
-            ledger.violate(e);
+            findings.violate(e);
           }
           System.exit(1);
         };

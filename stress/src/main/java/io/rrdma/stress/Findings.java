@@ -8,7 +8,7 @@ import java.util.concurrent.atomic.AtomicLongArray;
 import java.util.concurrent.atomic.LongAdder;
 
 /** What has happened in this process, and what has gone wrong. Any thread may call. */
-final class Ledger {
+final class Findings {
   private static final int PRINTED_VIOLATIONS = 10;
   private static final int REMEMBERED_RUNS = 1 << 16;
 
