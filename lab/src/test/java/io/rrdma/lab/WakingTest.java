@@ -39,6 +39,9 @@ class WakingTest {
     assertEquals("rrdma-events", threadOfANotification());
     try (DriverThread sleeper = new DriverThread("sleeper")) {
       assertInstanceOf(Driver.Waker.class, pair.server.completions).wake(sleeper.driver());
+      // The event thread may serve the round that it is in, and the one that tells it of the move.
+      var _ = threadOfANotification();
+      var _ = threadOfANotification();
       assertEquals("sleeper", threadOfANotification());
       assertEquals("sleeper", threadOfANotification());
     }
