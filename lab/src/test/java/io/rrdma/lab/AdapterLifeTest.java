@@ -29,8 +29,8 @@ class AdapterLifeTest {
   private final Map<String, Long> before = StandIn.held();
   private final Transport clientSide = Transport.builder().build();
   private final Transport serverSide = Transport.builder().build();
-  private final Peer client = new Peer();
-  private final Peer server = new Peer();
+  private final DrivenEnd client = new DrivenEnd();
+  private final DrivenEnd server = new DrivenEnd();
 
   @BeforeEach
   void connect() {
@@ -38,8 +38,8 @@ class AdapterLifeTest {
     StandIn.set("loop_calls", 0); // A loop opens its listener itself.
     StandIn.set("overruns", 0);
     clientSide.connect(listener.address().toString(), client);
-    Peer.await(client.connected);
-    Peer.await(server.connected);
+    DrivenEnd.await(client.connected);
+    DrivenEnd.await(server.connected);
   }
 
   @AfterEach
@@ -56,8 +56,8 @@ class AdapterLifeTest {
   @Test
   void messagesOnBothSidesOfEveryInlineLimitArriveWholeThoughTheAdapterReadsThemLate() {
     StandIn.set("late", 1);
-    for (Peer from : List.of(client, server)) {
-      Peer to = from == client ? server : client;
+    for (DrivenEnd from : List.of(client, server)) {
+      DrivenEnd to = from == client ? server : client;
       for (int length = 0; length <= 300; length++) {
         from.send(bytes(length));
         from.send(bytes(length * 67));
@@ -112,17 +112,17 @@ class AdapterLifeTest {
           c.close();
           return c;
         });
-    assertEquals(Optional.empty(), Peer.await(client.closed));
-    assertEquals(Optional.empty(), Peer.await(server.closed));
+    assertEquals(Optional.empty(), DrivenEnd.await(client.closed));
+    assertEquals(Optional.empty(), DrivenEnd.await(server.closed));
     Await.until("the queue pairs are gone", () -> StandIn.fact("qps") <= before.get("qps"));
     assertEquals("", StandIn.loopCalls());
   }
 
   @Test
   void aPortWithoutAListenerIsNamedAsSuch() {
-    Peer stray = new Peer();
+    DrivenEnd stray = new DrivenEnd();
     clientSide.connect("rdma://" + Lab.HOST + ":7471", stray);
-    RdmaException failure = Peer.await(stray.closed).orElseThrow();
+    RdmaException failure = DrivenEnd.await(stray.closed).orElseThrow();
     assertEquals(RdmaException.Reason.NO_LISTENER, failure.reason(), failure::getMessage);
     assertTrue(failure.getMessage().contains("7471"), failure::getMessage);
   }

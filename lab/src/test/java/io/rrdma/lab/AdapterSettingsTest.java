@@ -82,7 +82,7 @@ class AdapterSettingsTest {
   void buffersAreRegisteredWithRelaxedOrdering() {
     StandIn.set("relaxed_registrations", 0);
     try (Transport transport = Transport.builder().build()) {
-      var _ = Peer.connect(transport, transport);
+      var _ = DrivenEnd.connect(transport, transport);
       assertTrue(StandIn.fact("relaxed_registrations") > 0);
     }
   }
@@ -96,9 +96,9 @@ class AdapterSettingsTest {
     StandIn.set("lock_limit_bytes", StandIn.fact("locked_bytes") + (16 << 20));
     try (Transport client = Transport.builder().build();
         Transport server = Transport.builder().build()) {
-      List<List<Peer>> connections = new ArrayList<>();
+      List<List<DrivenEnd>> connections = new ArrayList<>();
       for (int i = 0; i < 16; i++) {
-        connections.add(Peer.connect(client, server));
+        connections.add(DrivenEnd.connect(client, server));
       }
       byte[] message = new byte[1 << 20];
       connections.forEach(ends -> ends.forEach(end -> end.send(message)));

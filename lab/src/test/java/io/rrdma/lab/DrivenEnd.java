@@ -19,15 +19,15 @@ import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 
 /** One end of a transport's connection, which a test drives a step at a time. */
-final class Peer implements ConnectionHandler {
+final class DrivenEnd implements ConnectionHandler {
   final CompletableFuture<Connection> connected = new CompletableFuture<>();
   final CompletableFuture<Optional<RdmaException>> closed = new CompletableFuture<>();
   private final Queue<byte[]> messages = new ConcurrentLinkedQueue<>();
   private volatile CompletableFuture<Object> outcome = new CompletableFuture<>();
 
   /** The client's end, and the server's. */
-  static List<Peer> connect(Transport client, Transport server) {
-    List<Peer> ends = List.of(new Peer(), new Peer());
+  static List<DrivenEnd> connect(Transport client, Transport server) {
+    List<DrivenEnd> ends = List.of(new DrivenEnd(), new DrivenEnd());
     var listener = server.listen(Lab.ENGINE.newAddress(), ends.getLast());
     client.connect(listener.address().toString(), ends.getFirst());
     ends.forEach(end -> await(end.connected));
