@@ -53,7 +53,7 @@ final class Shortage {
         clients.forEach(RdmaClient::close);
       }
     } catch (IOException | RuntimeException e) {
-      service.ledger().violate(e);
+      service.findings().violate(e);
     }
   }
 
@@ -85,7 +85,7 @@ final class Shortage {
       server.hold(Hoard.NOTHING);
       awaitServed(clients, LARGE_BYTES, address + " after a shortage of heap");
     }
-    service.ledger().count("shortages survived");
+    service.findings().count("shortages survived");
   }
 
   /** A client that was refused or cut off may need to connect again. */
@@ -116,7 +116,7 @@ final class Shortage {
         .request(SoakService.ECHO, parcel)
         .filter(parcel::equals)
         .single()
-        .doOnError(_ -> service.ledger().count("calls failed by a shortage"))
+        .doOnError(_ -> service.findings().count("calls failed by a shortage"))
         .onErrorComplete(
             error -> error instanceof CallException call && allowed.contains(call.reason()));
   }
