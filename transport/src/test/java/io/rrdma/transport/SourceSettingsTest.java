@@ -8,7 +8,6 @@ import io.rrdma.verbs.RdmaException;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.UUID;
-import java.util.function.UnaryOperator;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -19,10 +18,6 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** The settings of a RoCE site, as far as they show without a device. */
 @Tag("host")
 class SourceSettingsTest {
-  private static final UnaryOperator<TransportBuilder> SITE =
-      builder ->
-          builder.sourceAddress("127.0.0.2").trafficClass(104).ackTimeout(Duration.ofMillis(60));
-
   @AutoClose private final Rig rig = new Rig(Setup.shared().getFirst());
   private final Probe client = new Probe();
   private final Probe server = new Probe();
@@ -34,13 +29,13 @@ class SourceSettingsTest {
     Listener listener =
         rig.transport(builder -> builder.shmDirectory(Path.of("/dev/null/none")))
             .listen(address, server);
-    rig.transport(SITE).connect(listener.address().toString(), client);
+    rig.transport(SourceSettingsTest::site).connect(listener.address().toString(), client);
     assertEquals("127.0.0.2", server.connection().remoteAddress().host());
   }
 
   @Test
   void aWildcardListenerBindsTheSourceAloneAndAnotherKeepsItsAddress() {
-    Transport transport = rig.transport(SITE);
+    Transport transport = rig.transport(SourceSettingsTest::site);
     var narrowed = transport.listen("iwarp://0.0.0.0:0", server).address();
     assertEquals("127.0.0.2", narrowed.host());
     rig.transport().connect("iwarp://127.0.0.1:" + narrowed.port(), client);
@@ -52,15 +47,15 @@ class SourceSettingsTest {
   @ValueSource(booleans = {false, true})
   void shmIgnoresThemAllAndIsStillChosenForABareAddress(boolean bare) {
     String address = bare ? "127.0.0.1:0" : "shm://" + UUID.randomUUID();
-    Listener listener = rig.transport(SITE).listen(address, server);
-    rig.transport(SITE).connect(listener.address().toString(), client);
+    Listener listener = rig.transport(SourceSettingsTest::site).listen(address, server);
+    rig.transport(SourceSettingsTest::site).connect(listener.address().toString(), client);
     assertEquals("shm", client.connection().engine());
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"iwarp://[::1]:9", "[::1]:9"})
   void aPeerOfTheOtherFamilyFailsByTheSettingsName(String address) {
-    rig.transport(SITE).connect(address, client);
+    rig.transport(SourceSettingsTest::site).connect(address, client);
     String message = client.failure().getMessage();
     assertTrue(message.contains("sourceAddress is 127.0.0.2") && message.contains("IPv6"), message);
   }
@@ -81,5 +76,9 @@ class SourceSettingsTest {
             .getMessage();
     String name = "rrdma.transport." + (source.isEmpty() ? "device" : "sourceAddress");
     assertTrue(message.startsWith(name) && message.contains(words), message);
+  }
+
+  private static TransportBuilder site(TransportBuilder builder) {
+    return builder.sourceAddress("127.0.0.2").trafficClass(104).ackTimeout(Duration.ofMillis(60));
   }
 }

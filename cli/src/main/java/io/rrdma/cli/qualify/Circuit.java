@@ -9,6 +9,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.OfferResult;
 import io.rrdma.verbs.RdmaException;
 import java.time.Duration;
+import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Supplier;
 import org.agrona.DirectBuffer;
@@ -18,14 +19,17 @@ import org.jspecify.annotations.Nullable;
 /** A client's connection, with calls that wait. Each throws once its time is over. */
 final class Circuit implements ConnectionHandler, AutoCloseable {
   private static final Duration RETRY = Duration.ofMillis(200);
-  private static final ConnectionHandler DEAF = (_, _, _, _, _) -> {};
+
+  /** Soft-iWARP overlooks a request that comes in the instant when its listener starts. */
+  private static final List<RdmaException.Reason> NOT_YET =
+      List.of(RdmaException.Reason.NO_LISTENER, RdmaException.Reason.TIMED_OUT);
 
   final Station station;
   final Connection connection;
   final int seat;
 
   /** Gets the messages that are no answer to an order. */
-  ConnectionHandler echoes = DEAF;
+  ConnectionHandler echoes = (_, _, _, _, _) -> {};
 
   /** Operations that have completed. */
   long completed;
@@ -43,7 +47,7 @@ final class Circuit implements ConnectionHandler, AutoCloseable {
     connection = station.transport().connect(address, this);
   }
 
-  /** Connects, and tries again for as long as {@code wait} if nobody listens. */
+  /** Connects, and tries again for as long as {@code wait} if nobody listens or answers. */
   static Circuit open(Station station, String address, int seat, Duration wait) {
     long startNs = System.nanoTime();
     while (true) {
@@ -52,7 +56,7 @@ final class Circuit implements ConnectionHandler, AutoCloseable {
         circuit.await("a connection", () -> circuit.connected);
         return circuit;
       } catch (RdmaException e) {
-        if (e.reason() != RdmaException.Reason.NO_LISTENER
+        if (!NOT_YET.contains(e.reason())
             || System.nanoTime() - startNs >= wait.toNanos()) {
           throw e;
         }

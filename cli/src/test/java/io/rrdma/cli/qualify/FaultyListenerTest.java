@@ -14,6 +14,7 @@ import io.rrdma.transport.Listener;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.Transport;
 import java.time.Duration;
+import java.util.List;
 import java.util.UUID;
 import java.util.function.Function;
 import org.agrona.DirectBuffer;
@@ -52,6 +53,19 @@ class FaultyListenerTest {
     assertFails(new Lax(0), on -> new RefusalChecks(on, on).rights(), "was not refused");
     assertFails(new Lax(0), on -> new RefusalChecks(on, on).revoked(), "was not refused");
     assertFails(new Lax(0), on -> new RefusalChecks(on, on).reused(), "was not refused");
+  }
+
+  @Test
+  void aConnectionThatOutlivesTheRunIsFound() throws InterruptedException {
+    faulty.listen(address, (_, _, _, _, _) -> {});
+    Station station = new Station(new TransportOptions(), Duration.ofMillis(1));
+    station.supervise(
+        () -> {
+          Connection open = station.transport().connect(address, (_, _, _, _, _) -> {});
+          assertTrue(station.within(Await.PATIENCE, open::isOpen));
+          List<String> left = station.tearDown();
+          assertTrue(left.contains("CONNECTIONS is 1"), left::toString);
+        });
   }
 
   private void assertFails(ConnectionHandler handler, Function<Circuit, String> check, String words)
