@@ -56,8 +56,7 @@ final class Circuit implements ConnectionHandler, AutoCloseable {
         circuit.await("a connection", () -> circuit.connected);
         return circuit;
       } catch (RdmaException e) {
-        if (!NOT_YET.contains(e.reason())
-            || System.nanoTime() - startNs >= wait.toNanos()) {
+        if (!NOT_YET.contains(e.reason()) || System.nanoTime() - startNs >= wait.toNanos()) {
           throw e;
         }
         station.pause(RETRY);
@@ -73,7 +72,13 @@ final class Circuit implements ConnectionHandler, AutoCloseable {
   /** Waits, and throws if the connection or an operation fails first. */
   void await(String what, BooleanSupplier done) {
     boolean[] reached = {false};
-    var _ = station.within(station.timeout, () -> (reached[0] = done.getAsBoolean()) || isOver());
+    var _ =
+        station.within(
+            station.timeout,
+            () -> {
+              reached[0] = done.getAsBoolean();
+              return reached[0] || isOver();
+            });
     if (!reached[0]) {
       throw failure(what);
     }

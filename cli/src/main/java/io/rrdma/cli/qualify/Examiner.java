@@ -73,9 +73,9 @@ final class Examiner {
     apart("stale key", circuit -> new RefusalChecks(main(), circuit).reused());
     check("killed peer", () -> DoomedPeer.check(visit, main()));
     // On the only connection, so that no other's heartbeats are counted.
-    check("round trips", () -> (trips = new TripTiming(main()).measure(time)).count() + " echoed");
-    apart("send stream", on -> (sends = new StreamTiming(on, time).sends()).count() + " arrived");
-    apart("read stream", on -> (reads = new StreamTiming(on, time).reads()).count() + " completed");
+    check("round trips", this::timeTrips);
+    apart("send stream", this::timeSends);
+    apart("read stream", this::timeReads);
     Stream.of(Perftest.values()).forEach(program -> perftest.add(compare(program)));
     check("teardown", this::tearDown);
     if (isListening()) {
@@ -101,6 +101,24 @@ final class Examiner {
               to.scheme().equals("rdma"),
               () -> DevicePath.toward(to, station.options.source().toward(to)));
     }
+  }
+
+  private String timeTrips() {
+    TripTiming.Trips timed = new TripTiming(main()).measure(time);
+    trips = timed;
+    return timed.count() + " echoed";
+  }
+
+  private String timeSends(Circuit circuit) {
+    StreamTiming.Rate rate = new StreamTiming(circuit, time).sends();
+    sends = rate;
+    return rate.count() + " arrived";
+  }
+
+  private String timeReads(Circuit circuit) {
+    StreamTiming.Rate rate = new StreamTiming(circuit, time).reads();
+    reads = rate;
+    return rate.count() + " completed";
   }
 
   private PerftestRun compare(Perftest program) {
@@ -153,8 +171,9 @@ final class Examiner {
       attempt(name, check);
     } else {
       RdmaException cause = main == null ? null : main.cause();
-      boolean first = cause != null && marks.getLast().status() != Status.NOT_RUN;
-      marks.add(new Mark(name, Status.NOT_RUN, first ? String.valueOf(cause.getMessage()) : ""));
+      boolean said = marks.getLast().status().isBad();
+      String why = cause == null || said ? "" : String.valueOf(cause.getMessage());
+      marks.add(new Mark(name, Status.NOT_RUN, why));
     }
   }
 
