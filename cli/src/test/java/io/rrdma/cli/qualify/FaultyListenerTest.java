@@ -72,7 +72,10 @@ class FaultyListenerTest {
       throws InterruptedException {
     try (Listener _ = faulty.listen(address, handler)) {
       Station station = new Station(new TransportOptions(), Await.PATIENCE);
-      Runnable run = () -> check.apply(Circuit.open(station, address, 0, Duration.ZERO));
+      Runnable run =
+          () -> {
+            var _ = check.apply(Circuit.open(station, address, 0, Duration.ZERO));
+          };
       String found = assertThrows(CommandFailure.class, () -> station.supervise(run)).getMessage();
       assertTrue(found.contains(words), found);
     }
