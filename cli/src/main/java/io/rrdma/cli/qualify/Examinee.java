@@ -29,6 +29,7 @@ final class Examinee {
   private final PerftestServer perftest;
   private @Nullable Listener listener;
   private @Nullable String run;
+  private String engine = "";
   private Duration step = Duration.ZERO;
   private @Nullable Seat main;
   private @Nullable DevicePath path;
@@ -121,6 +122,10 @@ final class Examinee {
         order == Order.HELLO ? run == null : run != null && run.equals(greeting.run()),
         "Another client's run is under way");
     Station.require(seats.size() < MOST_SEATS, "The run has had all its connections");
+    String over = seat.connection.engine();
+    // A bare address may fall back, and a check would then pass on the wrong engine.
+    Station.require(
+        run == null || over.equals(engine), "This came over " + over + ", not " + engine);
     Object answer = true;
     if (order == Order.HELLO) {
       Address peer = seat.connection.remoteAddress();
@@ -131,6 +136,7 @@ final class Examinee {
               () -> DevicePath.toward(peer, InetAddress.ofLiteral(greeting.dialled())));
       run = Objects.requireNonNull(greeting.run());
       step = Duration.ofMillis(Math.clamp(greeting.stepMs(), 1, LONGEST_STEP_MS));
+      engine = over;
       path = facts.path();
       answer = new Order.Welcome(Order.PROTOCOL, facts);
     }

@@ -1,6 +1,5 @@
 package io.rrdma.cli.qualify;
 
-import io.rrdma.cli.console.Json;
 import io.rrdma.cli.console.Sizes;
 import io.rrdma.cli.doctor.DevicePath;
 import io.rrdma.verbs.DeviceAttributes;
@@ -73,7 +72,17 @@ final class QualificationText {
                 path.port().linkLayer()));
     row(
         "limits",
-        Json.GSON.toJsonTree(limits).toString().replaceAll("[{}\"]", "").replace(",", " "));
+        "%d queue pairs, each %d deep, and %d completions in a queue"
+            .formatted(
+                limits.maxQueuePairs(), limits.maxQueueDepth(), limits.maxCompletionEntries()));
+    row(
+        "",
+        "%d segments and %d bytes in a request; %d reads issued and %d served at once"
+            .formatted(
+                limits.maxSegments(),
+                limits.maxMessageBytes(),
+                limits.maxInitiatorDepth(),
+                limits.maxResponderResources()));
     row("capabilities", String.valueOf(path.capabilities()));
   }
 

@@ -29,6 +29,10 @@ public final class SourceChoice {
   private static final String ADDRESS_IS = "rrdma.transport.sourceAddress is ";
   private static final String DEVICE_IS = "rrdma.transport.device is ";
 
+  /** What a connection from the wrong place may end in. */
+  private static final List<Reason> ASTRAY =
+      List.of(Reason.UNREACHABLE, Reason.NO_LISTENER, Reason.TIMED_OUT);
+
   private final @Nullable InetAddress address;
   private final String device;
   private final List<InterfaceAddress> onDevice;
@@ -113,9 +117,9 @@ public final class SourceChoice {
             "The server's %s%s, but this came through %s".formatted(DEVICE_IS, device, through));
   }
 
-  /** Names the setting in a failure to reach a peer, of which it is a likely cause. */
+  /** Names the setting in a failure to reach a peer, of which it may be the cause. */
   public RdmaException explain(Address peer, RdmaException cause) {
-    if (!appliesTo(peer) || cause.reason() != Reason.UNREACHABLE) {
+    if (!appliesTo(peer) || !ASTRAY.contains(cause.reason())) {
       return cause;
     }
     String setting = address == null ? DEVICE_IS + device : ADDRESS_IS + address.getHostAddress();
