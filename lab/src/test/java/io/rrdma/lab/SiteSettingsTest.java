@@ -35,10 +35,11 @@ class SiteSettingsTest {
     // The kernel lengthens the time-out in a request by the device's delay of acknowledgements.
     assertEquals(
         List.of(104, 14, 104, 16),
-        marks(Peer.connect(transport(SiteSettingsTest::site), transport(b -> b))));
+        marks(DrivenEnd.connect(transport(SiteSettingsTest::site), transport(b -> b))));
     Transport server = transport(b -> b.trafficClass(40).ackTimeout(Duration.ofSeconds(1)));
     assertEquals(
-        List.of(104, 14, 40, 18), marks(Peer.connect(transport(SiteSettingsTest::site), server)));
+        List.of(104, 14, 40, 18),
+        marks(DrivenEnd.connect(transport(SiteSettingsTest::site), server)));
   }
 
   @Test
@@ -46,7 +47,8 @@ class SiteSettingsTest {
     Lab.shell("ip addr add " + SECOND + "/32 dev " + Lab.link());
     try {
       Lab.awaitUsable(SECOND);
-      List<Peer> ends = Peer.connect(transport(b -> b.sourceAddress(SECOND)), transport(b -> b));
+      List<DrivenEnd> ends =
+          DrivenEnd.connect(transport(b -> b.sourceAddress(SECOND)), transport(b -> b));
       assertEquals(SECOND, ends.getLast().connected.join().remoteAddress().host());
 
       String said = // Nobody listens there.
@@ -73,22 +75,22 @@ class SiteSettingsTest {
   void aDeviceCarriesWhatIsMadeAndAcceptedAndAnotherIsRefusedByName() {
     Transport own = transport(b -> b.device(Lab.device()));
     assertEquals(
-        Lab.HOST, Peer.connect(own, own).getLast().connected.join().remoteAddress().host());
+        Lab.HOST, DrivenEnd.connect(own, own).getLast().connected.join().remoteAddress().host());
 
     String other = Lab.isIwarp() ? "rxe0" : "siw0";
     Transport elsewhere = transport(b -> b.device(other));
     String named = "rrdma.transport.device is " + other;
-    assertRefused(named, () -> elsewhere.listen(Lab.ENGINE.newAddress(), new Peer()));
+    assertRefused(named, () -> elsewhere.listen(Lab.ENGINE.newAddress(), new DrivenEnd()));
 
-    int port = elsewhere.listen("rdma://0.0.0.0:0", new Peer()).address().port();
-    Peer turnedAway = new Peer();
+    int port = elsewhere.listen("rdma://0.0.0.0:0", new DrivenEnd()).address().port();
+    DrivenEnd turnedAway = new DrivenEnd();
     own.connect("rdma://" + Lab.HOST + ":" + port, turnedAway);
-    assertRefused(named, () -> Peer.await(turnedAway.connected));
+    assertRefused(named, () -> DrivenEnd.await(turnedAway.connected));
 
-    Peer astray = new Peer();
+    DrivenEnd astray = new DrivenEnd();
     transport(b -> b.device(other).connectTimeout(Duration.ofSeconds(2)))
-        .connect(own.listen(Lab.ENGINE.newAddress(), new Peer()).address().toString(), astray);
-    assertRefused(named, () -> Peer.await(astray.connected));
+        .connect(own.listen(Lab.ENGINE.newAddress(), new DrivenEnd()).address().toString(), astray);
+    assertRefused(named, () -> DrivenEnd.await(astray.connected));
 
     assertRefused(named, () -> transport(b -> b.device(other).sourceAddress(Lab.HOST)));
   }
@@ -102,7 +104,7 @@ class SiteSettingsTest {
     assertTrue(message.contains(words), message);
   }
 
-  private static List<Integer> marks(List<Peer> ends) {
+  private static List<Integer> marks(List<DrivenEnd> ends) {
     return ends.stream()
         .map(end -> QueuePairWay.of(end.connected.join()))
         .flatMap(way -> Stream.of(way.trafficClass(), way.ackTimeout()))
