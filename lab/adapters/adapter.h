@@ -124,7 +124,7 @@ struct qp {
   uint64_t due_ns;
   int timeouts, rnr_naks;
   uint32_t ece;
-  bool ece_set;
+  bool ece_set, ece_pending;
   struct source source;
   long locked;
   void (*on_end)(struct qp *); /* How the connection manager of iWARP hears of an error. */
@@ -134,6 +134,7 @@ struct qp *qp_find(uint32_t number);
 struct ibv_qp *create_qp_ex(struct ibv_context *, struct ibv_qp_init_attr_ex *);
 void qp_raise(struct qp *, enum ibv_event_type);
 void qp_fail(struct qp *);
+void qp_notice_error(struct qp *);
 void qp_empty(struct qp *);
 
 /* sends.c and batches.c */
@@ -149,7 +150,8 @@ extern atomic_bool engine_has_work;
 void engine_schedule(struct qp *);
 void engine_retry(struct qp *, uint64_t after_ns);
 void engine_cancel(struct qp *);
-void engine_help(void);
+void engine_run(void);
+void engine_help(void); /* Without the lock. */
 
 /* requester.c and responder.c: what they do. */
 struct spans { int count; uint64_t length; struct { char *bytes; uint64_t length; } at[MAX_SGE + 1]; };

@@ -12,7 +12,7 @@ import io.rrdma.verbs.ffi.FastCall;
 import io.rrdma.verbs.ffi.Field;
 import io.rrdma.verbs.ffi.Gate;
 import io.rrdma.verbs.ffi.Handle;
-import io.rrdma.verbs.ffi.Placement;
+import io.rrdma.verbs.ffi.PageAdvice;
 import io.rrdma.verbs.ffi.Struct;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -46,13 +46,14 @@ final class IbvContext {
   /** The send gates of the UD queue pairs, inside which address handles are used. */
   final Set<Gate> datagramGates = ConcurrentHashMap.newKeySet();
 
+  private final SiwOffsets offsets = new SiwOffsets();
   private final String name;
   private final DeviceQueries.Description description;
 
   IbvContext(Device device, long listed, @Nullable ContextPool pool, EventReader events) {
     this.device = device;
     name = NAME.getText(listed);
-    numaNode = Placement.nodeOf(SYSFS.getText(listed));
+    numaNode = PageAdvice.nodeOf(SYSFS.getText(listed));
     hasPool = pool != null;
     if (hasPool && !Hns.hasPool(listed)) {
       throw new UnsupportedCapabilityException(name, Capability.CONTEXT_POOL);
@@ -66,10 +67,12 @@ final class IbvContext {
                     .pointer(errno -> cannotOpen(listed, errno)),
             context -> {
               events.stop();
+              offsets.free();
               return Verbs.call("ibv_close_device", context);
             });
     try {
       description = DeviceQueries.describe(address(), DEVICE.get(address()), name);
+      offsets.cover(address(), description.attributes().vendorId());
       events.start(address());
     } catch (RuntimeException e) {
       handle.close();

@@ -126,6 +126,7 @@ final class Worker {
       retired = true;
     }
     hold(1);
+    devices.giveUp();
     berths.forEach(berth -> berth.giveUp(cause));
     hold(-1);
   }
