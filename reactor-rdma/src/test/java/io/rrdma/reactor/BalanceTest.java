@@ -71,6 +71,36 @@ class BalanceTest extends ReplicasTest {
   }
 
   @Test
+  void callsThatComeBeforeAnyConnectionDoNotAllGoToTheFirstReplica() {
+    String both = String.join(",", addressesOf(rig.serve(replica("a")), rig.serve(replica("b"))));
+    // They wait only briefly for the second, which a busy machine may make too late.
+    Await.until(
+        "a new client spreads its first calls",
+        () -> {
+          try (RdmaClient client = rig.connect(balancing(), both)) {
+            List<Recorder<String>> calls = inOneTurn(client.request(WHO, ""), 10);
+            calls.forEach(call -> assertNull(call.awaitEnd()));
+            return calls.stream().filter(call -> call.values.contains("a")).count() == 5;
+          }
+        });
+  }
+
+  @Test
+  void firstCallsDoNotWaitLongForAReplicaThatSaysNothing() {
+    String mute =
+        rig.serverSide()
+            .listen(rig.setup.engine().newAddress(), (_, _, _, _, _) -> {})
+            .address()
+            .toString();
+    RdmaClient client =
+        rig.connect(
+            balancing().setupTimeout(Duration.ofHours(1)).reconnectWait(Duration.ZERO),
+            mute,
+            rig.serve(replica("a")).address().toString());
+    inOneTurn(client.request(WHO, ""), 2).forEach(call -> assertNull(call.awaitEnd()));
+  }
+
+  @Test
   void aReplicaThatDrainsOrDiesGetsNoCallsUntilItIsBack() {
     RdmaServer a = rig.serve(replica("a"));
     RdmaServer b = rig.serve(replica("b"));

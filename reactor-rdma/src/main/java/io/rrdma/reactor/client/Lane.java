@@ -8,6 +8,7 @@ import io.rrdma.reactor.session.Session;
 import io.rrdma.reactor.settings.EndpointSettings;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.loop.Loop;
+import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -36,12 +37,16 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     void onStopped(@Nullable RdmaException failure);
   }
 
+  /** How long a crowd of calls waits for further replicas, or the first would get them all. */
+  private static final long GRACE_NS = 100_000_000;
+
   final Loop loop;
   final Lobby lobby;
   final Servers servers;
   private final Owner owner;
   private final Consumer<ConnectionState> states;
   private final Backoff backoff;
+  private final LoopTimer grace;
   private final long connectWaitNs;
   private final long reconnectWaitNs;
   private final Runnable onLoopClosed = this::onLoopClosed;
@@ -66,6 +71,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     this.states = states;
     this.owner = owner;
     backoff = new Backoff(settings);
+    grace = loop.timer(this::admitWaiting);
     connectWaitNs = settings.get(EndpointSettings.CONNECT_WAIT).toNanos();
     reconnectWaitNs = settings.get(EndpointSettings.RECONNECT_WAIT).toNanos();
     lobby = new Lobby(loop, scope, settings.get(EndpointSettings.MAX_WAITING_CALLS), this);
@@ -161,11 +167,15 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
 
   @Override
   public void onUsableChanged() {
-    while (lobby.size() > 0 && servers.isUsable()) {
-      lobby.admitNext();
+    if (lobby.size() > 1 && servers.isUsable() && expectsMore()) {
+      lobby.liftLimit();
+      if (!grace.isSet()) {
+        grace.set(GRACE_NS);
+      }
+      showState();
+    } else {
+      admitWaiting();
     }
-    showState();
-    onFewerWaiting();
   }
 
   @Override
@@ -191,12 +201,8 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   public void onConnected(Session session) {
     wasConnected = true;
     lastFailure = null;
-    lobby.liftLimit();
     servers.add(session);
     onUsableChanged();
-    if (state != ConnectionState.CLOSED) {
-      lobby.limitWait(reconnectWaitNs);
-    }
   }
 
   @Override
@@ -212,7 +218,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     if (!started
         || servers.isSearching()
         || !dialers.values().stream().allMatch(Dialer::hasFailed)) {
-      showState();
+      onUsableChanged();
       return;
     }
     boolean refused = !dialers.isEmpty() && dialers.values().stream().allMatch(Dialer::wasRefused);
@@ -242,6 +248,23 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
         .formatted(servers, state, lobby.size(), last == null ? "" : ". " + last.getMessage());
   }
 
+  private boolean expectsMore() {
+    return servers.isSearching()
+        || dialers.values().stream().anyMatch(dialer -> dialer.isTrying() && !dialer.hasFailed());
+  }
+
+  private void admitWaiting() {
+    grace.cancel();
+    while (lobby.size() > 0 && servers.isUsable()) {
+      lobby.admitNext();
+    }
+    showState();
+    if (wasConnected && state != ConnectionState.CLOSED) {
+      lobby.limitWait(reconnectWaitNs);
+    }
+    onFewerWaiting();
+  }
+
   private void onLoopClosed() {
     RdmaException cause = loop.failure();
     stop(cause == null ? CallErrors.closed("transport") : cause);
@@ -249,6 +272,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
 
   private void stopDialing(RdmaException cause) {
     started = false;
+    grace.cancel();
     servers.stop();
     List<Dialer> all = List.copyOf(dialers.values());
     dialers.clear();

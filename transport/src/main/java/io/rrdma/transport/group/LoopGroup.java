@@ -17,6 +17,7 @@ import io.rrdma.transport.memory.Regions;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.report.ErrorLog;
 import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 import java.nio.file.Path;
@@ -79,7 +80,7 @@ public final class LoopGroup implements Transport {
     List<Berth> berths = new ArrayList<>();
     try {
       while (berths.size() < settings.loops) {
-        Worker worker = new Worker(settings, engines);
+        Worker worker = new Worker(settings, engines, new ErrorLog(Transport.class));
         berths.add(Objects.requireNonNull(worker.berth(commons, false)));
         if (!settings.polledByCaller) {
           worker.start(factory);

@@ -1,6 +1,5 @@
 package io.rrdma.transport.group;
 
-import io.rrdma.transport.Transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.Causes;
 import io.rrdma.transport.poll.PollingLoop;
@@ -30,13 +29,14 @@ final class LoopThreads {
   private final PollingLoop loop;
   private final Worker worker;
   private final TransportSettings settings;
-  private final ErrorLog errors = new ErrorLog(Transport.class);
+  private final ErrorLog errors;
   private @Nullable Thread caller;
   private boolean polling;
   private int failures;
   private long failedNs;
 
-  LoopThreads(Worker worker, PollingLoop loop, TransportSettings settings) {
+  LoopThreads(Worker worker, PollingLoop loop, TransportSettings settings, ErrorLog errors) {
+    this.errors = errors;
     this.worker = worker;
     this.loop = loop;
     this.settings = settings;

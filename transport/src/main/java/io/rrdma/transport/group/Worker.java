@@ -45,11 +45,11 @@ final class Worker {
   private int holds;
 
   @SuppressWarnings("NullAway") // The parts only keep these references.
-  Worker(TransportSettings settings, Supplier<List<Engine>> engines) {
+  Worker(TransportSettings settings, Supplier<List<Engine>> engines, ErrorLog failedTurns) {
     this.settings = settings;
     Driver driver = new Driver();
     loop = new PollingLoop(driver, settings.commandSlots, settings.sleepAfterNs, this::adoptCaller);
-    threads = new LoopThreads(this, loop, settings);
+    threads = new LoopThreads(this, loop, settings, failedTurns);
     manager = ConnectionManager.open(driver, settings.engineOptions, engines);
     devices = new LoopDevices(settings, loop, this::hold);
     // A longest message may be on its way in each direction.

@@ -8,6 +8,7 @@ import io.rrdma.transport.quota.Heap;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.engine.Engine;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
@@ -57,7 +58,11 @@ public final class WorkerPool implements LoopPool {
   private @Nullable Berth findBerth(Commons commons, boolean serves, List<Berth> taken) {
     workers.removeIf(Worker::isRetired);
     if (workers.size() < mostLoops) {
-      Worker fresh = new Worker(settings(TransportSettings.USUAL_CONNECTIONS), Engine::all);
+      Worker fresh =
+          new Worker(
+              settings(TransportSettings.USUAL_CONNECTIONS),
+              Engine::all,
+              new ErrorLog(Transport.class));
       Berth berth = fresh.berth(commons, serves);
       fresh.start(factory);
       workers.add(fresh);
