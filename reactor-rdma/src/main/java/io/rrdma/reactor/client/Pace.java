@@ -41,7 +41,7 @@ final class Pace {
       typicalNs = Math.min(typicalNs + GAIN * (tookNs - typicalNs), MOST_GROWTH * typicalNs);
     } else {
       answers++;
-      typicalNs = Math.min(typicalNs, tookNs);
+      typicalNs = Math.min(typicalNs, (double) tookNs);
     }
     typicalNs = Math.max(1, typicalNs);
   }
