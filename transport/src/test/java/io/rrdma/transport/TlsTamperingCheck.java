@@ -38,7 +38,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 /** What the network sees of a connection, and what comes of its changes. */
 @Tag("host")
-class TlsTamperingTest {
+class TlsTamperingCheck {
   private static final String SECRET = "the combination is 12345;";
   private static final int RECORDS = Frames.SEND_HEADER_BYTES + Frames.HEADER_BYTES;
 
