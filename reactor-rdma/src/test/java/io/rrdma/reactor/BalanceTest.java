@@ -146,6 +146,36 @@ class BalanceTest extends ReplicasTest {
   }
 
   @Test
+  void callsThatWaitAtAFullReplicaGoToOneThatHasPlaces() {
+    RdmaServer a = rig.serve(replica("a").maxOpenCallsPerPeer(1));
+    String later = rig.vacantAddress();
+    RdmaClient client = rig.connect(balancing(), a.address().toString(), later);
+    Recorder<String> holder = Recorder.of(client.request(NEVER, ""), 1);
+    awaitCount(a, OPEN_CALLS, 1);
+    List<Recorder<String>> queued = inOneTurn(client.request(WHO, ""), 5);
+    RdmaServer b = rig.serve(replica("b"), later);
+    queued.forEach(call -> assertNull(call.awaitEnd()));
+
+    inOneTurn(client.request(NEVER, ""), 10);
+    awaitCount(b, OPEN_CALLS, 10);
+    assertEquals(0, holder.ends.get());
+  }
+
+  @Test
+  void aStreamThatAnInterceptorHasBegunIsNotRepeated() {
+    ServerInterceptor begins =
+        (_, _) -> Flux.concat(Mono.just(7L), Mono.error(new CallException(503, "later")));
+    RdmaClient client =
+        connectToAll(
+            balancing(),
+            rig.serve(replica("a").intercept(begins)),
+            rig.serve(replica("b").intercept(begins)));
+    Recorder<Long> call = Recorder.of(client.stream(COUNT, 2L), 10);
+    assertFails(Reason.HANDLER_FAILED, true, "later", Mono.error(call.awaitEnd()));
+    assertEquals(List.of(7L), List.copyOf(call.values));
+  }
+
+  @Test
   void refusedRequestsAndStreamsGoToAnotherReplicaAndCountOnce() {
     RdmaServer bare = rig.serve(RdmaServer.builder());
     RdmaServer good = rig.serve(replica("good"));

@@ -14,6 +14,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 
 import io.rrdma.reactor.session.Probe;
 import io.rrdma.testing.Await;
+import io.rrdma.transport.Counter;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
 import java.util.List;
@@ -151,6 +152,23 @@ class BurstTest extends RigTest {
     holder.cancel();
     assertAllRanInOrder(calls);
     assertNull(drained.awaitEnd());
+  }
+
+  @Test
+  void aClientThatDrainsKeepsItsWaitingCallsWhenTheServerDrainsToo() {
+    RdmaServer server = rig.serve(onePlace());
+    RdmaClient client = rig.connect(server);
+    Recorder<String> holder = hold(client, server);
+    List<Recorder<String>> calls = notes(client, 50);
+    awaitWaiting(client, 50);
+
+    Recorder.of(client.drain(), 1);
+    Await.until("it drains", () -> client.dump().contains("draining"));
+    long heard = client.transport().count(Counter.MESSAGES_RECEIVED);
+    Recorder.of(server.drain(), 1);
+    Await.until("it hears", () -> client.transport().count(Counter.MESSAGES_RECEIVED) > heard);
+    holder.cancel();
+    assertAllRanInOrder(calls);
   }
 
   @Test

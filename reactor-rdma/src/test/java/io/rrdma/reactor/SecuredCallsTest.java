@@ -12,6 +12,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.CapturedLog;
@@ -23,16 +24,19 @@ import io.rrdma.transport.Connection;
 import io.rrdma.transport.Counter;
 import io.rrdma.transport.Region;
 import io.rrdma.transport.tls.Tls;
+import io.rrdma.transport.tls.TlsSettings;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.io.IOException;
 import java.io.StringReader;
 import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Properties;
 import java.util.Random;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.function.Executable;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -98,6 +102,41 @@ class SecuredCallsTest extends RigTest {
     RdmaServer server = rig.watch(basics().properties(settings).bind(IWARP).block(PATIENCE));
     String address = server.address().toString();
     assertWorks(rig.watch(RdmaClient.builder().properties(settings).to(address)));
+  }
+
+  @Test
+  void theTransportsKeysAddToTheTlsThatABuilderWasGiven() throws IOException {
+    Properties mutual =
+        properties("rrdma.transport.tlsClientAuth=true\nrrdma.transport.tlsCa=" + ca);
+    mutual.put("rrdma.transport.tlsCert", orders.cert().toString());
+    mutual.put("rrdma.transport.tlsKey", orders.key().toString());
+    RdmaServer server = rig.watch(secured(basics()).properties(mutual).bind(IWARP).block(PATIENCE));
+    RdmaClient nameless = rig.connect(RdmaClient.builder().tls(Tls.pem(null, null, ca)), server);
+    assertFails(Reason.TLS_FAILED, false, "client certificate", nameless.request(WHO, ""));
+  }
+
+  @Test
+  void noPropertyWidensWhatAnEndTrustsUnnoticed() throws Exception {
+    Tls own = Tls.of(Tls.pem(null, null, ca).context());
+    String files = "rrdma.client.tlsCert=%s\nrrdma.client.tlsKey=%s";
+    for (String text :
+        List.of(
+            "rrdma.client.tlsJvmDefaults=true", files.formatted(billing.cert(), billing.key()))) {
+      ClientBuilder builder = RdmaClient.builder().tls(own).properties(properties(text));
+      assertRefused("trust the JVM's authorities", () -> builder.to(IWARP));
+    }
+    ServerBuilder open =
+        basics()
+            .properties(
+                properties("rrdma.server.tlsJvmDefaults=true\nrrdma.server.tlsClientAuth=true"));
+    assertRefused("any public certificate", () -> open.bind(IWARP).block(PATIENCE));
+    Properties misplaced = properties("rrdma.client.tlsCa=" + ca);
+    assertRefused("rrdma.transport.", () -> TlsSettings.refuseIgnored(misplaced));
+  }
+
+  private static void assertRefused(String words, Executable step) {
+    String message = assertThrows(IllegalArgumentException.class, step).getMessage();
+    assertTrue(message.contains(words), message);
   }
 
   @Test

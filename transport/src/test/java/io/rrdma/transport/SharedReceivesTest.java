@@ -52,11 +52,18 @@ class SharedReceivesTest extends RigTest {
   }
 
   @Test
-  void aQuietConnectionThatCannotRegisterAgainSaysSo() {
-    Rig.Pair pair = rig.connect(rig.transport(), new Probe(), server(b -> b), new Probe());
+  void aMessageThatWaitsForLockedMemoryStopsNoHeartbeatAndIsNotLost() {
+    Transport client = rig.transport(b -> b.heartbeatTimeout(Duration.ofSeconds(2)));
+    Transport server = server(b -> b);
+    Rig.Pair pair = rig.connect(client, new Probe(), server, new Probe());
     adapter.full = true;
     pair.server().send(1, bytes(1000));
-    pair.server().assertFailed(Reason.LIMIT_REACHED, "injected");
+    Await.until("it has tried", () -> server.count(Counter.REGISTRATIONS) > 1);
+    long heard = client.count(Counter.RECEIVE_COMPLETIONS);
+    Await.until("it beats", () -> client.count(Counter.RECEIVE_COMPLETIONS) > heard);
+    assertTrue(pair.client().messages.isEmpty());
+    adapter.full = false;
+    assertArrayEquals(bytes(1000), pair.client().receive().bytes());
   }
 
   @Test

@@ -125,7 +125,7 @@ class TlsTamperingCheck {
     link.client.send(1, new byte[] {1});
     link.server.assertFailed(TLS_FAILED, "altered");
     assertTrue(link.server.messages.isEmpty());
-    link.client.failure();
+    link.client.assertFailed(TLS_FAILED, "altered");
   }
 
   @Test

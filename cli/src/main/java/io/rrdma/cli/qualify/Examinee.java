@@ -122,6 +122,7 @@ final class Examinee {
         order == Order.HELLO ? run == null : run != null && run.equals(greeting.run()),
         "Another client's run is under way");
     Station.require(seats.size() < MOST_SEATS, "The run has had all its connections");
+    Station.require(!seats.containsKey(greeting.seat()), "That connection was made before");
     String over = seat.connection.engine();
     // A bare address may fall back, and a check would then pass on the wrong engine.
     Station.require(

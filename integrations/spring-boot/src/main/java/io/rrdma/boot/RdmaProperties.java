@@ -62,7 +62,9 @@ final class RdmaProperties {
     String bundle = bundle("rrdma.client", "");
     // A variable's name has lost its dashes, so it makes a client only if it belongs to no other.
     keys.clientNames(false).forEach(name -> readClient(name, copy(calling), bundle));
-    keys.clientNames(true).forEach(name -> readClient(name, copy(calling), bundle));
+    keys.clientNames(true).stream()
+        .filter(name -> !isClient(name))
+        .forEach(name -> readClient(name, copy(calling), bundle));
 
     keys.requireAllRead(known);
     for (Endpoint client : clients.values()) {
@@ -71,6 +73,13 @@ final class RdmaProperties {
             client.prefix + ".address is not set", "Give it one such as host:port or shm://name");
       }
     }
+  }
+
+  /** Whether there is a client of that name, with or without dashes. */
+  private boolean isClient(String name) {
+    var wanted = ConfigurationPropertyName.adapt(name, '.');
+    return clients.keySet().stream()
+        .anyMatch(own -> ConfigurationPropertyName.adapt(own, '.').equals(wanted));
   }
 
   private void readClient(String name, Properties settings, String usualBundle) {

@@ -89,6 +89,14 @@ class PropertiesTest {
   }
 
   @Test
+  void aVariableThatMixesTheTwoSpellingsMakesNoSecondClient() {
+    String address = "rrdma.clients.order-service.address=a:1";
+    String mixed = "RRDMA_CLIENTS_ORDERSERVICE_TLS_CA=ca.crt";
+    String message = assertThrows(Misconfiguration.class, () -> read(address, mixed)).getMessage();
+    assertTrue(message.contains("RRDMA_CLIENTS_ORDERSERVICE_TLS_CA"), message);
+  }
+
+  @Test
   void theVariablesThatKubernetesMakesForAServiceAreNoMistake() {
     RdmaProperties properties =
         read(

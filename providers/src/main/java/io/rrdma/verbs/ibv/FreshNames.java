@@ -29,8 +29,9 @@ final class FreshNames {
   private static final long LOWEST = 1L << 48;
 
   private static final long LIMIT = 1L << 56;
-  private static final long SMALLEST_STEP = 64 << 10;
-  private static final long LARGEST_STEP = 1 << 30;
+
+  /** The largest page that mlx4 chooses. It goes by the memory's own address, and not by ours. */
+  private static final long SMALLEST_STEP = 1L << 31;
 
   private final SequencedSet<Integer> closedKeys = new LinkedHashSet<>();
   private long next;
@@ -42,11 +43,11 @@ final class FreshNames {
 
   /**
    * Gives the memory addresses that lie beyond all earlier ones. They keep its offset in any page
-   * that it fills, so that the device can still use huge pages.
+   * that a driver may choose for it, or the device would reach other memory.
    */
   synchronized long addressFor(MemorySegment memory) {
     long bytes = memory.byteSize();
-    long step = Math.clamp(Long.highestOneBit(bytes), SMALLEST_STEP, LARGEST_STEP);
+    long step = Math.max(2 * Long.highestOneBit(bytes), SMALLEST_STEP);
     long from = LIMIT - next - step < bytes ? LOWEST : next;
     long address = from + ((memory.address() - from) & (step - 1));
     next = address + bytes;

@@ -25,7 +25,7 @@ class FreshNamesTest {
     for (long bytes : new long[] {1, 1, 4096, 70_000, 2 << 20, 2 << 20, 5L << 30, 8}) {
       MemorySegment memory = MemorySegment.ofAddress(0x7f12_3456_789bL).reinterpret(bytes);
       long address = names.addressFor(memory);
-      long page = bytes >= 1 << 30 ? 1 << 30 : bytes >= 2 << 20 ? 2 << 20 : 64 << 10;
+      long page = 1L << 31; // A driver may choose one far larger than the range.
       assertTrue(address >= end);
       assertEquals(memory.address() % page, address % page);
       end = address + bytes;
@@ -35,7 +35,7 @@ class FreshNamesTest {
   @Test
   void addressesStartAgainAtTheLowestBeforeTheyWouldPassTheLimit() {
     MemorySegment memory = MemorySegment.ofAddress(1 << 20).reinterpret(100);
-    assertEquals(1L << 48, new FreshNames(-50).addressFor(memory));
+    assertEquals((1L << 48) + (1 << 20), new FreshNames(-50).addressFor(memory));
   }
 
   @Test

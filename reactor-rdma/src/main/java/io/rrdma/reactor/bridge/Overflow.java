@@ -46,7 +46,8 @@ public final class Overflow {
     return true;
   }
 
-  private void drain() {
+  /** Runs what is held, at once. For the loop's thread. */
+  public void drain() {
     List<Runnable> taken;
     synchronized (this) {
       taken = new ArrayList<>(held);

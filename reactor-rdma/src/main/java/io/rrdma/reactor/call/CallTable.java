@@ -146,6 +146,21 @@ public final class CallTable extends Requester.Target {
     behind.forEach(OutgoingCall::moveIfUnsent);
   }
 
+  /** Lets the call that has waited longest for a place look for a session again. */
+  public void moveOldestWaiting() {
+    waiting.moveOldest();
+  }
+
+  /** Whether some call may be waiting for a place or for room. */
+  public boolean hasUnsent() {
+    return !waiting.isEmpty() || outbox.pacer().holdsBack();
+  }
+
+  /** Whether a new call would get a place at once. */
+  public boolean takesCalls() {
+    return hasPlace() && waiting.isEmpty();
+  }
+
   public void failAll(RdmaException cause) {
     for (OpenCall call : allCalls()) {
       if (call.listed) {

@@ -47,6 +47,9 @@ final class IncomingCall extends OpenCall implements Call, Checkpoint.Holder {
   private volatile @Nullable ReplyMetadata replyMetadata;
   private @Nullable ReplyMetadata sentMetadata;
 
+  /** An interceptor may send messages of its own, after which the call must not be repeated. */
+  private boolean spoke;
+
   IncomingCall(CallTable table, Outbox outbox, int id) {
     super(table.loop(), table.errors());
     this.table = table;
@@ -133,6 +136,7 @@ final class IncomingCall extends OpenCall implements Call, Checkpoint.Holder {
   @Override
   @SuppressWarnings("ReferenceEquality")
   void beforeMessage() {
+    spoke = true;
     ReplyMetadata latest = replyMetadata;
     if (latest != sentMetadata && latest != null && table.speaks(CallTerms.REPLY_METADATA)) {
       sentMetadata = latest;
@@ -216,7 +220,7 @@ final class IncomingCall extends OpenCall implements Call, Checkpoint.Holder {
 
   /** For a call that is failing, whose handler must not start once this has said no. */
   private boolean mayHaveRun() {
-    return checkpoint == null || !checkpoint.bar();
+    return checkpoint == null || !checkpoint.bar() || spoke;
   }
 
   /** If there is no room for both, an error's entries take the place of the earlier ones. */

@@ -83,6 +83,15 @@ public class Requester implements Caller {
       return refusal;
     }
 
+    /**
+     * Runs the work that was accepted while the ring was full, which later tasks may have passed.
+     */
+    public final void runOverflow() {
+      if (overflow != null) {
+        overflow.drain();
+      }
+    }
+
     /** Runs new work on the loop, or returns why not. */
     public final @Nullable RdmaException submit(Runnable work) {
       RdmaException refused = refusal;

@@ -89,6 +89,14 @@ final class WaitingCalls extends ReadyTask {
     return all;
   }
 
+  void moveOldest() {
+    if (!line.isEmpty()) {
+      OutgoingCall<?, ?> call = line.firstEntry().getKey();
+      remove(call);
+      call.moveIfUnsent();
+    }
+  }
+
   /** Why a call has got no place. */
   RdmaException busy(Reason reason, String what) {
     return new RdmaException(

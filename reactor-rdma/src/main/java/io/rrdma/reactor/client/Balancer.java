@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ThreadLocalRandom;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -153,6 +154,11 @@ final class Balancer implements Servers, Replica.Owner {
   }
 
   @Override
+  public boolean hasFreePlace() {
+    return firstWithPlace(ready) != null;
+  }
+
+  @Override
   public void onStandingChanged(Replica replica) {
     sort();
     if (replica.standing() == Standing.SILENT) {
@@ -173,8 +179,21 @@ final class Balancer implements Servers, Replica.Owner {
   }
 
   private @Nullable Replica pick(List<Replica> excluded) {
-    Replica chosen = betterOfTwo(without(ready, excluded));
+    List<Replica> among = without(ready, excluded);
+    Replica chosen = betterOfTwo(among);
+    if (chosen != null && !chosen.calls.takesCalls()) {
+      return Objects.requireNonNullElse(firstWithPlace(among), chosen);
+    }
     return chosen == null ? betterOfTwo(without(resting, excluded)) : chosen;
+  }
+
+  private static @Nullable Replica firstWithPlace(List<Replica> among) {
+    for (Replica replica : among) {
+      if (replica.calls.takesCalls()) {
+        return replica;
+      }
+    }
+    return null;
   }
 
   private static List<Replica> without(List<Replica> all, List<Replica> excluded) {

@@ -30,6 +30,11 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   interface Owner {
     Connection connect(Dialer dialer, Destination to);
 
+    void onConnected();
+
+    /** Whether any lane has ever been. */
+    boolean wasConnected();
+
     /** Lets the sessions of this loop run out. */
     void closeWhenIdle(Loop loop);
 
@@ -53,7 +58,6 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   private final Map<List<Destination>, Dialer> dialers = new LinkedHashMap<>();
   private ConnectionState state = ConnectionState.IDLE;
   private boolean started;
-  private boolean wasConnected;
   private boolean draining;
 
   /** For other threads to show. */
@@ -90,6 +94,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   }
 
   void drain() {
+    lobby.runOverflow();
     draining = true;
     onFewerWaiting();
   }
@@ -199,7 +204,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
 
   @Override
   public void onConnected(Session session) {
-    wasConnected = true;
+    owner.onConnected();
     lastFailure = null;
     servers.add(session);
     onUsableChanged();
@@ -223,7 +228,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     }
     boolean refused = !dialers.isEmpty() && dialers.values().stream().allMatch(Dialer::wasRefused);
     RdmaException cause = cause();
-    if (!wasConnected && (refused || connectWaitNs == 0 || lobby.size() == 0)) {
+    if (!owner.wasConnected() && (refused || connectWaitNs == 0 || lobby.size() == 0)) {
       lastFailure = null;
       lobby.liftLimit();
       stopDialing(cause);
@@ -235,7 +240,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
       if (refused) {
         lobby.failAll(cause);
       }
-      lobby.limitWait(wasConnected ? reconnectWaitNs : connectWaitNs);
+      lobby.limitWait(owner.wasConnected() ? reconnectWaitNs : connectWaitNs);
     }
     onFewerWaiting();
   }
@@ -259,7 +264,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
       lobby.admitNext();
     }
     showState();
-    if (wasConnected && state != ConnectionState.CLOSED) {
+    if (owner.wasConnected() && state != ConnectionState.CLOSED) {
       lobby.limitWait(reconnectWaitNs);
     }
     onFewerWaiting();

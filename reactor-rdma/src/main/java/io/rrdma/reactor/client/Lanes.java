@@ -36,6 +36,7 @@ final class Lanes extends SessionGroup implements Lane.Owner {
   private final States states;
   private final Map<Connection, Dialer> dialers = new ConcurrentHashMap<>();
   private final AtomicInteger running;
+  private volatile boolean wasConnected;
 
   @SuppressWarnings("NullAway") // The lanes only keep this reference.
   Lanes(Discovery discovery, boolean balances, Plan plan) {
@@ -74,6 +75,16 @@ final class Lanes extends SessionGroup implements Lane.Owner {
     Connection connection = transport().connect(to.address().toString(), named, events);
     dialers.put(connection, dialer);
     return connection;
+  }
+
+  @Override
+  public void onConnected() {
+    wasConnected = true;
+  }
+
+  @Override
+  public boolean wasConnected() {
+    return wasConnected;
   }
 
   @Override

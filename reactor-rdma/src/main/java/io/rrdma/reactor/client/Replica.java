@@ -20,6 +20,9 @@ final class Replica {
     /** Whether calls could go elsewhere, now or soon. */
     boolean hasOthers();
 
+    /** Whether some replica that is ready would give a call a place at once. */
+    boolean hasFreePlace();
+
     void onStandingChanged(Replica replica);
   }
 
@@ -67,7 +70,7 @@ final class Replica {
 
   /** It is given a call, so it should be heard from. An idle replica is not watched. */
   void onChosen() {
-    if (answersPings && (heard != calls.framesHeard() || !watch.isSet())) {
+    if (heard != calls.framesHeard() || !watch.isSet()) {
       heard = calls.framesHeard();
       quietTicks = 0;
       if (!watch.isSet()) {
@@ -122,7 +125,17 @@ final class Replica {
 
   /** A slow handler is silent too, so only a PING that goes unanswered tells. */
   private void tick() {
-    if (heard != calls.framesHeard() || !owner.hasOthers()) {
+    for (int left = calls.load() - calls.madeCount(); left > 0 && owner.hasFreePlace(); left--) {
+      calls.moveOldestWaiting();
+    }
+    if (removed) {
+      return;
+    } else if (heard != calls.framesHeard() || !answersPings || !owner.hasOthers()) {
+      if (calls.hasUnsent()) { // They could still go elsewhere, so it stays under watch.
+        heard = calls.framesHeard();
+        quietTicks = 0;
+        watch.set(TICK_NS);
+      }
       return;
     }
     if (++quietTicks == TICKS_TO_SILENCE) {

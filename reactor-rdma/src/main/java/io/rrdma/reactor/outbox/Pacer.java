@@ -83,6 +83,11 @@ public final class Pacer extends ReadyTask implements Porter.Listener {
     }
   }
 
+  /** Whether some exchange waits for room. */
+  public boolean holdsBack() {
+    return porter.full || !waiting.isEmpty();
+  }
+
   /** How much to ask of one source at a time, unless it is far away. */
   public long batchBytes() {
     return Math.min(BATCH_BYTES, mostBatchBytes());

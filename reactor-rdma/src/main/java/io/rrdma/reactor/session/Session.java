@@ -288,7 +288,10 @@ public final class Session implements CallTable.Owner, Outbox.Owner {
     } else if (ready && client && type == CallFrames.GO_AWAY) {
       goingAway = true;
       owner.onGoAway(this);
-      calls.moveUnsent();
+      if (!closeWhenIdle) { // A client that drains has no other place for them, and they are
+        // served.
+        calls.moveUnsent();
+      }
       tellHandlersOfDrain();
       onProgress();
     } else if (type == CallFrames.PING && answersPings() && client) {

@@ -66,7 +66,7 @@ public final class TransportChoice {
   }
 
   /**
-   * The endpoint's properties, on top of the TLS that it was given or else of its transport's. The
+   * The endpoint's properties, on top of its transport's, on top of the TLS that it was given. The
    * transport's TLS properties count also if another has built it, or they would silently secure
    * nothing.
    */
@@ -75,7 +75,7 @@ public final class TransportChoice {
       Settings ofTransport = new Settings("rrdma.transport.", Transport.settings());
       loaded.forEach(ofTransport::load);
       return TlsSettings.apply(
-          endpoint, tls == null ? TlsSettings.apply(ofTransport, obtained.tls()) : tls);
+          endpoint, TlsSettings.apply(ofTransport, tls == null ? obtained.tls() : tls));
     } catch (RuntimeException e) {
       if (isOwn()) {
         obtained.close();

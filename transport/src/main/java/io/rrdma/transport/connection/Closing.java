@@ -129,7 +129,9 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm, Securing.Owner 
 
   @Override
   public void onTlsClosed() {
-    if (heardFinished) {
+    // With jdk.tls.acknowledgeCloseNotify, a client's engine answers our close before the client
+    // can.
+    if (heardFinished || (life.accepted && sentFinished)) {
       onConfirmed();
     } else {
       onViolation(Frames.violation("it closed TLS before it had finished"));

@@ -212,6 +212,7 @@ public final class Endowment {
                 reached,
                 control,
                 agenda,
+                loop,
                 () -> context.shrink(memory),
                 cause -> onFault(0, 0, cause)),
             BitUtil.align(linkBytes, Long.BYTES) + Operations.RESULT_BYTES,

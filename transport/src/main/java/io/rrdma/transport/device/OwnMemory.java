@@ -3,15 +3,20 @@ package io.rrdma.transport.device;
 import io.rrdma.transport.link.Backing;
 import io.rrdma.transport.link.Slab;
 import io.rrdma.transport.link.Slabs;
+import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.memory.Control;
 import io.rrdma.transport.poll.Agenda;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.report.ErrorLog;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Keeps a connection's own memory registered while it is used, or while there is room for it. */
 final class OwnMemory implements Backing {
+  private static final ErrorLog ERRORS = new ErrorLog(OwnMemory.class);
+  private static final long RETRY_NS = 100_000_000;
+
   /**
    * What it works with.
    *
@@ -22,6 +27,7 @@ final class OwnMemory implements Backing {
       ProtectionDomain domain,
       Control control,
       Agenda agenda,
+      Loop loop,
       Runnable shrinkPool,
       Consumer<RdmaException> onFault) {}
 
@@ -83,10 +89,19 @@ final class OwnMemory implements Backing {
     used = false;
   }
 
+  /** The flush asks again, unless the connection has ended. */
+  private void tryAgain() {
+    state = State.RESTING;
+    gear.agenda.flushLater();
+  }
+
   private void onRegistered(@Nullable RdmaException failure) {
     if (failure == null) {
       state = State.READY;
       gear.agenda.flushLater();
+    } else if (failure.reason() == RdmaException.Reason.LIMIT_REACHED) {
+      ERRORS.report("A message waits for locked memory", String.valueOf(failure.getMessage()));
+      gear.loop.timer(this::tryAgain).set(RETRY_NS);
     } else {
       gear.onFault.accept(failure);
     }

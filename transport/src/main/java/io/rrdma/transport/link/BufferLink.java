@@ -61,8 +61,6 @@ public class BufferLink implements Link {
   /** How many sends were signalled since the last tick because the pool had nothing for them. */
   private int forcedSignals;
 
-  private boolean awaitsBacking;
-
   /** Makes a link whose receives the first {@link #release} posts. */
   public BufferLink(Gear gear, Receives receives) {
     this.receives = receives;
@@ -157,11 +155,11 @@ public class BufferLink implements Link {
 
   @Override
   public void push() {
-    awaitsBacking = false;
-    while (flushed != posted && !awaitsBacking) {
+    for (boolean ready = true; ready && flushed != posted; ) {
       int first = flushed;
-      while (flushed != posted && !poster.isChainFull() && chain(flushed)) {
-        flushed++;
+      while (ready && flushed != posted && !poster.isChainFull()) {
+        ready = chain(flushed);
+        flushed += ready ? 1 : 0;
       }
       poster.postChain();
       for (int send = first; send != flushed; send++) {
@@ -175,7 +173,7 @@ public class BufferLink implements Link {
   @Override
   public long claimUrgent() {
     int slot = urgentPosted & (LinkShape.URGENT_SLOTS - 1);
-    return urgentPosted - urgentCompleted == LinkShape.URGENT_SLOTS || awaitsBacking
+    return urgentPosted - urgentCompleted == LinkShape.URGENT_SLOTS
         ? NO_ROOM
         : urgentAddress + (long) slot * Frames.MIN_SEND_BYTES;
   }
@@ -253,7 +251,9 @@ public class BufferLink implements Link {
     return false;
   }
 
-  /** Adds a send to the chain, unless its buffer has yet to be registered. */
+  /**
+   * Adds a send to the chain, unless its buffer has yet to be registered. Empty sends then pass it.
+   */
   private boolean chain(int send) {
     SendPool.Buffer buffer = buffers.of(send);
     int length = buffers.length(send);
@@ -262,8 +262,7 @@ public class BufferLink implements Link {
     if (length > poster.inlineBytes) {
       backing.onUsed();
       if (buffer == buffers.own) {
-        awaitsBacking = !backing.isReady();
-        if (awaitsBacking) {
+        if (!backing.isReady()) {
           return false;
         }
         key = backing.slab().key();

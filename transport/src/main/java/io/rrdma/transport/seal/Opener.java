@@ -19,6 +19,15 @@ final class Opener {
   /** Every record then starts like this. The JDK would let other versions pass unchecked. */
   private static final byte[] RECORD_START = {23, 3, 3};
 
+  /** A record that was refused before the engine saw it, which so has no alert to send. */
+  static final class Malformed extends SSLException {
+    private static final long serialVersionUID = 1;
+
+    Malformed(String what) {
+      super(what);
+    }
+  }
+
   private final SSLEngine engine;
   private final SealBuffers buffers;
   private final int maxSendBytes;
@@ -63,7 +72,7 @@ final class Opener {
     }
     if (!continued) {
       if (records.hasRemaining()) {
-        throw new SSLException("a record is cut off, so it was altered on its way");
+        throw new Malformed("a record is cut off, so it was altered on its way");
       }
       return frames.position();
     }
@@ -80,7 +89,7 @@ final class Opener {
     }
     for (int i = 0; i < Math.min(RECORD_START.length, records.remaining()); i++) {
       if (records.get(records.position() + i) != RECORD_START[i]) {
-        throw new SSLException("a record's header was altered on its way");
+        throw new Malformed("a record's header was altered on its way");
       }
     }
     SSLEngineResult result = engine.unwrap(records, frames);

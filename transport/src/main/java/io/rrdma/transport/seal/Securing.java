@@ -162,6 +162,9 @@ public final class Securing {
     int end;
     try {
       end = records.open(source, offset, length, continued);
+    } catch (Opener.Malformed e) {
+      owner.onTlsFailed(TlsCauses.failed(e, peer, offer, runner.handshake.shown), true);
+      return false;
     } catch (SSLException e) {
       sealer.close();
       fail(e);

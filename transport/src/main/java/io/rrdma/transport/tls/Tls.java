@@ -123,6 +123,10 @@ public final class Tls {
       throw new IllegalArgumentException(
           "tlsClientAuth is set, but no tlsCa, so any public certificate would do: set tlsCa");
     }
+    if (usesJvmStores() && clientAuth && JvmStores.trustPublicAuthorities()) {
+      throw new IllegalArgumentException(
+          "tlsClientAuth is set, but no javax.net.ssl.trustStore, so any public certificate would do: set one");
+    }
     return this;
   }
 
@@ -133,6 +137,10 @@ public final class Tls {
 
   @Nullable PemContext files() {
     return source instanceof PemContext files ? files : null;
+  }
+
+  boolean usesJvmStores() {
+    return source instanceof JvmStores;
   }
 
   Tls withSource(Supplier<SSLContext> contexts) {

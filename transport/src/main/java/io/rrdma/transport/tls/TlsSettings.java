@@ -4,11 +4,11 @@ import io.rrdma.transport.pem.PemContext;
 import io.rrdma.transport.settings.Setting;
 import io.rrdma.transport.settings.Settings;
 import java.nio.file.Path;
-import java.security.NoSuchAlgorithmException;
 import java.util.List;
+import java.util.Properties;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.stream.Stream;
-import javax.net.ssl.SSLContext;
 import org.jspecify.annotations.Nullable;
 
 /** The properties that make a {@link Tls}, for the builders of transports, servers and clients. */
@@ -49,8 +49,10 @@ public final class TlsSettings {
         throw new IllegalArgumentException(
             "tlsJvmDefaults is set beside tlsCert, tlsKey or tlsCa: use the JVM's stores or files");
       }
-      tls = base.withSource(jvmDefaults()::context);
+      requireNoWiderTrust(base, false, JVM_DEFAULTS.name());
+      tls = base.withSource(JvmStores.load());
     } else if (hasFiles) {
+      requireNoWiderTrust(base, base.files() != null || !values.get(CA).isEmpty(), CERT.name());
       boolean newCert = !values.get(CERT).isEmpty();
       tls =
           base.withSource(
@@ -70,12 +72,28 @@ public final class TlsSettings {
     return name.isEmpty() ? tls : tls.withServerName(name);
   }
 
-  private static Tls jvmDefaults() {
-    try {
-      return Tls.of(SSLContext.getDefault());
-    } catch (NoSuchAlgorithmException e) {
+  /**
+   * Refuses the TLS properties of servers and clients where only a transport's are read, unless
+   * that has some too. Both ends would work without it, so nothing else would show the mistake.
+   */
+  public static void refuseIgnored(Properties properties) {
+    Set<String> keys = properties.stringPropertyNames();
+    boolean secured = keys.stream().anyMatch(key -> key.matches("\\W*rrdma\\.transport\\.tls.*"));
+    for (String key : keys) {
+      if (!secured && key.matches("\\W*rrdma\\.(server|client)\\.tls.*")) {
+        throw new IllegalArgumentException(
+            key
+                + " is set, but here only the keys under rrdma.transport. turn TLS on: set those too");
+      }
+    }
+  }
+
+  private static void requireNoWiderTrust(Tls base, boolean keepsOrNamesIt, String setting) {
+    if (base.isEnabled() && !base.usesJvmStores() && !keepsOrNamesIt) {
       throw new IllegalArgumentException(
-          "tlsJvmDefaults is set, but the JVM's stores cannot be read: check javax.net.ssl.*", e);
+          setting
+              + " would replace the TLS that this end was given, and trust the JVM's authorities"
+              + " instead: leave it out, or name the authority with tlsCa");
     }
   }
 

@@ -3,6 +3,7 @@ package io.rrdma.ratis.rpc;
 import io.rrdma.cm.Address;
 import io.rrdma.reactor.RdmaFlux;
 import io.rrdma.transport.Transport;
+import io.rrdma.transport.tls.TlsSettings;
 import java.time.Duration;
 import java.util.concurrent.Executor;
 import java.util.concurrent.Executors;
@@ -87,6 +88,7 @@ public final class RdmaRpc implements RpcType, ServerFactory, ClientFactory {
   }
 
   static Transport newTransport(RaftProperties properties) {
+    TlsSettings.refuseIgnored(System.getProperties());
     return RdmaFlux.transportBuilder()
         .properties(System.getProperties())
         .maxMessageBytes(maxMessageBytes(properties))

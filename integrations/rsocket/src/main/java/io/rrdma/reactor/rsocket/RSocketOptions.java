@@ -3,6 +3,7 @@ package io.rrdma.reactor.rsocket;
 import io.netty.buffer.ByteBufAllocator;
 import io.rrdma.reactor.RdmaFlux;
 import io.rrdma.transport.Transport;
+import io.rrdma.transport.tls.TlsSettings;
 import io.rsocket.frame.FrameLengthCodec;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
@@ -83,6 +84,7 @@ public final class RSocketOptions {
 
   private static synchronized Transport common() {
     if (common == null) {
+      TlsSettings.refuseIgnored(System.getProperties());
       common = RdmaFlux.transportBuilder().properties(System.getProperties()).build();
     }
     return common;
