@@ -22,7 +22,7 @@ public final class LoopAllowances implements BlockHoundIntegration {
           "io.rrdma.transport.seal.HandshakeRunner#cancel",
           "io.rrdma.reactor.client.Resolver#lookUp",
           // Reading the class path, sysfs or the kernel's random bytes, and logging.
-          "io.rrdma.verbs.ffi.Placement#read",
+          "io.rrdma.verbs.ffi.PageAdvice#read",
           "io.rrdma.verbs.engine.Engine#all",
           "io.rrdma.verbs.shm.ShmEngine#open",
           "io.rrdma.verbs.soft.NumberTable#freeNumber",
