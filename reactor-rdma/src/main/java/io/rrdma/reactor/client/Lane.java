@@ -12,13 +12,10 @@ import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.settings.Settings;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import java.util.ArrayList;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -45,12 +42,11 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   final Servers servers;
   private final Owner owner;
   private final Consumer<ConnectionState> states;
-  private final Backoff backoff;
+  private final Dialers dialers;
   private final LoopTimer grace;
   private final long connectWaitNs;
   private final long reconnectWaitNs;
   private final Runnable onLoopClosed = this::onLoopClosed;
-  private final Map<List<Destination>, Dialer> dialers = new LinkedHashMap<>();
   private ConnectionState state = ConnectionState.IDLE;
   private boolean started;
   private boolean wasConnected;
@@ -70,7 +66,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     this.loop = loop;
     this.states = states;
     this.owner = owner;
-    backoff = new Backoff(settings);
+    dialers = new Dialers(loop, new Backoff(settings), this);
     grace = loop.timer(this::admitWaiting);
     connectWaitNs = settings.get(EndpointSettings.CONNECT_WAIT).toNanos();
     reconnectWaitNs = settings.get(EndpointSettings.RECONNECT_WAIT).toNanos();
@@ -130,8 +126,8 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
 
   @Override
   public RdmaException cause() {
-    List<RdmaException> known = new ArrayList<>(servers.failures());
-    dialers.values().stream().map(Dialer::failure).filter(Objects::nonNull).forEach(known::add);
+    List<RdmaException> known =
+        Stream.concat(servers.failures().stream(), dialers.failures()).toList();
     return known.isEmpty()
         ? new RdmaException(Reason.TIMED_OUT, "No connection to " + servers + " is set up yet")
         : Dialer.summarize(known);
@@ -139,25 +135,9 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
 
   @Override
   public void onWanted(Set<List<Destination>> wanted) {
-    List<Session> removed = new ArrayList<>();
-    for (List<Destination> known : List.copyOf(dialers.keySet())) {
-      if (!wanted.contains(known)) {
-        Dialer dialer = Objects.requireNonNull(dialers.remove(known));
-        Session session = dialer.stop(CallErrors.closed("connection"));
-        if (session != null) {
-          servers.remove(session);
-          removed.add(session);
-        }
-      }
-    }
-    List<Dialer> added = new ArrayList<>();
-    for (List<Destination> each : wanted) {
-      if (!dialers.containsKey(each)) {
-        added.add(new Dialer(loop, each, backoff.fresh(), this));
-        dialers.put(each, added.getLast());
-      }
-    }
-    added.forEach(Dialer::dial);
+    List<Session> removed = dialers.retain(wanted);
+    removed.forEach(servers::remove);
+    dialers.add(wanted);
     for (Session session : removed) {
       session.calls().moveUnsent();
       session.closeWhenIdle();
@@ -215,13 +195,11 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   /** Nobody stops waiting for the first connection before every address has been tried. */
   @Override
   public void onRoundFailed() {
-    if (!started
-        || servers.isSearching()
-        || !dialers.values().stream().allMatch(Dialer::hasFailed)) {
+    if (!started || servers.isSearching() || !dialers.allFailed()) {
       onUsableChanged();
       return;
     }
-    boolean refused = !dialers.isEmpty() && dialers.values().stream().allMatch(Dialer::wasRefused);
+    boolean refused = dialers.allRefused();
     RdmaException cause = cause();
     if (!wasConnected && (refused || connectWaitNs == 0 || lobby.size() == 0)) {
       lastFailure = null;
@@ -249,8 +227,7 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
   }
 
   private boolean expectsMore() {
-    return servers.isSearching()
-        || dialers.values().stream().anyMatch(dialer -> dialer.isTrying() && !dialer.hasFailed());
+    return servers.isSearching() || dialers.anyInFirstRound();
   }
 
   private void admitWaiting() {
@@ -274,15 +251,13 @@ final class Lane implements Dialer.Owner, Lobby.Owner, Servers.Listener {
     started = false;
     grace.cancel();
     servers.stop();
-    List<Dialer> all = List.copyOf(dialers.values());
-    dialers.clear();
-    all.forEach(dialer -> dialer.stop(cause));
+    dialers.stop(cause);
   }
 
   private void showState() {
     if (servers.isUsable()) {
       enter(ConnectionState.CONNECTED);
-    } else if (servers.isSearching() || dialers.values().stream().anyMatch(Dialer::isTrying)) {
+    } else if (servers.isSearching() || dialers.anyTrying()) {
       enter(ConnectionState.CONNECTING);
     } else if (started) {
       enter(ConnectionState.DISCONNECTED);
