@@ -213,6 +213,18 @@
   </build>
 
   <profiles>
+    <!-- Many tests wait for timers. Named ones run alone, since the slow checks need the cores. -->
+    <profile>
+      <id>all-tests</id>
+      <activation>
+        <property>
+          <name>!test</name>
+        </property>
+      </activation>
+      <properties>
+        <forkCount>2</forkCount>
+      </properties>
+    </profile>
     <profile>
       <id>find-jdk-25</id>
       <activation>

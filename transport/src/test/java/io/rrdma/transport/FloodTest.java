@@ -37,7 +37,7 @@ class FloodTest extends RigTest {
   void allArrivesAfterTheLoopWasHeldAndOnlySharedReceivesGrowAndShrink() {
     boolean shares = server.dump().contains("features=5");
     long before = server.count(Counter.REGISTERED_BYTES);
-    flood();
+    flood(PEERS + (shares ? FIRST_BUFFERS : PEERS));
     for (Rig.Pair pair : pairs) {
       for (int i = 0; i < MESSAGES; i++) {
         Probe.Message message = pair.server().receive();
@@ -60,7 +60,7 @@ class FloodTest extends RigTest {
         });
   }
 
-  private void flood() {
+  private void flood(int sends) {
     CompletableFuture<Void> held = new CompletableFuture<>();
     CompletableFuture<Void> resume = new CompletableFuture<>();
     Runnable hold =
@@ -76,7 +76,7 @@ class FloodTest extends RigTest {
           pair.client().send(i, bytes(8000));
         }
       }
-      Await.until("all stall", () -> clients.count(Counter.SENDS) > PEERS + FIRST_BUFFERS);
+      Await.until("they have sent", () -> clients.count(Counter.SENDS) > sends);
     } finally {
       resume.complete(null);
     }
