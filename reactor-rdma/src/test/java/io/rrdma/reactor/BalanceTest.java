@@ -163,14 +163,16 @@ class BalanceTest extends ReplicasTest {
 
   @Test
   void aStreamThatAnInterceptorHasBegunIsNotRepeated() {
-    ServerInterceptor begins =
-        (_, _) -> Flux.concat(Mono.just(7L), Mono.error(new CallException(503, "later")));
+    Sinks.Empty<Long> failure = Sinks.empty();
+    ServerInterceptor begins = (_, _) -> Flux.merge(Mono.just(7L), failure.asMono());
     RdmaClient client =
         connectToAll(
             balancing(),
             rig.serve(replica("a").intercept(begins)),
             rig.serve(replica("b").intercept(begins)));
     Recorder<Long> call = Recorder.of(client.stream(COUNT, 2L), 10);
+    call.awaitValues(1);
+    failure.tryEmitError(new CallException(503, "later"));
     assertFails(Reason.HANDLER_FAILED, true, "later", Mono.error(call.awaitEnd()));
     assertEquals(List.of(7L), List.copyOf(call.values));
   }

@@ -118,10 +118,9 @@ class SecuredCallsTest extends RigTest {
   @Test
   void noPropertyWidensWhatAnEndTrustsUnnoticed() throws Exception {
     Tls own = Tls.of(Tls.pem(null, null, ca).context());
-    String files = "rrdma.client.tlsCert=%s\nrrdma.client.tlsKey=%s";
-    for (String text :
-        List.of(
-            "rrdma.client.tlsJvmDefaults=true", files.formatted(billing.cert(), billing.key()))) {
+    String files =
+        "rrdma.client.tlsCert=%s\nrrdma.client.tlsKey=%s".formatted(billing.cert(), billing.key());
+    for (String text : List.of("rrdma.client.tlsJvmDefaults=true", files)) {
       ClientBuilder builder = RdmaClient.builder().tls(own).properties(properties(text));
       assertRefused("trust the JVM's authorities", () -> builder.to(IWARP));
     }
