@@ -7,8 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
 import io.rrdma.testing.Await;
+import io.rrdma.transport.Counter;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicLong;
@@ -164,6 +166,53 @@ class SourcesTest extends RigTest {
   }
 
   @Test
+  void anEarlyMessageLeavesWhenItsDemandAndTheSourcesEndComeInOneTurn() {
+    Puppet source = new Puppet();
+    Route<Long, Void> finish = Route.of("finish", Codec.int64());
+    RdmaServer server =
+        rig.serve(
+            basics()
+                .onStream(NUMBERS, _ -> source)
+                .onSend(
+                    finish,
+                    _ -> spinUntil(CompletableFuture.runAsync(source.subscriber::onComplete))));
+    RdmaClient client = rig.connect(server);
+    Recorder<Long> call = Recorder.of(client.stream(NUMBERS, 0L), 1);
+    source.emit(0);
+    call.awaitValues(1);
+    call.request(1);
+    source.emit(1);
+    source.subscriber.onNext(2L);
+    call.awaitValues(2);
+    assertWorks(client);
+
+    CompletableFuture<Void> held = new CompletableFuture<>();
+    CompletableFuture<Void> resume = new CompletableFuture<>();
+    server
+        .transport()
+        .nextLoop()
+        .execute(
+            () -> {
+              held.complete(null);
+              spinUntil(resume);
+            });
+    try {
+      held.join();
+      long sent = client.transport().count(Counter.MESSAGES_SENT);
+      call.request(1);
+      Await.until(
+          "the demand has left", () -> client.transport().count(Counter.MESSAGES_SENT) > sent);
+      Recorder.of(client.send(finish, 0L), 1);
+      Await.until(
+          "the order has left", () -> client.transport().count(Counter.MESSAGES_SENT) > sent + 1);
+    } finally {
+      resume.complete(null);
+    }
+    assertNull(call.awaitEnd());
+    assertEquals(List.of(0L, 1L, 2L), List.copyOf(call.values));
+  }
+
+  @Test
   void aRequestThatReactorDoublesLosesNothing() {
     Puppet source = new Puppet();
     RdmaClient client = rig.connect(rig.serve(basics().onStream(NUMBERS, _ -> source)));
@@ -180,6 +229,12 @@ class SourcesTest extends RigTest {
     call.request(2);
     assertNull(call.awaitEnd());
     assertEquals(LongStream.range(0, 5).boxed().toList(), List.copyOf(call.values));
+  }
+
+  private static void spinUntil(CompletableFuture<Void> end) {
+    while (!end.isDone()) {
+      // BlockHound allows a loop no other way to wait.
+    }
   }
 
   private static Flux<byte[]> blobs() {

@@ -56,7 +56,8 @@ class FloodTest extends RigTest {
             trickle.client().send(1, bytes(8));
             trickle.server().receive();
           }
-          return server.count(Counter.REGISTERED_BYTES) == before;
+          // A heartbeat's tick may have taken the connections' own buffers too.
+          return server.count(Counter.REGISTERED_BYTES) <= before;
         });
   }
 

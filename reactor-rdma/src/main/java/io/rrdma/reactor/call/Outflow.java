@@ -398,6 +398,7 @@ final class Outflow<T> extends ReadyTask implements CoreSubscriber<T> {
       fail(error);
     } else if (early != null && !early.isEmpty()) {
       completed = true;
+      loop.schedule(this); // Demand for them may have come in the same turn.
     } else {
       done = true;
       subscription = null;
