@@ -141,7 +141,8 @@ class FittingInTest extends RigTest {
       assertEquals("true", client.request(ASK, "").block(PATIENCE));
       assertThrows(
           RdmaException.class, () -> builder.bind(server.address().toString()).block(PATIENCE));
-      assertEquals(before.size() + 2, loops().size());
+      int started = Math.min(2, Runtime.getRuntime().availableProcessors());
+      assertEquals(before.size() + started, loops().size());
     }
     assertEquals(before, loops());
   }
