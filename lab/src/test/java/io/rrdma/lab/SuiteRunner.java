@@ -67,6 +67,7 @@ public final class SuiteRunner implements Callable<Integer> {
     } else {
       boolean bare = host.contains(":") && !host.startsWith("[");
       System.setProperty("rrdma.test.engines", "rdma@" + (bare ? "[" + host + "]" : host));
+      System.setProperty("rrdma.test.device", Lab.device());
       System.out.println("Testing " + Lab.device());
     }
 

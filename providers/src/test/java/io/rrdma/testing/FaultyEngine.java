@@ -160,6 +160,8 @@ public final class FaultyEngine implements Engine {
       }
       if (method.getName().equals("lockableBytes")) {
         return lockableBytes;
+      } else if (method.getName().equals("freesUnsignalledBuffers")) {
+        return true;
       } else if (method.getName().equals("numaNode")) {
         return 0;
       } else if (adapter

@@ -48,7 +48,11 @@ class SignallingTest extends RigTest {
     sender.drainTo(receiver);
     long sends = after[0] - before[0];
     long completions = after[1] - before[1];
-    assertTrue(completions > 0 && 16 * completions <= sends, completions + " in " + sends);
+    // On siw only a send's own completion frees its buffer.
+    boolean each = System.getProperty("rrdma.test.device", "").startsWith("siw");
+    assertTrue(
+        each ? 10 * completions > 9 * sends : completions > 0 && 16 * completions <= sends,
+        completions + " in " + sends);
   }
 
   @Test

@@ -7,4 +7,7 @@ public interface Pinning {
 
   /** The NUMA node that the device is attached to, or -1 if the host does not say. */
   int numaNode();
+
+  /** Whether an unsignalled send's buffer is free once a later request has completed. */
+  boolean freesUnsignalledBuffers();
 }

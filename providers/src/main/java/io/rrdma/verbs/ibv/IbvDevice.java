@@ -59,6 +59,12 @@ public final class IbvDevice implements Device, Pinning {
     return limit < 0 ? Long.MAX_VALUE : limit;
   }
 
+  /** siw lends such a buffer to TCP, which may read it until the peer has acknowledged it. */
+  @Override
+  public boolean freesUnsignalledBuffers() {
+    return attributes().vendorId() != SiwOffsets.VENDOR;
+  }
+
   @Override
   public int numaNode() {
     return context.numaNode;

@@ -33,7 +33,7 @@ public class CompletionRingRaces implements Agenda.Work {
               (_, method, _) ->
                   switch (method.getName()) {
                     case "id" -> (Object) ID;
-                    case "length" -> (Object) LENGTH;
+                    case "length", "queuePair" -> (Object) LENGTH;
                     case "immediate" -> (Object) OFFSET;
                     default -> Completion.Status.FLUSHED;
                   });

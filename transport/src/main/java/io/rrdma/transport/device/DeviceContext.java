@@ -18,6 +18,7 @@ import io.rrdma.verbs.DeviceEvent;
 import io.rrdma.verbs.ProtectionDomain;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Pinning;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
@@ -77,10 +78,12 @@ final class DeviceContext {
         device.supports(Capability.NESTED_DOMAINS)
             && (!slabs.locks() || settings.maxConnections > TransportSettings.USUAL_CONNECTIONS);
     int window = settings.window;
+    boolean seldom =
+        device instanceof Pinning adapter
+            ? adapter.freesUnsignalledBuffers()
+            : settings.engineOptions.adapterTestMode();
     LinkShape narrow =
-        slabs.locks() || settings.engineOptions.adapterTestMode()
-            ? LinkShape.signallingSeldom(window)
-            : LinkShape.signallingEach(window);
+        seldom ? LinkShape.signallingSeldom(window) : LinkShape.signallingEach(window);
     long wideBytes = Math.min(settings.maxWindowBytes, WindowMemory.allowance(device));
     int eachBytes =
         slabs.locks() ? settings.bufferBytes : SendHeader.wideBytes(settings.bufferBytes);

@@ -15,7 +15,7 @@ public record LinkShape(int window, int signalEvery, int mostWide) {
 
   private static final int MOST_UNSIGNALLED = 64;
 
-  /** Where a completion costs nothing to speak of. */
+  /** Where a completion costs nothing to speak of, or only its own frees a buffer. */
   public static LinkShape signallingEach(int window) {
     return new LinkShape(window, 1, 0);
   }
