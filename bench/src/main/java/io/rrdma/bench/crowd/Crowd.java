@@ -11,12 +11,13 @@ import io.rrdma.verbs.RdmaException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.BooleanSupplier;
 import org.agrona.DirectBuffer;
 import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
-/** A server and a client on the caller's thread, with one busy connection and idle ones at will. */
+/** A server and its busy client on the caller's thread, and idle clients on a loop of their own. */
 final class Crowd implements AutoCloseable {
   private static final int OPENING_AT_ONCE = 32;
   private static final int SMALL_BYTES = 64;
@@ -26,21 +27,24 @@ final class Crowd implements AutoCloseable {
 
   private final Transport server;
   private final Transport client;
+  private final Transport idlers;
   private final String address;
   private final Connection busy;
   private final List<Connection> idle = new ArrayList<>();
   private final UnsafeBuffer message = new UnsafeBuffer(new byte[FIRST_BYTES]);
-  private final ConnectionHandler caller = new Bouncer(false);
-  private @Nullable RuntimeException failure;
+  private final AtomicLong idleReplies = new AtomicLong();
+  private final ConnectionHandler idler = new Bouncer(idleReplies::incrementAndGet);
+  private volatile @Nullable RuntimeException failure;
   private long replies;
   private long mostRegistered;
 
   Crowd(String listenOn, int mostIdle) {
-    server = newTransport(mostIdle);
-    client = newTransport(mostIdle);
+    server = newTransport(Threading.CALLER, mostIdle + 1);
+    client = newTransport(Threading.CALLER, 1);
+    idlers = newTransport(Threading.SHARED, mostIdle);
     try {
-      address = server.listen(listenOn, new Bouncer(true)).address().toString();
-      busy = client.connect(address, caller);
+      address = server.listen(listenOn, new Bouncer(null)).address().toString();
+      busy = client.connect(address, new Bouncer(() -> replies++));
       pollUntil(() -> replies == 1);
     } catch (RuntimeException e) {
       close();
@@ -50,13 +54,13 @@ final class Crowd implements AutoCloseable {
 
   /** Returns once so many more connections have had their one exchange. */
   void admit(int count) {
-    long before = replies;
+    idleReplies.set(0);
     while (idle.size() < count) {
-      pollUntil(() -> idle.size() - (replies - before) < OPENING_AT_ONCE);
-      idle.add(client.connect(address, caller));
+      pollUntil(() -> idle.size() - idleReplies.get() < OPENING_AT_ONCE);
+      idle.add(idlers.connect(address, idler));
       noteRegistered();
     }
-    pollUntil(() -> replies - before == count);
+    pollUntil(() -> idleReplies.get() == count);
   }
 
   void dismiss() {
@@ -64,7 +68,7 @@ final class Crowd implements AutoCloseable {
       idle.removeLast().close();
       pollUntil(() -> server.count(Counter.CONNECTIONS) - idle.size() < OPENING_AT_ONCE);
     }
-    pollUntil(() -> server.count(Counter.CONNECTIONS) + client.count(Counter.CONNECTIONS) == 2);
+    pollUntil(() -> server.count(Counter.CONNECTIONS) + idlers.count(Counter.CONNECTIONS) == 1);
   }
 
   double meanRoundTripNs(Duration duration) {
@@ -84,27 +88,32 @@ final class Crowd implements AutoCloseable {
     return (double) spentNs / (replies - before);
   }
 
+  long registered() {
+    return server.count(Counter.REGISTERED_BYTES);
+  }
+
   long mostRegistered() {
     return mostRegistered;
   }
 
   @Override
   public void close() {
-    try (server) {
+    try (idlers;
+        server) {
       client.close();
     }
   }
 
-  private static Transport newTransport(int mostIdle) {
+  private static Transport newTransport(Threading threading, int connections) {
     return Transport.builder()
         .properties(System.getProperties())
-        .threading(Threading.CALLER)
-        .maxConnections(mostIdle + 1)
+        .threading(threading)
+        .maxConnections(connections)
         .build();
   }
 
   private void noteRegistered() {
-    mostRegistered = Math.max(mostRegistered, server.count(Counter.REGISTERED_BYTES));
+    mostRegistered = Math.max(mostRegistered, registered());
   }
 
   /** Each wait ends, since a connection that stalls times out. Set-up needs other threads. */
@@ -130,31 +139,34 @@ final class Crowd implements AutoCloseable {
   }
 
   private final class Bouncer implements ConnectionHandler {
-    private final boolean answers;
+    /** Null at the server, which answers. */
+    private final @Nullable Runnable onReply;
 
-    Bouncer(boolean answers) {
-      this.answers = answers;
+    Bouncer(@Nullable Runnable onReply) {
+      this.onReply = onReply;
     }
 
     @Override
     public void onConnected(Connection connection) {
-      if (!answers) {
+      if (onReply != null) {
         send(connection, message, 0, FIRST_BYTES);
       }
     }
 
     @Override
     public void onMessage(Connection from, int stream, DirectBuffer buffer, int at, int length) {
-      if (answers) {
+      if (onReply == null) {
         send(from, buffer, at, length);
       } else {
-        replies++;
+        onReply.run();
       }
     }
 
     @Override
     public void onClosed(Connection connection, @Nullable RdmaException cause) {
-      failure = failure == null ? cause : failure;
+      if (cause != null) {
+        failure = cause;
+      }
     }
   }
 }

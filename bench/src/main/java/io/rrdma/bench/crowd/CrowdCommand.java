@@ -17,18 +17,24 @@ import picocli.CommandLine.Parameters;
     name = "crowd",
     description = {
       "Time 64-byte round trips alone and beside idle connections, in turns.",
-      "One thread polls both ends, so it pays for the heartbeats of both."
+      "One thread polls the server and its busy client. The idle clients have another."
     })
 public final class CrowdCommand implements Runnable {
+  /** With the default heartbeats, a connection counts as quiet after at most two seconds. */
+  private static final Duration SETTLING = Duration.ofSeconds(3);
+
   /**
    * The outcome.
    *
-   * @param registeredBytes the most that the server had while the idle connections were open
+   * @param registeredBytes the most that the server had once the connections had been idle for a
+   *     while
+   * @param peakRegisteredBytes the most that it had at all, which is while they were being made
    * @param ratios of the mean round trip beside them to the mean before and after, in order of size
    */
   record Crowding(
       int idleConnections,
       long registeredBytes,
+      long peakRegisteredBytes,
       double aloneNs,
       double medianRatio,
       List<Double> ratios) {}
@@ -41,8 +47,8 @@ public final class CrowdCommand implements Runnable {
   @Option(names = "--idle", paramLabel = "N", description = "Idle connections. Default: 10000.")
   private int idle = 10_000;
 
-  @Option(names = "--pairs", paramLabel = "N", description = "Turns of each. Default: 5.")
-  private int pairs = 5;
+  @Option(names = "--pairs", paramLabel = "N", description = "Turns of each. Default: 7.")
+  private int pairs = 7;
 
   @Option(
       names = {"-D", "--duration"},
@@ -79,19 +85,23 @@ public final class CrowdCommand implements Runnable {
       crowd.admit(Math.min(idle, 200)); // The JIT has then seen every path.
       crowd.meanRoundTripNs(duration);
       crowd.dismiss();
+      long registered = 0;
       List<Double> ratios = new ArrayList<>();
       double aloneNs = crowd.meanRoundTripNs(duration);
       for (int pair = 1; pair <= pairs; pair++) {
         report.progress("Pair " + pair + " of " + pairs);
         double beforeNs = aloneNs;
         crowd.admit(idle);
+        crowd.meanRoundTripNs(SETTLING);
+        registered = Math.max(registered, crowd.registered());
         double crowdedNs = crowd.meanRoundTripNs(duration);
         crowd.dismiss();
         aloneNs = crowd.meanRoundTripNs(duration);
         ratios.add(2 * crowdedNs / (beforeNs + aloneNs));
       }
       ratios.sort(null);
-      return new Crowding(idle, crowd.mostRegistered(), aloneNs, ratios.get(pairs / 2), ratios);
+      return new Crowding(
+          idle, registered, crowd.mostRegistered(), aloneNs, ratios.get(pairs / 2), ratios);
     }
   }
 }

@@ -5,7 +5,6 @@ import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.verbs.CompletionQueue;
 import io.rrdma.verbs.Device;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.engine.Pinning;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -42,14 +41,17 @@ final class CompletionQueues {
   private final Device device;
   private final PollingLoop loop;
   private final int connections;
+  private final boolean startsSmall;
   private final List<Queue> queues = new CopyOnWriteArrayList<>();
 
   /**
    * Makes no queue yet.
    *
    * @param connections the most that the loop has, unless several transports share it
+   * @param startsSmall whether locked memory counts for more than the poll of a second queue
    */
-  CompletionQueues(Device device, PollingLoop loop, int connections) {
+  CompletionQueues(Device device, PollingLoop loop, int connections, boolean startsSmall) {
+    this.startsSmall = startsSmall;
     this.device = device;
     this.loop = loop;
     this.connections = connections;
@@ -93,7 +95,7 @@ final class CompletionQueues {
     int places = queues.stream().mapToInt(queue -> queue.places).sum();
     int left = places < connections ? connections - places : connections;
     long wanted = least + Math.max(0L, left - 1) * entriesEach;
-    if (queues.isEmpty() && device instanceof Pinning) {
+    if (queues.isEmpty() && startsSmall) {
       wanted = Math.min(wanted, Math.max(FIRST_LOCKED_ENTRIES, least + 15L * entriesEach));
     }
     int most = device.attributes().maxCompletionEntries();

@@ -72,11 +72,10 @@ final class DeviceContext {
     loop = all.loop;
     control = newControl();
     slabs = new Slabs(device, all.ledger, all.spares);
+    boolean crowd = settings.maxConnections > TransportSettings.USUAL_CONNECTIONS;
     // A device that pins cannot grant read-only memory in a nested domain, so there it takes a
     // need.
-    nests =
-        device.supports(Capability.NESTED_DOMAINS)
-            && (!slabs.locks() || settings.maxConnections > TransportSettings.USUAL_CONNECTIONS);
+    nests = device.supports(Capability.NESTED_DOMAINS) && (!slabs.locks() || crowd);
     int window = settings.window;
     boolean seldom =
         device instanceof Pinning adapter
@@ -93,7 +92,10 @@ final class DeviceContext {
     suitsStock = ReceiveStock.suits(device, nests);
     queues =
         new CompletionQueues(
-            device, loop, settings.maxConnections + settings.reservedConnections());
+            device,
+            loop,
+            settings.maxConnections + settings.reservedConnections(),
+            slabs.locks() && !crowd);
     int mostBuffers = Math.max(2 * window, MOST_LOCKED_POOL_BYTES / settings.bufferBytes);
     common = newMemory(control, slabs.locks() ? mostBuffers : Integer.MAX_VALUE);
   }
