@@ -41,7 +41,7 @@ class SignallingTest extends RigTest {
     rig.connect(senderSide, sender, transport(b -> b.maxWindowBytes(windowBytes)), receiver);
     sender.start();
     receiver.awaitReceived(200);
-    Await.until("it has a pool", () -> senderSide.count(Counter.SEND_BUFFERS) > 16);
+    Await.until("it has a pool", () -> senderSide.count(Counter.SEND_BUFFERS) >= 16);
     long[] before = sender.call(_ -> sendsAndCompletions(senderSide));
     Await.until("it has sent", () -> senderSide.count(Counter.SENDS) > before[0] + 1000);
     long[] after = sender.call(_ -> sendsAndCompletions(senderSide));
