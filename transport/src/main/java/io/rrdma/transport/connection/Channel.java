@@ -12,6 +12,7 @@ import io.rrdma.transport.poll.WorkId;
 import io.rrdma.transport.seal.Securing;
 import io.rrdma.verbs.Completion;
 import io.rrdma.verbs.RdmaException;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /** A connection's part of each turn: it takes the completions, and at the end posts what is due. */
@@ -97,9 +98,13 @@ final class Channel implements Agenda.Work {
       life.onLinked();
     }
     try {
-      return securing == null
-          ? inbound.read(link.received(), offset, length)
-          : securing.read(link.received(), offset, length);
+      UnsafeBuffer send = link.received();
+      if (securing != null) {
+        return securing.read(send, offset, length);
+      }
+      // Not by way of read: a handler that answers is near the depth to which the JIT inlines.
+      inbound.readHeader(send, offset, length);
+      return inbound.readBody(send, offset, length);
     } catch (RdmaException violation) {
       closing.onViolation(violation);
       return false;

@@ -42,7 +42,8 @@ public final class RingLink extends BufferLink {
   @Override
   public void post(int length) {
     if (holdsNoBuffer()) {
-      postInRing();
+      count();
+      ring().post();
       if (length > SHORT_BYTES) {
         ring().expectAnother();
       }
@@ -58,7 +59,8 @@ public final class RingLink extends BufferLink {
       return false;
     }
     Copies.unchecked(address, room, length);
-    postInRing();
+    count();
+    ring().post();
     return true;
   }
 
@@ -95,8 +97,7 @@ public final class RingLink extends BufferLink {
     return failed && super.isIdle();
   }
 
-  private void postInRing() {
-    ring().post();
+  private void count() {
     ledger.sends++;
     ledger.posts++;
   }
