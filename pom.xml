@@ -39,6 +39,7 @@
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
     <ratis.version>3.3.0</ratis.version>
+    <spark.version>4.3.0</spark.version>
     <jvm.flags>--add-exports java.base/jdk.internal.misc=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</jvm.flags>
     <!-- ThreadPriorityCheck objects to Thread.yield, which is how a poll loop shares its core. -->
     <errorprone.flags>-Xplugin:ErrorProne -Xep:ThreadPriorityCheck:OFF -XepExcludedPaths:.*/generated-(test-)?sources/.*</errorprone.flags>
@@ -276,6 +277,14 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+
+    <!-- Spark's jars are some hundred megabytes, so only those who ask for them download them. -->
+    <profile>
+      <id>spark</id>
+      <modules>
+        <module>integrations/spark</module>
+      </modules>
     </profile>
 
     <!-- Sources and Javadoc jars. Maven itself must run on JDK 25, to read the module descriptors. -->
