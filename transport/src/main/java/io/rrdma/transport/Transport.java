@@ -101,6 +101,22 @@ public interface Transport extends AutoCloseable {
   Region map(Path file);
 
   /**
+   * Like {@link #map(Path)}, for a part of the file that may start at any byte.
+   *
+   * @throws IllegalArgumentException if the offset is negative or the part is empty
+   * @throws io.rrdma.verbs.RdmaException with reason {@code INVALID_ARGUMENT} if the file cannot be
+   *     opened, or ends before the part does
+   */
+  Region map(Path file, long offset, long length);
+
+  /**
+   * Like {@link #map(Path, long, long)}, but needs only the right to read the file. The region can
+   * be granted for {@link Access#READ} and be the source of a write. On shm, a peer that may open
+   * the file makes its long reads without this process's help.
+   */
+  Region mapReadOnly(Path file, long offset, long length);
+
+  /**
    * Uses the application's native memory. Freeing it before the region is closed can crash the JVM.
    */
   Region registerUnsafe(MemorySegment memory);

@@ -7,6 +7,7 @@ import io.rrdma.verbs.report.ErrorLog;
 import java.io.IOException;
 import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -47,20 +48,28 @@ public final class RegionMemory implements Allocation {
         MemorySegment.ofAddress(range.address()).reinterpret(bytes, arena, null), arena, range);
   }
 
-  /** Takes over a file that is mapped from its start to read and write, and its shared arena. */
-  public static Allocation adopt(MemorySegment mapped, Arena owner) {
-    if (SEGMENTS != null) {
-      try {
-        AddressRange range = AddressRange.sharing(mapped);
-        Arena arena = Arena.ofShared();
-        MemorySegment moved = SEGMENTS.moved(mapped, range.address(), arena);
-        owner.close();
-        return new RegionMemory(moved, arena, range);
-      } catch (IOException e) {
-        ERRORS.report(UNGUARDED, "a file cannot be mapped a second time: " + e.getMessage());
+  /** Maps a part of a file that starts on a page. */
+  static Allocation map(FileChannel file, FileChannel.MapMode mode, long offset, long bytes)
+      throws IOException {
+    // Closing a shared arena would stop every thread for a moment.
+    try (Arena brief = Arena.ofConfined()) {
+      Allocation moved = guard(file.map(mode, offset, bytes, brief));
+      if (moved != null) {
+        return moved;
       }
     }
-    return new RegionMemory(mapped, owner, null);
+    Arena arena = Arena.ofShared();
+    return new RegionMemory(file.map(mode, offset, bytes, arena), arena, null);
+  }
+
+  /** Takes over a file that is mapped from its start to read and write, and its shared arena. */
+  public static Allocation adopt(MemorySegment mapped, Arena owner) {
+    Allocation moved = guard(mapped);
+    if (moved == null) {
+      return new RegionMemory(mapped, owner, null);
+    }
+    owner.close();
+    return moved;
   }
 
   @Override
@@ -75,6 +84,21 @@ public final class RegionMemory implements Allocation {
       if (range != null) {
         range.giveBack(arena.scope()); // Every slice and ByteBuffer holds the scope.
       }
+    }
+  }
+
+  /** Maps the same pages at addresses that we keep, or returns null if this JVM cannot. */
+  private static @Nullable Allocation guard(MemorySegment mapped) {
+    if (SEGMENTS == null) {
+      return null;
+    }
+    try {
+      AddressRange range = AddressRange.sharing(mapped);
+      Arena arena = Arena.ofShared();
+      return new RegionMemory(SEGMENTS.moved(mapped, range.address(), arena), arena, range);
+    } catch (IOException e) {
+      ERRORS.report(UNGUARDED, "a file cannot be mapped a second time: " + e.getMessage());
+      return null;
     }
   }
 

@@ -121,6 +121,10 @@ record Directory(Path root, DirectoryAccess access) {
     return process(port.process()).resolve("keys-" + port.port());
   }
 
+  Path note(PortAddress port, int number) {
+    return process(port.process()).resolve("file-" + port.port() + "-" + number);
+  }
+
   Path rings(long process, int number) {
     return process(process).resolve("rings-" + number);
   }

@@ -7,16 +7,21 @@ import java.lang.foreign.MemorySegment;
 import java.lang.invoke.VarHandle;
 
 /**
- * The file in which a port lists the keys of its {@link SharedMemory} that peers may read. An entry
- * is valid while its key is in place, so a reader looks at the key before and after.
+ * The file in which a port lists the keys that peers may read by themselves: those of its {@link
+ * SharedMemory} and of its {@link FileNotes}. An entry is valid while its key is in place, so a
+ * reader looks at the key before and after.
  */
 final class KeyTable {
   static final int NONE = -1;
 
+  /** In place of an allocation's number: the entry has a note. No allocation has this number. */
+  static final int NOTED = 0;
+
   private static final int KEY = 0;
   private static final int SCOPE = KEY + 4;
   private static final int FILE = SCOPE + 4;
-  private static final int ADDRESS = 16;
+  private static final int NOTE = FILE + 4;
+  private static final int ADDRESS = NOTE + 4;
   private static final int LENGTH = ADDRESS + 8;
   private static final int FILE_ADDRESS = LENGTH + 8;
   private static final int ENTRY_BYTES = FILE_ADDRESS + 8;
@@ -35,14 +40,15 @@ final class KeyTable {
   }
 
   /** Lists a key if there is room near its place. If not, the owner serves its reads. */
-  void add(int key, int scope, MemorySegment memory, SharedMemory file) {
+  void add(int key, int scope, MemorySegment memory, int file, int note, long fileAddress) {
     long at = search(key, 0);
     if (at != NONE) {
       table.set(JAVA_INT, at + SCOPE, scope);
-      table.set(JAVA_INT, at + FILE, file.number);
+      table.set(JAVA_INT, at + FILE, file);
+      table.set(JAVA_INT, at + NOTE, note);
       table.set(JAVA_LONG, at + ADDRESS, memory.address());
       table.set(JAVA_LONG, at + LENGTH, memory.byteSize());
-      table.set(JAVA_LONG, at + FILE_ADDRESS, file.memory().address());
+      table.set(JAVA_LONG, at + FILE_ADDRESS, fileAddress);
       INT.setRelease(table, at + KEY, key);
     }
   }
@@ -67,6 +73,10 @@ final class KeyTable {
 
   int file(long entry) {
     return table.get(JAVA_INT, entry + FILE);
+  }
+
+  int note(long entry) {
+    return table.get(JAVA_INT, entry + NOTE);
   }
 
   long offsetInFile(long entry, long address) {

@@ -4,6 +4,7 @@ import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.DeviceScheduler;
 import io.rrdma.verbs.soft.SoftMessage;
 import java.io.IOException;
+import java.lang.foreign.MemorySegment;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -12,7 +13,7 @@ import java.util.List;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 
-/** Read-only mappings of another port's key table and allocations. */
+/** Read-only mappings of another port's key table and allocations, and its noted files. */
 final class PeerMemory {
   private static final long EVICTION_INTERVAL_NS = TimeUnit.SECONDS.toNanos(1);
   private static final ErrorLog ERRORS = new ErrorLog(PeerMemory.class);
@@ -23,6 +24,7 @@ final class PeerMemory {
   private final Directory directory;
   private final PortAddress owner;
   private final List<File> files = new ArrayList<>();
+  private final PeerFile noted;
   private @Nullable KeyTable keys;
   private boolean unreadable;
   private boolean watching;
@@ -31,11 +33,18 @@ final class PeerMemory {
     this.scheduler = scheduler;
     this.directory = directory;
     this.owner = owner;
+    noted = new PeerFile(scheduler, directory, owner);
   }
 
   boolean lists(SoftMessage read, int scope) {
     KeyTable table = keys();
-    return table != null && table.find(read.key, scope, read.address, read.length) != KeyTable.NONE;
+    if (table == null) {
+      return false;
+    }
+    long entry = table.find(read.key, scope, read.address, read.length);
+    return entry != KeyTable.NONE
+        && (table.file(entry) != KeyTable.NOTED
+            || (read.length >= FileNotes.MIN_READ_BYTES && noted.open(table.note(entry))));
   }
 
   /** Copies the bytes, and tells whether the key allowed that from start to end. */
@@ -50,6 +59,14 @@ final class PeerMemory {
     }
     int number = table.file(entry);
     long offset = table.offsetInFile(entry, read.address);
+    if (number == KeyTable.NOTED) {
+      MemorySegment sink = read.sink();
+      return sink != null
+          && noted.open(table.note(entry))
+          && table.stillHolds(entry, read.key)
+          && noted.read(offset, sink)
+          && table.stillHolds(entry, read.key);
+    }
     Mapping file = table.stillHolds(entry, read.key) ? file(number) : null;
     if (file == null) {
       return false;
@@ -62,6 +79,7 @@ final class PeerMemory {
     unreadable = true;
     files.forEach(file -> file.mapping.close());
     files.clear();
+    noted.close();
     if (keys != null) {
       keys.mapping.close();
       keys = null;

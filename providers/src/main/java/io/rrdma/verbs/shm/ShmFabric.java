@@ -12,6 +12,7 @@ import io.rrdma.verbs.Transition;
 import io.rrdma.verbs.XrcDomain;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.MappedFile;
 import io.rrdma.verbs.engine.RegionMemory;
 import io.rrdma.verbs.report.ErrorLog;
 import io.rrdma.verbs.soft.DeviceScheduler;
@@ -39,6 +40,7 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
   private final Doorway doorway;
   private final Groups groups;
   private final XrcTargets xrc;
+  private final FileNotes notes;
   private @Nullable KeyTable keys;
   private boolean closed;
 
@@ -54,6 +56,7 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     this.port = port;
     scheduler = port.scheduler;
     directory = port.directory;
+    notes = new FileNotes(directory, port.address);
     try {
       doorway = new Doorway(port, this);
     } catch (RdmaException e) {
@@ -166,15 +169,14 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
   @Override
   protected void onReadable(int key, int scope, MemorySegment memory) {
     SharedMemory file = allocationOf(memory);
-    if (file == null) {
-      return;
-    }
+    MappedFile mapped = MappedFile.readOnlyAround(memory);
     try {
-      if (keys == null) {
-        keys = new KeyTable(directory.create(directory.keys(port.address), KeyTable.BYTES));
-        doorway.announceKeys();
+      if (file != null) {
+        keys().add(key, scope, memory, file.number, 0, file.memory().address());
+      } else if (mapped != null && memory.byteSize() >= FileNotes.MIN_READ_BYTES) {
+        int note = notes.add(key, mapped.file());
+        keys().add(key, scope, memory, KeyTable.NOTED, note, mapped.fileAddress());
       }
-      keys.add(key, scope, memory, file);
     } catch (IOException e) {
       ERRORS.report(
           "The shm directory has no room for keys, so this process serves reads", e.toString());
@@ -186,6 +188,15 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     if (keys != null) {
       keys.remove(key);
     }
+    notes.remove(key);
+  }
+
+  private KeyTable keys() throws IOException {
+    if (keys == null) {
+      keys = new KeyTable(directory.create(directory.keys(port.address), KeyTable.BYTES));
+      doorway.announceKeys();
+    }
+    return keys;
   }
 
   private static byte[] payload(MemorySegment lane, long at, int word) {

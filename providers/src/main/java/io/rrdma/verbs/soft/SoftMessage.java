@@ -106,6 +106,14 @@ public final class SoftMessage {
     borrowed = true;
   }
 
+  /** The memory that a read fills, or null if that is in parts. */
+  public @Nullable MemorySegment sink() {
+    SoftRegion region = segments.only();
+    return region == null
+        ? null
+        : region.memory.asSlice(segments.firstAddress() - region.address, length);
+  }
+
   /** Copies the whole result of a read into its sink. */
   public void fill(MemorySegment source, long sourceOffset) {
     segments.scatter(0, source, sourceOffset, length);

@@ -186,6 +186,18 @@ public final class LoopGroup implements Transport {
   }
 
   @Override
+  public Region map(Path file, long offset, long length) {
+    requireOpen();
+    return regions.map(file, offset, length, true);
+  }
+
+  @Override
+  public Region mapReadOnly(Path file, long offset, long length) {
+    requireOpen();
+    return regions.map(file, offset, length, false);
+  }
+
+  @Override
   public Region registerUnsafe(MemorySegment memory) {
     requireOpen();
     return regions.wrap(memory);

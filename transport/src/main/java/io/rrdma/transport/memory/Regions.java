@@ -1,22 +1,17 @@
 package io.rrdma.transport.memory;
 
-import static java.nio.file.StandardOpenOption.READ;
-import static java.nio.file.StandardOpenOption.WRITE;
-
 import io.rrdma.transport.Region;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
-import io.rrdma.verbs.driver.Uninterrupted;
 import io.rrdma.verbs.engine.Allocation;
 import io.rrdma.verbs.engine.Engine;
 import io.rrdma.verbs.engine.EngineOptions;
+import io.rrdma.verbs.engine.MappedFile;
 import io.rrdma.verbs.engine.RegionMemory;
 import io.rrdma.verbs.engine.Relocation;
 import java.io.IOException;
-import java.lang.foreign.Arena;
 import java.lang.foreign.MemorySegment;
-import java.nio.channels.FileChannel;
 import java.nio.file.Path;
 import java.util.Objects;
 import java.util.Set;
@@ -52,18 +47,17 @@ public final class Regions {
     }
   }
 
-  @SuppressWarnings("MustBeClosedChecker") // The region closes its arena.
   public Region map(Path file) {
-    Arena arena = Arena.ofShared();
-    try {
-      Allocation mapped =
-          RegionMemory.adopt(Uninterrupted.call(() -> mapWhole(file, arena)), arena);
-      return add(mapped.memory(), null, mapped);
-    } catch (IOException e) {
-      arena.close();
-      throw new RdmaException(
-          Reason.INVALID_ARGUMENT, "Cannot map " + file + " to read and write: " + e, e);
+    return addMapped(file, 0, MappedFile.WHOLE, true);
+  }
+
+  public Region map(Path file, long offset, long length, boolean writable) {
+    if (offset < 0 || length <= 0) {
+      throw new IllegalArgumentException(
+          "A region needs at least one byte from offset 0 or later, not %d at offset %d of %s"
+              .formatted(length, offset, file));
     }
+    return addMapped(file, offset, length, writable);
   }
 
   public Region wrap(MemorySegment memory) {
@@ -94,12 +88,15 @@ public final class Regions {
     Teardown.closeAll(open);
   }
 
-  private static MemorySegment mapWhole(Path file, Arena arena) throws IOException {
-    try (FileChannel channel = FileChannel.open(file, READ, WRITE)) {
-      if (channel.size() == 0) {
-        throw new IOException("it is empty, so give it its size first");
-      }
-      return channel.map(FileChannel.MapMode.READ_WRITE, 0, channel.size(), arena);
+  private Region addMapped(Path file, long offset, long length, boolean writable) {
+    try {
+      Allocation mapped = MappedFile.map(file, offset, length, writable);
+      return add(mapped.memory(), null, mapped);
+    } catch (IOException e) {
+      throw new RdmaException(
+          Reason.INVALID_ARGUMENT,
+          "Cannot map %s to %s: %s".formatted(file, writable ? "read and write" : "read", e),
+          e);
     }
   }
 
