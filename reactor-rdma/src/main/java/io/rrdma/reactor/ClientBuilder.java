@@ -165,6 +165,17 @@ public final class ClientBuilder {
   }
 
   /**
+   * Runs on every loop of these transports, with connections of its own on each. A call that starts
+   * on one of them stays there, and so does its reply. Calls from other threads share as many as
+   * {@link #loops} says. The client has their transport settings. Drain it before they close, which
+   * fails its open calls. Its own {@code close()} does not wait.
+   */
+  public ClientBuilder onLoopsOf(List<Transport> hosts) {
+    transport.visit(hosts);
+    return this;
+  }
+
+  /**
    * Takes each key that is {@code rrdma.client.} and the name of a setting above, and for the
    * client's own transport each key under {@code rrdma.transport.}. With any of those it has loops
    * of its own. Other keys are ignored.

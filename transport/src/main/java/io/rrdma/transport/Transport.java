@@ -21,6 +21,16 @@ public interface Transport extends AutoCloseable {
     return new TransportBuilder();
   }
 
+  /**
+   * Makes a transport on the loops of these, such as those that a framework's threads poll. It has
+   * the settings and the TLS of the first, but listeners, connections, regions and limits of its
+   * own. It closes when any of them does. If the application polls the loops, its own {@link
+   * #close} does not wait.
+   */
+  static Transport onLoopsOf(List<Transport> hosts) {
+    return TransportWiring.guest(hosts);
+  }
+
   /** The settings under {@code rrdma.transport.}, for a framework that maps its own onto them. */
   static List<Setting<?>> settings() {
     return TransportBuilder.ALL;
@@ -81,7 +91,10 @@ public interface Transport extends AutoCloseable {
    */
   int poll();
 
-  /** Like {@link #poll()}, but if there is no work, sleeps until there is or the time is over. */
+  /**
+   * Like {@link #poll()}, but if there is no work, sleeps until there is, a timer has run or the
+   * time is over.
+   */
   int poll(Duration timeout);
 
   /** Makes a {@link #poll(Duration)} that sleeps return, or else the next one. */

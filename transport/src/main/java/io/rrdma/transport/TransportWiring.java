@@ -28,6 +28,10 @@ final class TransportWiring {
     return LoopGroup.start(settings, tls, threads, engines);
   }
 
+  static Transport guest(List<Transport> hosts) {
+    return LoopGroup.guestOf(hosts.stream().map(LoopGroup.class::cast).toList());
+  }
+
   static LoopPool pool(int mostLoops, ThreadFactory threads) {
     RawMemory.requireFlag();
     return new WorkerPool(mostLoops, threads);

@@ -66,6 +66,7 @@ public final class Driver implements Executor, AutoCloseable {
   private volatile @Nullable Thread owner;
   private long nowNs = System.nanoTime();
   private long selectedNs = nowNs;
+  private long timersRun;
 
   public Driver() {
     try {
@@ -129,6 +130,10 @@ public final class Driver implements Executor, AutoCloseable {
   /** Makes a timer that is not yet set. */
   public Timer timer(Runnable action) {
     return new Timer(timers, action);
+  }
+
+  public long timersRun() {
+    return timersRun;
   }
 
   /** Runs a task later on the driver's thread. Any thread may call. Not for the message path. */
@@ -271,6 +276,7 @@ public final class Driver implements Executor, AutoCloseable {
       work += source.tend(nowNs);
     }
     for (Timer due = timers.takeDue(nowNs); due != null; due = timers.takeDue(nowNs)) {
+      timersRun++;
       run(due.action);
     }
     return work;

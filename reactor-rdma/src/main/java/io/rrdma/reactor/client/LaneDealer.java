@@ -10,8 +10,12 @@ final class LaneDealer extends Requester.Target {
   private final Lobby[] lobbies;
   private final AtomicInteger turn = new AtomicInteger();
 
-  LaneDealer(List<Lane> lanes, CallScope scope) {
+  /** How many of the lanes take the calls of other threads. With one, those start in order. */
+  private final int dealt;
+
+  LaneDealer(List<Lane> lanes, int dealt, CallScope scope) {
     super(lanes.getFirst().loop, scope);
+    this.dealt = Math.min(dealt, lanes.size());
     lobbies = lanes.stream().map(lane -> lane.lobby).toArray(Lobby[]::new);
   }
 
@@ -22,6 +26,6 @@ final class LaneDealer extends Requester.Target {
         return lobby;
       }
     }
-    return lobbies[Math.floorMod(turn.getAndIncrement(), lobbies.length)];
+    return lobbies[Math.floorMod(turn.getAndIncrement(), dealt)];
   }
 }

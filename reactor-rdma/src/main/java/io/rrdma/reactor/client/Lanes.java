@@ -48,7 +48,7 @@ final class Lanes extends SessionGroup implements Lane.Owner {
     Collections.rotate(loops, -loops.indexOf(transport().nextLoop()));
     all =
         loops.stream()
-            .limit(settings.get(EndpointSettings.LOOPS))
+            .limit(plan.transport().isGuest() ? loops.size() : settings.get(EndpointSettings.LOOPS))
             .map(loop -> newLane(loop, balances))
             .toList();
     running = new AtomicInteger(all.size());
@@ -62,7 +62,9 @@ final class Lanes extends SessionGroup implements Lane.Owner {
   }
 
   Requester.Target target() {
-    return all.size() == 1 ? all.getFirst().lobby : new LaneDealer(all, scope);
+    return all.size() == 1
+        ? all.getFirst().lobby
+        : new LaneDealer(all, settings.get(EndpointSettings.LOOPS), scope);
   }
 
   Flux<ConnectionState> states() {

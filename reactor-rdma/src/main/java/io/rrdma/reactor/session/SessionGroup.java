@@ -88,6 +88,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
   private final Transport transport;
   private final Tls tls;
   private final boolean ownsTransport;
+  private final boolean isGuest;
   private final long setupTimeoutNs;
   private final long drainTimeoutNs;
   private final AtomicBoolean closing = new AtomicBoolean();
@@ -109,6 +110,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
     setupTimeoutNs = plan.settings.get(EndpointSettings.SETUP_TIMEOUT).toNanos();
     drainTimeoutNs = plan.settings.get(EndpointSettings.DRAIN_TIMEOUT).toNanos();
     ownsTransport = plan.transport.isOwn();
+    isGuest = plan.transport.isGuest();
     transport = plan.transport.obtain(maxConnections);
     tls = plan.transport.tls(transport);
   }
@@ -176,7 +178,7 @@ public abstract class SessionGroup implements RdmaEndpoint, Session.Owner {
     }
     hurried.complete(null);
     beginClosing();
-    if (mayWait && ownsTransport) {
+    if (mayWait && ownsTransport && !isGuest) {
       ended.join();
     }
   }

@@ -39,6 +39,7 @@ public final class TransportChoice {
   private final Settings endpoint;
   private final boolean serves;
   private final List<Properties> loaded = new ArrayList<>();
+  private List<Transport> hosts = List.of();
   private @Nullable Transport shared;
   private @Nullable Tls tls;
 
@@ -49,6 +50,15 @@ public final class TransportChoice {
 
   public void share(Transport transport) {
     shared = Objects.requireNonNull(transport, "transport");
+    hosts = List.of();
+  }
+
+  public void visit(List<Transport> transports) {
+    if (transports.isEmpty()) {
+      throw new IllegalArgumentException("onLoopsOf needs at least one transport");
+    }
+    hosts = List.copyOf(transports);
+    shared = null;
   }
 
   public void load(Properties properties) {
@@ -88,15 +98,24 @@ public final class TransportChoice {
     return shared == null;
   }
 
+  /** Whether its own transport is on the loops of others, which the application may poll. */
+  public boolean isGuest() {
+    return !hosts.isEmpty();
+  }
+
   /** A server for a crowd gets a loop of its own, whose devices are set up for that. */
   public boolean sharesLoops() {
     Setting<Integer> limit = EndpointSettings.MAX_CONNECTIONS;
-    return isOwn() && loaded.isEmpty() && !(serves && endpoint.get(limit) > limit.defaultValue());
+    boolean crowd = serves && endpoint.get(limit) > limit.defaultValue();
+    return isGuest() || (isOwn() && loaded.isEmpty() && !crowd);
   }
 
   public Transport obtain(int maxConnections) {
     if (shared != null) {
       return shared;
+    }
+    if (isGuest()) {
+      return Transport.onLoopsOf(hosts);
     }
     int loops = serves ? 1 : endpoint.get(EndpointSettings.LOOPS);
     if (sharesLoops()) {

@@ -28,6 +28,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -43,8 +44,11 @@ public final class LoopGroup implements Transport {
   private final Commons commons;
   private final Tls tls;
 
-  /** Whether other transports may use its loops. */
+  /** Whether its loops may outlive it. */
   private final boolean pooled;
+
+  /** The transports that it has taken onto its loops, and that close with it. */
+  private final Set<LoopGroup> guests = ConcurrentHashMap.newKeySet();
 
   /** Completes if a loop cannot go on, which ends the whole transport. */
   private final CompletableFuture<RdmaException> failure = new CompletableFuture<>();
@@ -91,6 +95,33 @@ public final class LoopGroup implements Transport {
       throw e;
     }
     return new LoopGroup(commons, tls, berths, false);
+  }
+
+  /** Makes a transport with a berth on each loop of the hosts, or leaves none behind. */
+  public static Transport guestOf(List<LoopGroup> hosts) {
+    if (hosts.isEmpty()) {
+      throw new IllegalArgumentException("onLoopsOf needs at least one transport");
+    }
+    Commons commons = Commons.of(hosts.getFirst().commons.settings());
+    List<Worker> workers =
+        hosts.stream().flatMap(host -> host.berths.stream()).map(own -> own.worker).toList();
+    List<Berth> berths = new ArrayList<>();
+    for (Worker worker : new LinkedHashSet<>(workers)) {
+      Berth berth = worker.berth(commons, false);
+      if (berth == null) {
+        berths.forEach(taken -> taken.loop.execute(taken::shutDown));
+        throw Causes.transportClosed();
+      }
+      berths.add(berth);
+    }
+    LoopGroup guest = new LoopGroup(commons, hosts.getFirst().tls, berths, true);
+    hosts.forEach(host -> host.guests.add(guest));
+    var _ = guest.ended.thenRun(() -> hosts.forEach(host -> host.guests.remove(guest)));
+    if (hosts.stream().anyMatch(host -> host.closed.get())) {
+      guest.beginClosing();
+      throw Causes.transportClosed();
+    }
+    return guest;
   }
 
   @Override
@@ -241,15 +272,23 @@ public final class LoopGroup implements Transport {
 
   @Override
   public void close() {
-    first.checkCloser();
-    if (closed.compareAndSet(false, true)) {
-      berths.forEach(berth -> berth.loop.execute(berth::shutDown));
+    if (!pooled) {
+      first.checkCloser();
     }
-    if (commons.settings().polledByCaller) {
+    beginClosing();
+    boolean polledByCaller = berths.stream().anyMatch(berth -> berth.threads.isPolledByCaller());
+    if (polledByCaller && !pooled) {
       first.awaitEnd();
-    } else if (current() == null) {
+    } else if (!polledByCaller && current() == null) {
       ended.join();
       berths.forEach(berth -> berth.worker.awaitExit());
+    }
+  }
+
+  private void beginClosing() {
+    if (closed.compareAndSet(false, true)) {
+      guests.forEach(LoopGroup::beginClosing);
+      berths.forEach(berth -> berth.loop.execute(berth::shutDown));
     }
   }
 

@@ -53,6 +53,10 @@ final class LoopThreads {
     return thread;
   }
 
+  boolean isPolledByCaller() {
+    return settings.polledByCaller;
+  }
+
   /** Frees a loop that never got its thread. */
   void abandon() {
     loop.driver().lendTo(Thread.currentThread());

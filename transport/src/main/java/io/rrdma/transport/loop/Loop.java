@@ -2,6 +2,9 @@ package io.rrdma.transport.loop;
 
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.Driver;
+import java.nio.channels.ClosedChannelException;
+import java.nio.channels.SelectableChannel;
+import java.nio.channels.SelectionKey;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -76,6 +79,16 @@ public abstract class Loop implements Executor {
   /** Makes a timer that is not yet set. */
   public final LoopTimer timer(Runnable action) {
     return new LoopTimer(driver.timer(action));
+  }
+
+  /**
+   * Has the loop's selector watch a non-blocking channel, and runs {@code onReady} on the loop
+   * while the key has ready operations. A busy loop looks every 100 µs. For the loop's thread.
+   */
+  public final SelectionKey register(SelectableChannel channel, int operations, Runnable onReady)
+      throws ClosedChannelException {
+    driver.releaseClosedChannels(); // The channel may still have a cancelled key here.
+    return driver.register(channel, operations, onReady);
   }
 
   /** Whether the loop has ended, after closing every connection. */

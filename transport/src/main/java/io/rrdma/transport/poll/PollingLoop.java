@@ -28,6 +28,10 @@ public final class PollingLoop extends Loop {
   private @Nullable PollerThread poller;
   private int turnsSinceClock;
   private int served;
+
+  /** The driver's count as the application began to poll, or -1 if it does not. */
+  private long timersAtPoll = -1;
+
   private int turnsPerClock = CLOCK_TURNS;
   private boolean stopping;
   private volatile @Nullable RdmaException failure;
@@ -130,6 +134,7 @@ public final class PollingLoop extends Loop {
   /** Takes one turn for a caller, who may have offered since the last. Returns the work done. */
   public int poll() {
     long handled = completions.drained();
+    timersAtPoll = driver.timersRun();
     int work = agendas.flush() + turn();
     if (work > 0) {
       idler.onWork();
@@ -138,7 +143,10 @@ public final class PollingLoop extends Loop {
     return (int) (completions.drained() - handled);
   }
 
-  /** Polls through a quiet spell and then sleeps, until there is work or the time is over. */
+  /**
+   * Polls through a quiet spell and then sleeps, until there is work, a timer has run since the
+   * last {@link #poll}, or the time is over.
+   */
   public int await(long timeoutNs) {
     long startNs = System.nanoTime();
     long handled = completions.drained();
@@ -147,7 +155,8 @@ public final class PollingLoop extends Loop {
       int work = step(timeoutNs - spentNs);
       // What is no reason to spin may still have run a handler, for which the caller waits.
       work = work > 0 ? work : served + (int) (completions.drained() - handled);
-      if (work > 0 || stopping || Thread.currentThread().isInterrupted()) {
+      if (work > 0 || stopping || ranTimer() || Thread.currentThread().isInterrupted()) {
+        timersAtPoll = -1;
         return work;
       }
     }
@@ -183,6 +192,11 @@ public final class PollingLoop extends Loop {
 
   long pulse() {
     return pulse.getOpaque();
+  }
+
+  /** A timer's action may have left the application something to do between polls. */
+  private boolean ranTimer() {
+    return timersAtPoll >= 0 && timersAtPoll != driver.timersRun();
   }
 
   private int step(long maxSleepNs) {
@@ -225,7 +239,7 @@ public final class PollingLoop extends Loop {
 
   private int sleep(long maxNs) {
     pulse.setOpaque(pulse.getPlain() + 1);
-    served = driver.sleep(maxNs, lastLook);
+    served = driver.sleep(ranTimer() ? 0 : maxNs, lastLook);
     pulse.setOpaque(pulse.getPlain() + 1);
     collect();
     // What woke the loop counts through its completions if it has any, so a heartbeat does not.
