@@ -26,6 +26,7 @@
     <module>reactor-rdma</module>
     <module>integrations/rsocket</module>
     <module>integrations/ratis</module>
+    <module>integrations/netty</module>
     <module>integrations/spring-boot</module>
     <module>cli</module>
     <module>examples</module>
@@ -38,6 +39,7 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <netty.version>4.2.21.Final</netty.version>
     <ratis.version>3.3.0</ratis.version>
     <spark.version>4.3.0</spark.version>
     <jvm.flags>--add-exports java.base/jdk.internal.misc=ALL-UNNAMED --enable-native-access=ALL-UNNAMED</jvm.flags>
@@ -106,6 +108,11 @@
       <dependency>
         <groupId>io.rrdma</groupId>
         <artifactId>rrdma-ratis</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>io.rrdma</groupId>
+        <artifactId>rrdma-netty</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>
