@@ -1,0 +1,121 @@
+package io.rrdma.spark.fetch;
+
+import io.netty.buffer.ByteBuf;
+import io.netty.buffer.Unpooled;
+import io.rrdma.spark.wire.Figure;
+import io.rrdma.spark.wire.ShuffleCommons;
+import io.rrdma.spark.wire.ShuffleWire;
+import io.rrdma.transport.Region;
+import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.report.ErrorLog;
+import java.lang.foreign.MemorySegment;
+import java.nio.ByteBuffer;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.List;
+import org.agrona.BitUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The memory that one-sided reads land in, and that Spark then reads. Nobody waits for it: a piece
+ * that finds no room comes as a message. Any thread may call.
+ *
+ * <p>An idle chunk gives up its registration but is never freed, so not even a thread that goes on
+ * reading after its task has ended can crash the JVM.
+ */
+public final class ReadBuffers {
+  /** Where a read goes, and the same bytes for Spark. Releasing those frees the room. */
+  record Landing(Region region, int offset, ByteBuf bytes) {}
+
+  private static final int CHUNK_BYTES = ShuffleWire.MAX_GRANT_BYTES;
+  private static final ErrorLog ERRORS = new ErrorLog(ReadBuffers.class);
+
+  /** It is filled from the front, and is empty again when all its pieces are released. */
+  private static final class Chunk {
+    final ByteBuffer memory = ByteBuffer.allocateDirect(CHUNK_BYTES);
+    @Nullable Region region;
+    int filled;
+    int pieces;
+    boolean usedSinceSweep;
+  }
+
+  private final ShuffleCommons commons;
+  private final List<Chunk> all = new ArrayList<>();
+  private final Deque<Chunk> empty = new ArrayDeque<>();
+  private @Nullable Chunk filling;
+  private long maxChunks;
+
+  public ReadBuffers(ShuffleCommons commons, long budget) {
+    this.commons = commons;
+    maxChunks = budget / CHUNK_BYTES;
+  }
+
+  /** Whether a piece of any length would find room now. */
+  synchronized boolean hasRoom() {
+    return !empty.isEmpty() || all.size() < maxChunks;
+  }
+
+  synchronized @Nullable Landing take(int length) {
+    if (filling == null || length > CHUNK_BYTES - filling.filled) {
+      filling = empty.isEmpty() ? grow() : empty.pop();
+    }
+    Chunk chunk = filling;
+    if (chunk == null) {
+      return null;
+    }
+    if (chunk.region == null) {
+      chunk.region = commons.transport().registerUnsafe(MemorySegment.ofBuffer(chunk.memory));
+      commons.figures().add(Figure.REGISTERED_BYTES, CHUNK_BYTES);
+    }
+    int offset = chunk.filled;
+    chunk.filled += BitUtil.align(length, BitUtil.CACHE_LINE_LENGTH);
+    chunk.pieces++;
+    ByteBuf bytes = Unpooled.wrappedBuffer(chunk.memory.slice(offset, length));
+    return new Landing(
+        chunk.region, offset, new HeldPiece(bytes, commons.figures(), () -> free(chunk)));
+  }
+
+  /** Gives up the registrations of the chunks that were not used since the last sweep. */
+  public synchronized void sweep() {
+    for (Chunk chunk : all) {
+      if (chunk.region != null && chunk.pieces == 0 && !chunk.usedSinceSweep) {
+        try {
+          chunk.region.close();
+          chunk.region = null;
+          commons.figures().add(Figure.REGISTERED_BYTES, -CHUNK_BYTES);
+        } catch (RdmaException e) {
+          empty.remove(chunk);
+          ERRORS.reportBriefly("A buffer is lost, since a device has not let go of it", e);
+        }
+      }
+      chunk.usedSinceSweep = false;
+    }
+  }
+
+  private @Nullable Chunk grow() {
+    if (all.size() >= maxChunks) {
+      return null;
+    }
+    try {
+      all.add(new Chunk());
+      return all.getLast();
+    } catch (OutOfMemoryError e) {
+      maxChunks = all.size();
+      ERRORS.reportBriefly("The buffers for one-sided reads cannot grow", e);
+      return null;
+    }
+  }
+
+  @SuppressWarnings("ReferenceEquality")
+  private synchronized void free(Chunk chunk) {
+    chunk.usedSinceSweep = true;
+    if (--chunk.pieces == 0) {
+      chunk.filled = 0;
+      empty.push(chunk);
+      if (filling == chunk) {
+        filling = null;
+      }
+    }
+  }
+}

@@ -1,0 +1,35 @@
+package io.rrdma.spark.serve;
+
+import io.netty.buffer.ByteBuf;
+import io.rrdma.spark.wire.ShuffleWire;
+import java.util.ArrayList;
+import java.util.BitSet;
+import java.util.List;
+
+/** The answers that a worker has made in one go, and then hands to the loop. */
+final class AnswerBatch {
+  /** A piece that is in the page cache and mapped, and has yet to be granted. */
+  record Readable(PieceAsk ask, long blockLength, long stamp, MappedFiles.Lease lease) {}
+
+  static final int MAX_PIECE_BYTES = 512 << 10;
+  private static final int FULL_BYTES = 256 << 10;
+  private static final int FULL_READABLES = 16;
+
+  final ByteBuf message =
+      ShuffleWire.BUFFERS.directBuffer(
+          FULL_BYTES + MAX_PIECE_BYTES + 64, ShuffleWire.MAX_MESSAGE_BYTES);
+
+  /** The slots that the message answers. */
+  final BitSet slots = new BitSet();
+
+  final List<Readable> readables = new ArrayList<>();
+
+  boolean isFull() {
+    return message.readableBytes() >= FULL_BYTES || readables.size() >= FULL_READABLES;
+  }
+
+  void discard() {
+    message.release();
+    readables.forEach(readable -> readable.lease.release());
+  }
+}
