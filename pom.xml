@@ -291,6 +291,7 @@
       <id>spark</id>
       <modules>
         <module>integrations/spark</module>
+        <module>examples/spark</module>
       </modules>
     </profile>
 
