@@ -5,6 +5,7 @@ import static io.rrdma.bench.subject.Workload.ARRIVALS;
 import static io.rrdma.bench.subject.Workload.BLOCK;
 import static io.rrdma.bench.subject.Workload.BULK;
 import static io.rrdma.bench.subject.Workload.BULK_BLOCK;
+import static io.rrdma.bench.subject.Workload.FETCH_WAIT;
 import static io.rrdma.bench.subject.Workload.LATENCY;
 import static io.rrdma.bench.subject.Workload.LOAD;
 import static io.rrdma.bench.subject.Workload.LOAN;
@@ -13,6 +14,7 @@ import static io.rrdma.bench.subject.Workload.PIPE;
 import static io.rrdma.bench.subject.Workload.PIPELINE;
 import static io.rrdma.bench.subject.Workload.POST;
 import static io.rrdma.bench.subject.Workload.READ;
+import static io.rrdma.bench.subject.Workload.SHUFFLE;
 import static io.rrdma.bench.subject.Workload.STREAM;
 import static io.rrdma.bench.subject.Workload.THREADS;
 import static io.rrdma.bench.subject.Workload.WRITE;
@@ -40,9 +42,14 @@ final class Catalogue {
   private Catalogue() {}
 
   static List<Comparison> all() {
-    return Stream.of(main(), sizes(), threads(), bulk(), tls(), other(), idle())
+    return Stream.of(main(), sizes(), threads(), bulk(), tls(), other(), idle(), spark())
         .flatMap(List::stream)
         .toList();
+  }
+
+  /** Spark's rows download Spark, and so run only if they are named. */
+  static boolean runsUnasked(Comparison comparison) {
+    return !comparison.group().equals("spark");
   }
 
   /** The comparison of that name, or those of that group or selection. */
@@ -52,6 +59,7 @@ final class Catalogue {
       case "targets" ->
           all.filter(c -> Set.of("other", "bulk").contains(c.group()) || c.target() != null)
               .filter(c -> !c.group().equals("integrations"))
+              .filter(Catalogue::runsUnasked)
               .map(Comparison::withoutContext)
               .toList();
       case "speed" ->
@@ -239,6 +247,18 @@ final class Catalogue {
       }
     }
     return all;
+  }
+
+  private static List<Comparison> spark() {
+    int bytes = 512 * MIB;
+    String title = "A Spark job that reads a shuffle";
+    Job iwarp = Job.of("spark", "iwarp", SHUFFLE, bytes);
+    Job shm = Job.of("spark", "shm", SHUFFLE, bytes);
+    Job wait = Job.of("spark", "shm", FETCH_WAIT, bytes);
+    return List.of(
+        row("spark-iwarp", "spark", title, iwarp, 1.0, "spark-stock"),
+        row("spark-shm", "spark", title, shm, null, "spark-stock"),
+        row("spark-shm-fetch", "spark", "A Spark job's wait for blocks", wait, 0.8, "spark-stock"));
   }
 
   private static String sized(String name, int size) {

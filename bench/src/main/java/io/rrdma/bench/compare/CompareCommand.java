@@ -31,7 +31,7 @@ public final class CompareCommand implements Callable<Integer> {
       paramLabel = "NAME",
       split = ",",
       description =
-          "Comparisons, groups of them (see --list), 'targets' (all that have one, but the integrations) or 'speed' (the targets for sizes, threads and links). Default: all, or main with --quick.")
+          "Comparisons, groups of them (see --list), 'targets' (all that have one, but the integrations) or 'speed' (the targets for sizes, threads and links). Default: all but spark, or main with --quick.")
   private List<String> names = List.of();
 
   @Option(names = "--list", description = "List the comparisons, and run none.")
@@ -148,7 +148,9 @@ public final class CompareCommand implements Callable<Integer> {
 
   private List<Comparison> chosen() {
     if (names.isEmpty()) {
-      return quick ? Catalogue.select("main") : Catalogue.all();
+      return quick
+          ? Catalogue.select("main")
+          : Catalogue.all().stream().filter(c -> list || Catalogue.runsUnasked(c)).toList();
     }
     return names.stream()
         .map(name -> name.strip().toLowerCase(Locale.ROOT))

@@ -42,7 +42,7 @@ record Standing(Job job, boolean warm, Spread figure, List<Sample> samples) {
     Workload workload = job.workload();
     boolean hasTail =
         workload == Workload.THREADS
-            || (workload.timed() && workload != Workload.POST && workload != Workload.PIPE);
+            || (workload.timed() && workload != Workload.POST && !workload.cued());
     if (!hasTail || samples.stream().anyMatch(sample -> sample.times() == null)) {
       return "";
     }
@@ -63,7 +63,7 @@ record Standing(Job job, boolean warm, Spread figure, List<Sample> samples) {
 
   /** For an operation, in the client and in the server, unless other work would blur it. */
   String allocation() {
-    if (job.workload() == Workload.PIPE || job.workload().besideBulk()) {
+    if (job.workload().cued() || job.workload().besideBulk()) {
       return "-";
     }
     return String.format(

@@ -21,6 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Contestant implements AutoCloseable {
   private static final Duration WARM_UP_STEP = Duration.ofMillis(200);
+  private static final int WARM_UP_JOBS = 10;
   private static final int QUIET_STEPS = 5;
   private static final int QUIET_COMPILING_MS = 6;
 
@@ -121,6 +122,10 @@ public final class Contestant implements AutoCloseable {
       warm = sample(Duration.ZERO, 1).count() > 0;
       return;
     }
+    if (job.workload().onCluster()) {
+      warm = repeatsJob(limit);
+      return;
+    }
     long startNs = System.nanoTime();
     while (watch(Duration.ofMillis(50), 0).getLast().operations() == 0) {
       if (System.nanoTime() - startNs > Duration.ofMinutes(2).toNanos()) {
@@ -135,6 +140,16 @@ public final class Contestant implements AutoCloseable {
     } else {
       warm = compilersRest(limit);
     }
+  }
+
+  /** A cluster's compilers are in other processes, so its warm-up is a number of jobs. */
+  private boolean repeatsJob(Duration limit) throws IOException {
+    long jobs = sample(Duration.ZERO, 1).count();
+    long startNs = System.nanoTime();
+    while (jobs < WARM_UP_JOBS && System.nanoTime() - startNs < limit.toNanos()) {
+      jobs += sample(Duration.ZERO, 1).count();
+    }
+    return jobs >= WARM_UP_JOBS;
   }
 
   private boolean compilersRest(Duration limit) throws IOException {

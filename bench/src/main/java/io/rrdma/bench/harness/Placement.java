@@ -60,7 +60,7 @@ public final class Placement {
   /** A user would not confine the callers to the core of the loop, if the machine has others. */
   List<Integer> clientCores(Workload workload) throws IOException {
     List<Integer> all = cores();
-    return all.subList(1, workload.offLoop() ? all.size() : 2);
+    return workload.onCluster() ? all : all.subList(1, workload.offLoop() ? all.size() : 2);
   }
 
   static List<Integer> defaultCores(List<Integer> allowed) {

@@ -13,6 +13,7 @@ import io.rrdma.bench.pipe.PipeSubject;
 import io.rrdma.bench.ratis.RatisSubject;
 import io.rrdma.bench.rrdma.EmbeddedSubject;
 import io.rrdma.bench.rrdma.FluxSubject;
+import io.rrdma.bench.spark.SparkSubject;
 import io.rrdma.bench.subject.Job;
 import io.rrdma.bench.subject.Subject;
 import io.rrdma.cli.console.CommandFailure;
@@ -46,6 +47,7 @@ public final class Subjects {
           case "rsocket-over" -> new RSocketOverRdma();
           case "ratis-shm" -> new RatisSubject(false);
           case "ratis-grpc" -> new RatisSubject(true);
+          case "spark", "spark-stock" -> new SparkSubject();
           case "pipe-0ms" -> new PipeSubject(Duration.ZERO);
           case "pipe-10ms" -> new PipeSubject(Duration.ofMillis(10));
           case "grpc" -> new GrpcPeer(false);

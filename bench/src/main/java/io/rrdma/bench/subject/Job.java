@@ -31,10 +31,11 @@ public record Job(
 
   public Job {
     require(
-        size >= 1 && (size <= MAX_SIZE || workload == Workload.PIPE),
-        "--size must be from 1 byte to 64 MiB");
+        size >= 1 && (size <= MAX_SIZE || workload.cued()), "--size must be from 1 byte to 64 MiB");
     require(depth >= 1 && depth <= MAX_DEPTH, "--depth must be from 1 to " + MAX_DEPTH);
-    require((long) size * depth <= MAX_IN_FLIGHT, "--size times --depth must be at most 256 MiB");
+    require(
+        (long) size * depth <= MAX_IN_FLIGHT || workload.onCluster(),
+        "--size times --depth must be at most 256 MiB");
     require(
         idleConnections >= 0 && idleConnections <= MAX_IDLE,
         "--idle must be from 0 to " + MAX_IDLE);
@@ -45,6 +46,7 @@ public record Job(
     int depth =
         switch (workload) {
           case LATENCY, BLOCK, PAUSED, BULK, BULK_BLOCK, LOAN, PIPE, STREAM, POST -> 1;
+          case SHUFFLE, FETCH_WAIT -> 1;
           case THREADS -> Math.clamp(MAX_SIZE / bytes, 1, 8);
           case ARRIVALS -> Math.clamp(MAX_SIZE / bytes, 1, 256);
           case READ, WRITE -> Math.clamp((1 << 20) / bytes, 1, 64);

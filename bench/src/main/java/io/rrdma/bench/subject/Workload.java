@@ -20,6 +20,10 @@ public enum Workload {
   LOAN,
   /** The command {@code rrdma pipe}, once for each sample. */
   PIPE,
+  /** A Spark job that reads a new shuffle, once for each sample. */
+  SHUFFLE,
+  /** As {@link #SHUFFLE}, timed by how long the job's tasks waited for blocks. */
+  FETCH_WAIT,
   /** Requests on a fixed schedule, each timed from when it was due. */
   LOAD,
   /** A fixed number of requests in flight. */
@@ -37,6 +41,7 @@ public enum Workload {
   public boolean timed() {
     return switch (this) {
       case THREADS, PIPELINE, STREAM, READ, WRITE -> false;
+      case SHUFFLE, FETCH_WAIT -> true;
       case LATENCY, BLOCK, PAUSED, ARRIVALS, BULK, BULK_BLOCK, LOAN, PIPE, LOAD, POST -> true;
     };
   }
@@ -49,6 +54,15 @@ public enum Workload {
   /** Whether the client is idle for most of the time. */
   public boolean sparse() {
     return this == PAUSED || this == ARRIVALS;
+  }
+
+  /** Whether a sample is one long operation, which other processes carry out. */
+  public boolean cued() {
+    return this == PIPE || onCluster();
+  }
+
+  public boolean onCluster() {
+    return this == SHUFFLE || this == FETCH_WAIT;
   }
 
   public boolean scheduled() {
