@@ -51,7 +51,9 @@ final class HardShuffles {
   /** Blocks of 1 MiB if the number is even, and else of 100 bytes. */
   static Checksum oneOfMany(JavaSparkContext spark, int number) {
     return checksum(
-        number % 2 == 0 ? blocks(spark, 2, 2, ROWS_IN_MIB, ROW_BYTES) : blocks(spark, 2, 2, 1, 100));
+        number % 2 == 0
+            ? blocks(spark, 2, 2, ROWS_IN_MIB, ROW_BYTES)
+            : blocks(spark, 2, 2, 1, 100));
   }
 
   /**
@@ -70,7 +72,9 @@ final class HardShuffles {
                   writers.add(process);
                   return IntStream.range(0, 2 * 16 * ROWS_IN_MIB)
                       .mapToObj(
-                          i -> new Tuple2<>(i % 2, new Tuple2<>(process, bytes(map << 32 | i, ROW_BYTES))))
+                          i ->
+                              new Tuple2<>(
+                                  i % 2, new Tuple2<>(process, bytes(map << 32 | i, ROW_BYTES))))
                       .iterator();
                 })
             .partitionBy(new HashPartitioner(3));

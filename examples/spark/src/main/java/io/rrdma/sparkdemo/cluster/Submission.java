@@ -30,7 +30,7 @@ public record Submission(
       flags += " --add-exports=java.base/jdk.internal.misc=ALL-UNNAMED";
     }
     if (shuffle.equals("iwarp")) { // Left alone, executors on one host choose shm.
-      words.addAll(List.of("--conf", "spark.rrdma.engine=iwarp"));
+      words.addAll(List.of("--conf", "spark.shuffle.rrdma.engine=iwarp"));
     }
     words.addAll(List.of("--driver-java-options", flags));
     words.addAll(List.of("--conf", "spark.executor.extraJavaOptions=" + flags));

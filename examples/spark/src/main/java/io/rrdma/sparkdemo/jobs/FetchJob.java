@@ -47,7 +47,8 @@ public final class FetchJob {
         shuffled.values().collectPartitions(new int[] {REDUCERS});
         reads.take();
         long startNs = System.nanoTime();
-        long sum = shuffled.mapPartitions(rows -> List.of(check(rows)).iterator()).reduce(Long::sum);
+        long sum =
+            shuffled.mapPartitions(rows -> List.of(check(rows)).iterator()).reduce(Long::sum);
         long jobNs = System.nanoTime() - startNs;
         ShuffleReads.Totals read = reads.take();
         if (sum != ROWS * (ROWS + 1) / 2 || read.remoteBytes() == 0 || read.failedTasks() > 0) {

@@ -2,6 +2,7 @@ package io.rrdma.sparkdemo.jobs;
 
 import java.io.IOException;
 import java.util.Arrays;
+import java.util.Map;
 import java.util.SplittableRandom;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.LongStream;
@@ -26,8 +27,14 @@ public final class ThreeJobs {
       System.out.println("aggregation: " + aggregation(spark));
       System.out.println("skewed join: " + skewedJoin(session));
       System.out.printf("Spark counts %,d remote bytes.%n", reads.take().remoteBytes());
-      if (ManagerCounters.exist(spark)) {
-        System.out.println(ManagerCounters.describe(spark));
+      Map<String, Long> ours = ManagerCounters.read(spark);
+      if (!ours.isEmpty()) {
+        System.out.printf(
+            "We fetched %,d on shm and %,d on iwarp: %,d by one-sided reads, and %,d in messages.%n",
+            ours.get("bytesOnShm"),
+            ours.get("bytesOnIwarp"),
+            ours.get("bytesRead"),
+            ours.get("bytesReceived"));
       }
     }
   }
@@ -64,7 +71,8 @@ public final class ThreeJobs {
         JOIN (SELECT id, md5(string(id)) AS name FROM range(0, 5000, 1, 4)) c ON customer = c.id
         """;
     Dataset<Row> joined = session.sql(query);
-    Checksum result = Checksum.of(joined.collectAsList().stream().map(row -> row.getLong(0)).iterator());
+    Checksum result =
+        Checksum.of(joined.collectAsList().stream().map(row -> row.getLong(0)).iterator());
     boolean split = joined.queryExecution().executedPlan().toString().contains("skew=true");
     return result + (split ? ", with a skewed partition split" : ", with no partition split");
   }
