@@ -133,6 +133,16 @@ public final class CmId implements AutoCloseable {
   }
 
   /**
+   * Leaves a request that came to a listener to one that has joined it, and closes this id.
+   *
+   * @hidden
+   */
+  @SuppressWarnings("InvalidBlockTag")
+  public void passTo(CmListener joiner) {
+    engines.run(() -> negotiation.passTo(joiner.binding));
+  }
+
+  /**
    * Ends an accepted or established connection, and otherwise does nothing. The queue pair is
    * flushed, so unsent requests are lost. Both ends get {@link CmEvent.Disconnected}, by when it is
    * flushed. On the thread of the events this does not wait for an adapter.

@@ -87,6 +87,14 @@ final class Negotiation implements Endpoint.Events {
     close();
   }
 
+  void passTo(Connector.Binding share) {
+    if (isIn(State.REQUESTED, "pass on", "ConnectRequest")) {
+      endpoint().passTo(share, requireNonNull(request));
+      endpoint = null;
+    }
+    close();
+  }
+
   void disconnect() {
     if (id.state == State.ACCEPTING || id.state == State.ESTABLISHED) {
       end(State.DISCONNECTED);

@@ -4,6 +4,7 @@ import io.rrdma.cm.Address;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
+import java.time.Duration;
 import org.agrona.DirectBuffer;
 import org.jspecify.annotations.Nullable;
 
@@ -96,6 +97,12 @@ public interface Connection extends AutoCloseable {
    */
   void limitArriving(long bytes);
 
+  /**
+   * Lets the peer be silent for this long, in place of {@code heartbeatTimeout}, unless that is
+   * longer. On the loop, once established.
+   */
+  void allowSilence(Duration timeout);
+
   /** The loop that owns this connection. */
   Loop loop();
 
@@ -165,7 +172,17 @@ public interface Connection extends AutoCloseable {
    */
   int maxClaimBytes();
 
+  /**
+   * The longest message that now reaches the peer's handler without being cut and put together
+   * again: the best size for a piece of a byte stream. It grows with the window. On the loop, once
+   * established.
+   */
+  int pieceBytes();
+
   Address remoteAddress();
+
+  /** This end's address. It is null until the device is known. */
+  @Nullable Address localAddress();
 
   /** The engine that carries the connection, such as {@code shm}. Known once established. */
   String engine();

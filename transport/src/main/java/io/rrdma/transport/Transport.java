@@ -8,6 +8,7 @@ import java.lang.foreign.MemorySegment;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
@@ -68,6 +69,14 @@ public interface Transport extends AutoCloseable {
       Supplier<@Nullable Loop> chooser);
 
   /**
+   * Binds an address on one loop, and leaves it to the handler whether each client is accepted,
+   * when, and by which transport.
+   *
+   * @throws RdmaException if the address is malformed or in use
+   */
+  Listener listenForRequests(String address, RequestHandler handler);
+
+  /**
    * Starts to connect. The handler gets {@code onConnected}, or else {@code onClosed} with the
    * cause. A connection that is started on a loop's thread stays on that loop.
    *
@@ -96,6 +105,9 @@ public interface Transport extends AutoCloseable {
    * time is over.
    */
   int poll(Duration timeout);
+
+  /** The same, for a caller whose time-out differs each time and who wants no garbage. */
+  int poll(long timeout, TimeUnit unit);
 
   /** Makes a {@link #poll(Duration)} that sleeps return, or else the next one. */
   void wakeup();

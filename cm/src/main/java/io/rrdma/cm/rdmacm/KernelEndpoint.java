@@ -10,6 +10,7 @@ import io.rrdma.verbs.QueuePairConfig;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.driver.BlockingCalls;
 import io.rrdma.verbs.driver.SerialCalls;
+import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Endpoint;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.engine.Location;
@@ -34,6 +35,12 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
     CONNECTING,
     ACCEPTING,
     ESTABLISHED
+  }
+
+  /** A listener's share, which can make a request its own. */
+  interface Heir {
+    /** If it cannot, any thread runs {@code orElse}. */
+    void take(KernelId request, Handshake handshake, Runnable orElse);
   }
 
   static final ErrorLog ERRORS = new ErrorLog(KernelEndpoint.class);
@@ -170,6 +177,14 @@ final class KernelEndpoint implements Endpoint, KernelId.Owner {
   public void reject(byte[] privateData) {
     ended = true;
     call(() -> id().reject(privateData));
+  }
+
+  @Override
+  public void passTo(Connector.Binding share, Handshake request) {
+    closed = true;
+    ended = true;
+    onFreed.accept(this);
+    ((Heir) share).take(id(), request, id()::discard);
   }
 
   @Override

@@ -114,7 +114,7 @@ final class RdmaListener implements KernelId.Owner {
   }
 
   /** One connector's share of the requests. It belongs to that connector's thread. */
-  final class Portion implements Connector.Binding {
+  final class Portion implements Connector.Binding, KernelEndpoint.Heir {
     private final Taker taker;
     private final Consumer<Connector.Request> requests;
     private Consumer<RdmaException> observer = _ -> {};
@@ -159,7 +159,8 @@ final class RdmaListener implements KernelId.Owner {
       return !closed && !taker.isClosed();
     }
 
-    private void take(KernelId request, Handshake handshake, Runnable orElse) {
+    @Override
+    public void take(KernelId request, Handshake handshake, Runnable orElse) {
       boolean local = address.getAddress().isLoopbackAddress();
       taker.take(
           request,

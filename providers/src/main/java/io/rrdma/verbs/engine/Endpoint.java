@@ -66,6 +66,14 @@ public interface Endpoint extends AutoCloseable {
   void reject(byte[] privateData);
 
   /**
+   * Leaves an unanswered request to a share of the binding that listens, which gets it as a new
+   * one. This frees the endpoint.
+   */
+  default void passTo(Connector.Binding share, Handshake request) {
+    throw new IllegalStateException("Only a request can be passed on");
+  }
+
+  /**
    * Moves the queue pair to {@code ERROR} and tells the peer. Unsent requests are lost. Where
    * control calls block this only starts, but failing or closing the queue pair does not overtake
    * it.

@@ -84,8 +84,13 @@ abstract class IwarpEndpoint extends SoftEndpoint implements Host.Resource, Stre
 
   @Override
   public void close() {
+    forget();
+    disconnect();
+  }
+
+  /** Frees all but the socket. */
+  final void forget() {
     observe(null);
     host.resources.remove(this);
-    disconnect();
   }
 }

@@ -1,6 +1,7 @@
 package io.rrdma.verbs.iwarp;
 
 import io.rrdma.verbs.RdmaException.Reason;
+import io.rrdma.verbs.engine.Connector;
 import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.iwarp.wire.MpaFrame;
 import java.io.EOFException;
@@ -48,6 +49,12 @@ final class Responder extends IwarpEndpoint {
       // The peer has gone, and needs no answer.
     }
     disconnect();
+  }
+
+  @Override
+  public void passTo(Connector.Binding share, Handshake asked) {
+    forget();
+    ((IwarpBinding) share).offer(tcp, request);
   }
 
   @Override

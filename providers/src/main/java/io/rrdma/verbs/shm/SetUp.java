@@ -35,6 +35,10 @@ record SetUp(Step step, String text, int queuePair, int detail, Handshake handsh
     return new SetUp(step, "", 0, 0, NO_HANDSHAKE);
   }
 
+  static SetUp redirectTo(PortAddress share) {
+    return new SetUp(Step.REDIRECT, share.toString(), 0, 0, NO_HANDSHAKE);
+  }
+
   static byte code(@Nullable SoftFault fault) {
     return (byte) (fault == null ? 0 : fault.ordinal() + 1);
   }

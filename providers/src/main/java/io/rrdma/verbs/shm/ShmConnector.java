@@ -111,9 +111,7 @@ final class ShmConnector implements Connector {
     if (share.equals(listener)) {
       newEndpoint(listener.name).offer(listener, peer, source, request);
     } else {
-      var redirect =
-          new SetUp(SetUp.Step.REDIRECT, share.address.toString(), 0, 0, SetUp.NO_HANDSHAKE);
-      peer.notify(Layout.SET_UP, Layout.ends(source, 0), redirect.encode());
+      peer.notify(Layout.SET_UP, Layout.ends(source, 0), SetUp.redirectTo(share.address).encode());
     }
   }
 

@@ -137,6 +137,12 @@ final class ShmEndpoint extends SoftEndpoint implements ShmLink.Owner {
   }
 
   @Override
+  public void passTo(Connector.Binding share, Handshake asked) {
+    scheduler.locked(() -> end(SetUp.redirectTo(((ShmListener) share).address)));
+    close();
+  }
+
+  @Override
   public void disconnect() {
     try (var _ = scheduler.lock()) {
       if (phase == Phase.ACCEPTED || phase == Phase.ESTABLISHED) {

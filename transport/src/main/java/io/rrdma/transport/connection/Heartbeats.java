@@ -9,6 +9,7 @@ import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.loop.LoopTimer;
 import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.RdmaException;
+import java.time.Duration;
 
 /**
  * Shows the peer that this loop turns, and notices when the peer's does not. Silence is counted in
@@ -46,11 +47,11 @@ final class Heartbeats {
   private final Runnable speak;
   private final Alarm alarm;
   private final LoopTimer timer;
-  private final int timeoutMs;
   private final long tickNs;
   private final long phaseNs;
-  private final long maxSilentTicks;
   private final long maxMuteTicks;
+  private int timeoutMs;
+  private long maxSilentTicks;
   private long silentTicks;
   private long muteTicks;
   private long receives;
@@ -74,6 +75,11 @@ final class Heartbeats {
   /** Each group of connections has its moment in the tick's length, and shares one wake-up. */
   void start() {
     timer.set(tickNs - Math.floorMod(System.nanoTime() - phaseNs, tickNs));
+  }
+
+  void allowSilence(Duration timeout) {
+    timeoutMs = Math.clamp(MILLISECONDS.convert(timeout), timeoutMs, Integer.MAX_VALUE);
+    maxSilentTicks = MILLISECONDS.toNanos(timeoutMs) / tickNs;
   }
 
   void stop() {

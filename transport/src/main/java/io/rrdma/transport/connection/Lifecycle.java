@@ -15,6 +15,7 @@ import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
 import io.rrdma.verbs.driver.Driver;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
 import java.util.function.BiConsumer;
@@ -24,6 +25,7 @@ import org.jspecify.annotations.Nullable;
 final class Lifecycle {
   final boolean accepted;
   final TlsOffer tls;
+  volatile @Nullable Address local;
   private final Home home;
   private final Tally tally;
   private final Driver driver;
@@ -40,6 +42,10 @@ final class Lifecycle {
   private @Nullable Parts openParts;
 
   private @Nullable RdmaException endedBy;
+
+  /** Whether the application has accepted it, and so waits to hear how that ends. */
+  private boolean invited;
+
   private boolean established;
   private boolean refusedEarly;
   private volatile boolean open;
@@ -110,6 +116,29 @@ final class Lifecycle {
 
   void accept(CmEvent.ConnectRequest request, UUID listenerId) {
     opening.accept(request, listenerId);
+  }
+
+  /** Takes its place before its request has come. Returns why it has ended, if it has. */
+  @Nullable RdmaException awaitRequest() {
+    opening.awaitRequest();
+    return phase == Phase.OPENING
+        ? null
+        : Objects.requireNonNullElseGet(endedBy, Causes::serverClosing);
+  }
+
+  void invite() {
+    invited = true;
+  }
+
+  /** Notes whether the listener that a client has called has a bare address. */
+  void onCalled(boolean bare) {
+    if (bare) {
+      engineReason = "the client chose it";
+    }
+  }
+
+  void allowSilence(Duration timeout) {
+    Objects.requireNonNull(heartbeats).allowSilence(timeout);
   }
 
   /** Records which engine a bare address led to. */
@@ -251,7 +280,7 @@ final class Lifecycle {
     }
     table.dismiss(this);
     FlightEvents.onChange(remote, "closed", cause);
-    if (established || !accepted) {
+    if (established || invited || !accepted) {
       callbacks.onClosed(cause);
     } else if (cause != null && (tls.isWanted() || cause.reason() == Reason.TLS_FAILED)) {
       // No handler hears of it. One that had no parts has been counted with its rejection.

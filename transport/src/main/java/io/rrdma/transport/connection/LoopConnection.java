@@ -27,6 +27,7 @@ import io.rrdma.transport.tls.Tls;
 import io.rrdma.transport.tls.TlsIdentity;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
+import java.time.Duration;
 import java.util.Objects;
 import java.util.UUID;
 import org.agrona.DirectBuffer;
@@ -36,11 +37,10 @@ import org.jspecify.annotations.Nullable;
 public final class LoopConnection implements Connection, LocalRegion.Grantee {
   private final PollingLoop loop;
   private final Regions regions;
-  private final Lifecycle life;
+  final Lifecycle life;
   private @Nullable Object attachment;
 
-  private LoopConnection(
-      Home home, Tls tls, ConnectionHandler handler, Address remote, boolean accepted) {
+  LoopConnection(Home home, Tls tls, ConnectionHandler handler, Address remote, boolean accepted) {
     loop = home.loop();
     regions = home.commons().regions();
     life = new Lifecycle(home, tls, this, handler, remote, accepted);
@@ -63,9 +63,7 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
       boolean bare) {
     Address peer = request.id().remoteAddress();
     Lifecycle life = new LoopConnection(home, tls, handler, peer, true).life;
-    if (bare) {
-      life.choose(peer, "the client chose it");
-    }
+    life.onCalled(bare);
     life.accept(request, listenerId);
   }
 
@@ -152,6 +150,12 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
   }
 
   @Override
+  public void allowSilence(Duration timeout) {
+    agreed();
+    life.allowSilence(timeout);
+  }
+
+  @Override
   public void limitArriving(long bytes) {
     agreed().reassembler().allow(bytes);
   }
@@ -233,6 +237,16 @@ public final class LoopConnection implements Connection, LocalRegion.Grantee {
   public int maxClaimBytes() {
     Parts parts = life.parts();
     return parts != null ? parts.outbound().maxClaimBytes() : 0;
+  }
+
+  @Override
+  public int pieceBytes() {
+    return agreed().outbound().pieceBytes();
+  }
+
+  @Override
+  public @Nullable Address localAddress() {
+    return life.local;
   }
 
   @Override

@@ -82,6 +82,10 @@ final class Opening implements EngineChoice.Seeker {
     life.release(cause);
   }
 
+  void awaitRequest() {
+    attempt(this::admitCaller);
+  }
+
   /** Answers a request that came to the listener with this id. */
   void accept(CmEvent.ConnectRequest request, UUID listenerId) {
     CmId requested = request.id();
@@ -92,9 +96,10 @@ final class Opening implements EngineChoice.Seeker {
         () -> {
           Hello peer = life.tls.hear(request.parameters().privateData());
           requireServer(peer.serverId(), listenerId);
-          home.connections().admit(life);
+          if (!deadline.isSet()) {
+            admitCaller();
+          }
           life.tls.takePlace(home.commons().handshakes(), life.remote());
-          deadline.set(settings.connectTimeout.toNanos());
           endow(
               requested,
               () -> requested.accept(parameters(agree(requested, peer), peer.readDepth())));
@@ -169,6 +174,11 @@ final class Opening implements EngineChoice.Seeker {
         });
   }
 
+  private void admitCaller() {
+    home.connections().admit(life);
+    deadline.set(settings.connectTimeout.toNanos());
+  }
+
   private void unwind(Runnable andThen, Consumer<Boolean> done) {
     Endowment held = endowment;
     if (held == null) {
@@ -217,6 +227,7 @@ final class Opening implements EngineChoice.Seeker {
   private void onAccepted(CmId established, Hello peer) {
     requireServer(serverId, peer.serverId());
     serverId = peer.serverId();
+    life.local = established.localAddress();
     agree(established, peer);
     life.onLinked();
   }
@@ -232,6 +243,7 @@ final class Opening implements EngineChoice.Seeker {
   }
 
   private void endow(CmId ready, Runnable then) {
+    life.local = ready.localAddress();
     Endowment made = home.devices().endow(ready, life::onBroken);
     endowment = made;
     made.create(
@@ -315,7 +327,8 @@ final class Opening implements EngineChoice.Seeker {
     if (life.accepted
         || life.phase() != Phase.OPENING
         || life.parts() != null
-        || cause.reason() == Reason.TLS_FAILED) {
+        || cause.reason() == Reason.TLS_FAILED
+        || cause.reason() == Reason.QUEUE_FULL) {
       life.release(cause);
     } else if (cause.reason() == Reason.ADDRESS_IN_USE && ++clashes < MOST_CLASHES) {
       startOver(() -> dial(life.remote(), life.engineReason(), serverId, dialTimeout));

@@ -21,6 +21,9 @@ public final class LargeOutbound {
   /** A connection may always keep a copy of this size, whatever the others keep. */
   private static final long ASSURED_BYTES = Heap.BYTES / 4096;
 
+  /** Several of these fit the smallest pool, so that writer and reader work side by side. */
+  private static final int POOLED_PIECE_BYTES = 64 << 10;
+
   /** Who writes a message's bytes, and whether they must be copied. */
   enum Use {
     OFFER,
@@ -62,6 +65,11 @@ public final class LargeOutbound {
     this.hostCopies = hostCopies;
     this.copies = copies;
     this.onNoRoom = onNoRoom;
+  }
+
+  /** How long a piece of a byte stream should be if it can go through the pool, and else 0. */
+  int pieceBytes() {
+    return pools == null ? 0 : POOLED_PIECE_BYTES;
   }
 
   /** Starts a message, unless it is back-pressured. */

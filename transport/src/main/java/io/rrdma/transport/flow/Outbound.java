@@ -63,6 +63,10 @@ public final class Outbound {
     return maxClaimBytes;
   }
 
+  public int pieceBytes() {
+    return Math.min(maxMessageBytes, Math.max(queue.maxBody(), large.pieceBytes()));
+  }
+
   public void allowHeadroom() {
     limitBytes = maxMessageBytes + Hello.HEADROOM_BYTES;
   }

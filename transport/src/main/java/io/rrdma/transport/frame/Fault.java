@@ -35,7 +35,8 @@ public final class Fault {
           Reason.HANDLER_FAILED,
           Reason.ACCESS_DENIED,
           Reason.TIMED_OUT,
-          Reason.TLS_FAILED);
+          Reason.TLS_FAILED,
+          Reason.QUEUE_FULL);
 
   private Fault() {}
 

@@ -10,11 +10,9 @@ import io.rrdma.transport.choice.BareAddress;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.LoopConnection;
 import io.rrdma.transport.frame.Directions;
-import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.loop.Loop;
 import io.rrdma.transport.tls.Tls;
 import io.rrdma.verbs.RdmaException;
-import io.rrdma.verbs.engine.Handshake;
 import io.rrdma.verbs.report.ErrorLog;
 import java.net.InetAddress;
 import java.util.List;
@@ -24,6 +22,7 @@ import java.util.UUID;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CopyOnWriteArraySet;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -34,37 +33,58 @@ final class Acceptor implements Listener {
 
   private static final ErrorLog ERRORS = new ErrorLog(Listener.class);
 
+  /** What becomes of the requests that pass the listener's checks. */
+  interface Reception {
+    void onRequest(Acceptor listener, Berth berth, CmEvent.ConnectRequest request);
+
+    void onFailed(Listener listener, RdmaException cause);
+  }
+
+  /** Accepts each request on the loop that it comes to. */
+  record Direct(ConnectionHandler handler) implements Reception {
+    @Override
+    public void onRequest(Acceptor listener, Berth berth, CmEvent.ConnectRequest request) {
+      LoopConnection.accept(berth.home, listener.tls, handler, request, listener.id, listener.bare);
+    }
+
+    @Override
+    public void onFailed(Listener listener, RdmaException cause) {
+      handler.onListenerFailed(listener, cause);
+    }
+  }
+
   private record Share(Berth berth, CmListener listener) {}
 
   /** Tells this server from another that has the same port number on another host or engine. */
-  private final UUID id = UUID.randomUUID();
+  final UUID id = UUID.randomUUID();
 
   private final Berth first;
   private final TransportSettings settings;
   private final Set<Berth> berths;
   private final Supplier<@Nullable Loop> chooser;
-  private final Tls tls;
-  private final ConnectionHandler handler;
+  final Tls tls;
+  private final Reception reception;
   private final List<Share> shares = new CopyOnWriteArrayList<>();
 
   /** A client that asks before every engine is bound waits, or it would settle for a slower one. */
   private final CompletableFuture<Directions> directions = new CompletableFuture<>();
 
   private final AtomicBoolean failed = new AtomicBoolean();
-  private volatile boolean bare;
+  volatile boolean bare;
+  private volatile boolean closed;
 
   Acceptor(
       Berth first,
       Set<Berth> berths,
       Tls tls,
-      ConnectionHandler handler,
+      Reception reception,
       Supplier<@Nullable Loop> chooser) {
     this.first = first;
     this.chooser = chooser;
     settings = first.home.commons().settings();
-    this.berths = berths;
+    this.berths = new CopyOnWriteArraySet<>(berths);
     this.tls = tls;
-    this.handler = handler;
+    this.reception = reception;
   }
 
   /** Binds an address; a bare one on every engine that can have it. */
@@ -92,8 +112,8 @@ final class Acceptor implements Listener {
     CmListener bound =
         first.threads.call(
             first.manager.prepareToListen(address, settings.listenOptions(), requests(first)));
-    Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>();
-    add(first, bound, byLoop);
+    Map<Loop, CmListener> byLoop = new ConcurrentHashMap<>(Map.of(first.loop, bound));
+    add(first, bound);
     on(first, () -> bound.dealBy(() -> choose(byLoop)));
     for (Berth other : berths) {
       if (!other.equals(first)) {
@@ -111,6 +131,7 @@ final class Acceptor implements Listener {
 
   @Override
   public void close() {
+    closed = true;
     for (Share share : shares) {
       on(
           share.berth,
@@ -121,12 +142,31 @@ final class Acceptor implements Listener {
     }
   }
 
+  /**
+   * Gives a further loop a share of one engine, for requests that are passed to it. On that loop.
+   */
+  CmListener share(Berth berth, String scheme, Consumer<CmEvent> requests) {
+    CmListener bound =
+        shares.stream()
+            .map(Share::listener)
+            .filter(listener -> listener.address().scheme().equals(scheme))
+            .findFirst()
+            .orElseThrow();
+    berths.add(berth);
+    CmListener joined = berth.manager.join(bound, requests);
+    add(berth, joined);
+    if (closed) {
+      close();
+    }
+    return joined;
+  }
+
   /** Closes a listener that can take no more connections, and tells its handler. On a loop. */
   void fail(RdmaException cause) {
     if (!failed.getAndSet(true)) {
       try {
         close();
-        handler.onListenerFailed(this, cause);
+        reception.onFailed(this, cause);
       } catch (Throwable e) {
         ERRORS.report("Closing a failed listener threw", e);
       }
@@ -140,7 +180,9 @@ final class Acceptor implements Listener {
 
   private void join(Berth berth, CmListener bound, Map<Loop, CmListener> byLoop) {
     try {
-      add(berth, berth.manager.join(bound, requests(berth)), byLoop);
+      CmListener joined = berth.manager.join(bound, requests(berth));
+      byLoop.put(berth.loop, joined);
+      add(berth, joined);
     } catch (RuntimeException e) {
       ERRORS.report("A loop cannot share a listener, and gets none of its connections", e);
     }
@@ -151,8 +193,7 @@ final class Acceptor implements Listener {
     return loop == null ? null : byLoop.get(loop);
   }
 
-  private void add(Berth berth, CmListener listener, Map<Loop, CmListener> byLoop) {
-    byLoop.put(berth.loop, listener);
+  private void add(Berth berth, CmListener listener) {
     shares.add(new Share(berth, listener));
     berth.listeners.put(listener, this);
     listener.onFailure(
@@ -196,10 +237,9 @@ final class Acceptor implements Listener {
     }
     RdmaException refusal = refusal(asking);
     if (refusal == null) {
-      LoopConnection.accept(berth.home, tls, handler, request, id, bare);
+      reception.onRequest(this, berth, request);
     } else {
-      berth.onRejected();
-      asking.reject(Fault.encode(refusal, Handshake.MAX_REJECT_BYTES));
+      berth.reject(asking, refusal);
     }
   }
 

@@ -1,5 +1,6 @@
 package io.rrdma.transport.group;
 
+import io.rrdma.cm.CmId;
 import io.rrdma.cm.CmListener;
 import io.rrdma.cm.ConnectionManager;
 import io.rrdma.transport.Counter;
@@ -8,10 +9,12 @@ import io.rrdma.transport.connection.ConnectionTable;
 import io.rrdma.transport.connection.Home;
 import io.rrdma.transport.device.LoopDevices;
 import io.rrdma.transport.flow.Tally;
+import io.rrdma.transport.frame.Fault;
 import io.rrdma.transport.link.SendPool;
 import io.rrdma.transport.link.Teardown;
 import io.rrdma.transport.poll.PollingLoop;
 import io.rrdma.verbs.RdmaException;
+import io.rrdma.verbs.engine.Handshake;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
@@ -63,8 +66,12 @@ final class Berth {
             worker.errors);
   }
 
-  void onRejected() {
-    tally.connectionsRejected++;
+  /** Rejects a request, unless it has failed meanwhile. */
+  void reject(CmId asking, RdmaException cause) {
+    if (asking.state() == CmId.State.REQUESTED) {
+      tally.connectionsRejected++;
+      asking.reject(Fault.encode(cause, Handshake.MAX_REJECT_BYTES));
+    }
   }
 
   boolean isConnectedTo(Berth other) {

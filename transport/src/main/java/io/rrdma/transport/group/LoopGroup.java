@@ -6,6 +6,7 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.Counter;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.Region;
+import io.rrdma.transport.RequestHandler;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.config.TransportSettings;
 import io.rrdma.transport.connection.Causes;
@@ -164,8 +165,26 @@ public final class LoopGroup implements Transport {
       ((LoopGroup) other).requireOpen();
       all.addAll(((LoopGroup) other).berths);
     }
-    Acceptor acceptor = new Acceptor(next(), all, security.checkForServer(), handler, chooser);
-    acceptor.listen(parsed);
+    var direct = new Acceptor.Direct(handler);
+    return bind(new Acceptor(next(), all, security.checkForServer(), direct, chooser), parsed);
+  }
+
+  @Override
+  public Listener listenForRequests(String address, RequestHandler handler) {
+    Lobby lobby = new Lobby(Objects.requireNonNull(handler, "handler"), LoopGroup::berthOf);
+    Address parsed = Address.parse(address);
+    Berth one = berthOf(this);
+    return bind(
+        new Acceptor(one, Set.of(one), tls.checkForServer(), lobby, () -> one.loop), parsed);
+  }
+
+  private static Berth berthOf(Transport transport) {
+    ((LoopGroup) transport).requireOpen();
+    return ((LoopGroup) transport).next();
+  }
+
+  private Listener bind(Acceptor acceptor, Address address) {
+    acceptor.listen(address);
     if (pooled && closed.get()) {
       acceptor.close(); // The loop lives on, and the close may have come before the bind.
       requireOpen();
@@ -202,6 +221,11 @@ public final class LoopGroup implements Transport {
   @Override
   public int poll(Duration timeout) {
     return first.poll(TimeUnit.NANOSECONDS.convert(timeout));
+  }
+
+  @Override
+  public int poll(long timeout, TimeUnit unit) {
+    return first.poll(unit.toNanos(timeout));
   }
 
   @Override
