@@ -10,7 +10,9 @@ import io.rrdma.testing.FaultyEngine;
 import io.rrdma.testing.TestEngine;
 import java.io.IOException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.UnaryOperator;
 import org.agrona.DirectBuffer;
@@ -142,6 +144,29 @@ class GrowingWindowTest extends RigTest {
     assertArrayEquals(bytes(1 << 20), receiver.receive().bytes());
     sender.drainTo(receiver);
     assertTrue(receiver.received.get() > before);
+  }
+
+  @Test
+  void aBurstRefillsTheBuffersThatTheSocketHasTaken() throws IOException {
+    try (var _ = connectOverALongLink(b -> b)) {
+      Await.until(
+          "one turn has filled a buffer twice",
+          () -> {
+            flow(20);
+            return sender.call(GrowingWindowTest::burstReusesBuffers);
+          });
+    }
+  }
+
+  private static boolean burstReusesBuffers(Connection connection) {
+    Claim claim = new Claim();
+    Set<Long> addresses = new HashSet<>();
+    boolean reused = false;
+    for (int i = 0; i < 140 && connection.tryClaim(1, 8000, claim) == OfferResult.ACCEPTED; i++) {
+      reused |= !addresses.add(claim.buffer().addressOffset());
+      claim.commit();
+    }
+    return reused;
   }
 
   private void assertWidest(int least, int most, UnaryOperator<TransportBuilder> receivers)

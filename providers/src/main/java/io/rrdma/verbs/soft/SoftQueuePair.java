@@ -11,13 +11,15 @@ import io.rrdma.verbs.ReceiveRequest;
 import io.rrdma.verbs.SendBatch;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.engine.PromptSends;
 import io.rrdma.verbs.engine.SharedRing;
 import java.util.ArrayList;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /** A queue pair as the application sees it: checks each call, and passes it to the context. */
-public final class SoftQueuePair extends SoftResource implements QueuePair, SharedRing.Source {
+public final class SoftQueuePair extends SoftResource
+    implements QueuePair, SharedRing.Source, PromptSends {
   public final QueuePairContext context;
 
   /** Whether a connection manager made it, so that it will be connected by one. */
@@ -80,6 +82,13 @@ public final class SoftQueuePair extends SoftResource implements QueuePair, Shar
   @Override
   public @Nullable SharedRing ring() {
     return context.ring;
+  }
+
+  @Override
+  public boolean hasFinishedSends() {
+    try (var _ = scheduler.lock()) {
+      return !context.hasUnfinishedRequests();
+    }
   }
 
   @Override

@@ -2,6 +2,7 @@ package io.rrdma.verbs.iwarp;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.testing.Await;
@@ -10,6 +11,7 @@ import io.rrdma.verbs.Completion.Status;
 import io.rrdma.verbs.MemoryRegion;
 import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.Transition;
+import io.rrdma.verbs.engine.PromptSends;
 import io.rrdma.verbs.iwarp.wire.Fpdu;
 import io.rrdma.verbs.iwarp.wire.Frames;
 import java.io.IOException;
@@ -57,6 +59,22 @@ class LongSendTest {
     assertArrayEquals(expected.send(sevens(5)), peer.readFpdu());
     expect(2, Status.SUCCESS);
     expect(3, Status.SUCCESS);
+  }
+
+  @Test
+  void sendsAreFinishedOnceTheSocketHasThemAllAndNoSooner() throws IOException {
+    PromptSends sends = (PromptSends) sender.queuePair;
+    sender.queuePair.post(send(2, 20_000));
+    assertTrue(sends.hasFinishedSends());
+    assertArrayEquals(expected.send(sevens(20_000)), peer.readFpdu());
+    sender.queuePair.post(send(3, BYTES));
+    assertFalse(sends.hasFinishedSends());
+    for (int i = 0; i < FPDUS; i++) {
+      assertArrayEquals(fpdu(i), peer.readFpdu());
+    }
+    expect(2, Status.SUCCESS);
+    expect(3, Status.SUCCESS);
+    assertTrue(sends.hasFinishedSends());
   }
 
   @Test

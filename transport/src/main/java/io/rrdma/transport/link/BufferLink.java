@@ -162,8 +162,10 @@ public class BufferLink implements Link {
         flushed += ready ? 1 : 0;
       }
       poster.postChain();
+      // A stream then refills the few buffers that are in the cache, and not its whole window.
+      boolean finished = wide.count() > 0 && poster.hasFinished();
       for (int send = first; send != flushed; send++) {
-        if (buffers.length(send) <= poster.inlineBytes) {
+        if (finished || buffers.length(send) <= poster.inlineBytes) {
           buffers.giveBackEarly(send);
         }
       }

@@ -5,6 +5,7 @@ import io.rrdma.transport.poll.WorkId;
 import io.rrdma.verbs.QueuePair;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.SendRequest;
+import io.rrdma.verbs.engine.PromptSends;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -68,6 +69,11 @@ final class Poster {
       refusal = e;
       agenda.onRoomMade();
     }
+  }
+
+  /** Whether the device is known to need no buffer of any send so far. */
+  boolean hasFinished() {
+    return queuePair instanceof PromptSends prompt && prompt.hasFinishedSends();
   }
 
   /** Throws once if the device has refused a send. */

@@ -76,7 +76,7 @@ final class SendBuffers {
     lengths[send & mask] = length;
   }
 
-  /** Takes back the buffer of a send that was copied, and keeps its place until {@link #end}. */
+  /** Takes back the buffer of a send that has been read, and keeps its place until {@link #end}. */
   void giveBackEarly(int send) {
     giveBack(of(send));
     setLength(send, RETURNED);

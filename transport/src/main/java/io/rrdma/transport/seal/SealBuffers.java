@@ -34,7 +34,6 @@ public final class SealBuffers {
     }
   }
 
-  final Area toSeal = new Area();
   final Area sealed = new Area();
   final Area toOpen = new Area();
   final Area opened = new Area();

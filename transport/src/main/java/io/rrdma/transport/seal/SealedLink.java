@@ -26,7 +26,7 @@ public final class SealedLink implements Link {
   private final int sendBytes;
 
   // The claims that are not yet posted, oldest first.
-  private final long[] addresses;
+  private final UnsafeBuffer[] rooms;
   private final int[] capacities;
   private int head;
   private int tail;
@@ -40,8 +40,8 @@ public final class SealedLink implements Link {
     this.buffers = buffers;
     this.sendBytes = sendBytes;
     sealer = new Sealer(buffers);
-    addresses = new long[2 * BitUtil.findNextPositivePowerOfTwo(window)];
-    capacities = new int[addresses.length];
+    rooms = new UnsafeBuffer[2 * BitUtil.findNextPositivePowerOfTwo(window)];
+    capacities = new int[rooms.length];
   }
 
   /** The size of a claim that is not wide. */
@@ -62,11 +62,12 @@ public final class SealedLink implements Link {
 
   @Override
   public long claim() {
-    int at = tail & (addresses.length - 1);
+    int at = tail & (rooms.length - 1);
     capacities[at] = nextCapacity();
-    addresses[at] = link.claim();
+    long address = link.claim();
+    rooms[at] = link.claimed();
     tail++;
-    return addresses[at];
+    return address;
   }
 
   @Override
@@ -86,8 +87,8 @@ public final class SealedLink implements Link {
       throw new IllegalStateException("An earlier send has failed after it was sealed");
     }
     posting = true;
-    int at = head++ & (addresses.length - 1);
-    link.post(sealer.sealInPlace(addresses[at], length, capacities[at]));
+    int at = head++ & (rooms.length - 1);
+    link.post(sealer.sealInPlace(rooms[at], length, capacities[at]));
     posting = false;
   }
 

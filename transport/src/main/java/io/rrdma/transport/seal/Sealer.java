@@ -10,8 +10,7 @@ import java.nio.ByteBuffer;
 import javax.net.ssl.SSLEngine;
 import javax.net.ssl.SSLEngineResult;
 import javax.net.ssl.SSLException;
-import org.agrona.BufferUtil;
-import org.agrona.UnsafeApi;
+import org.agrona.concurrent.UnsafeBuffer;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -91,17 +90,12 @@ final class Sealer {
    * Seals a send where it lies, and returns its new length. It throws nothing, since the send is
    * paid for, and leaves no frame in the clear.
    */
-  int sealInPlace(long send, int length, int capacity) {
+  int sealInPlace(UnsafeBuffer room, int length, int capacity) {
+    long send = room.addressOffset();
     try {
-      int bytes = length - Frames.SEND_HEADER_BYTES;
-      ByteBuffer frames = buffers.toSeal.clear(bytes).limit(bytes);
-      UnsafeApi.copyMemory(
-          null,
-          send + Frames.SEND_HEADER_BYTES,
-          frames.array(),
-          BufferUtil.ARRAY_BASE_OFFSET,
-          bytes);
-      ByteBuffer records = wrap(frames);
+      int start = room.wrapAdjustment();
+      ByteBuffer frames = room.byteBuffer().duplicate().limit(start + length);
+      ByteBuffer records = wrap(frames.position(start + Frames.SEND_HEADER_BYTES));
       int sealed = records.position();
       if (backlog.isEmpty() && sealed <= capacity - FRAMING_BYTES) {
         Copies.unchecked(buffers.sealed.view(), 0, send + FRAMING_BYTES, sealed);
