@@ -39,6 +39,10 @@
       <artifactId>rrdma-rsocket</artifactId>
     </dependency>
     <dependency>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-netty</artifactId>
+    </dependency>
+    <dependency>
       <groupId>io.aeron</groupId>
       <artifactId>aeron-driver</artifactId>
       <version>1.49.3</version>

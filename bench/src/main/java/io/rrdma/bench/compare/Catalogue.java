@@ -42,7 +42,7 @@ final class Catalogue {
   private Catalogue() {}
 
   static List<Comparison> all() {
-    return Stream.of(main(), sizes(), threads(), bulk(), tls(), other(), idle(), spark())
+    return Stream.of(main(), sizes(), threads(), bulk(), tls(), netty(), other(), idle(), spark())
         .flatMap(List::stream)
         .toList();
   }
@@ -58,7 +58,7 @@ final class Catalogue {
     return switch (name) {
       case "targets" ->
           all.filter(c -> Set.of("other", "bulk").contains(c.group()) || c.target() != null)
-              .filter(c -> !c.group().equals("integrations"))
+              .filter(c -> !Set.of("integrations", "netty").contains(c.group()))
               .filter(Catalogue::runsUnasked)
               .map(Comparison::withoutContext)
               .toList();
@@ -207,6 +207,25 @@ final class Catalogue {
     return List.of(
         row("tls-mono", "tls", "Mono round trip with TLS", mono, 0.5, "grpc-tls"),
         row("tls-stream-64k", "tls", "Flux stream with TLS", stream, 1.0, rsocket));
+  }
+
+  private static List<Comparison> netty() {
+    return Stream.concat(netty("shm", 0.25, 0.6, 2.0), netty("iwarp", 1.15, 1.15, 0.85)).toList();
+  }
+
+  private static Stream<Comparison> netty(
+      String engine, double echoTime, double callTime, double streamRate) {
+    String group = "netty";
+    Job echo = Job.of("netty", engine, LATENCY, 64);
+    Job call = Job.of("grpc-over", engine, LATENCY, 64);
+    Job stream = Job.of("netty", engine, STREAM, 64 * KIB);
+    return Stream.of(
+        row("netty-echo-" + engine, group, "Netty echo", echo, echoTime, "epoll")
+            .beside("epoll-polling"),
+        row("netty-grpc-" + engine, group, "Unary gRPC call", call, callTime, "grpc-no-polling")
+            .beside("grpc"),
+        row("netty-stream-" + engine, group, "Netty stream", stream, streamRate, "epoll")
+            .beside("epoll-polling"));
   }
 
   private static List<Comparison> other() {

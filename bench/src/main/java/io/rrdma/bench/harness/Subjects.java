@@ -6,6 +6,8 @@ import io.rrdma.bench.peers.AeronPeer;
 import io.rrdma.bench.peers.FlagPeer;
 import io.rrdma.bench.peers.GrpcPeer;
 import io.rrdma.bench.peers.MemcpyPeer;
+import io.rrdma.bench.peers.NettyChannels;
+import io.rrdma.bench.peers.NettyProgram;
 import io.rrdma.bench.peers.RSocketOverRdma;
 import io.rrdma.bench.peers.RSocketPeer;
 import io.rrdma.bench.peers.TcpPeer;
@@ -23,7 +25,7 @@ import java.util.Locale;
 /** Every subject by its name. */
 public final class Subjects {
   public static final String PEERS =
-      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, rsocket-no-polling, rsocket-tls, rsocket-tls-jdk, grpc, grpc-tls, tcp, flag, memcpy";
+      "aeron-ipc, aeron-ipc-pausing, aeron-udp, rsocket, rsocket-sleeping, rsocket-no-polling, rsocket-tls, rsocket-tls-jdk, grpc, grpc-no-polling, grpc-tls, epoll, epoll-polling, tcp, flag, memcpy";
 
   private Subjects() {}
 
@@ -50,8 +52,13 @@ public final class Subjects {
           case "spark", "spark-stock" -> new SparkSubject();
           case "pipe-0ms" -> new PipeSubject(Duration.ZERO);
           case "pipe-10ms" -> new PipeSubject(Duration.ofMillis(10));
-          case "grpc" -> new GrpcPeer(false);
-          case "grpc-tls" -> new GrpcPeer(true);
+          case "grpc" -> new GrpcPeer(NettyChannels.EPOLL_POLLING, false);
+          case "grpc-no-polling" -> new GrpcPeer(NettyChannels.EPOLL, false);
+          case "grpc-over" -> new GrpcPeer(NettyChannels.OURS, false);
+          case "grpc-tls" -> new GrpcPeer(NettyChannels.EPOLL_POLLING, true);
+          case "netty" -> new NettyProgram(NettyChannels.OURS);
+          case "epoll" -> new NettyProgram(NettyChannels.EPOLL);
+          case "epoll-polling" -> new NettyProgram(NettyChannels.EPOLL_POLLING);
           case "tcp" -> new TcpPeer();
           case "flag" -> new FlagPeer();
           case "memcpy" -> new MemcpyPeer();

@@ -2,13 +2,14 @@ package io.rrdma.bench.peers;
 
 import io.netty.channel.DefaultSelectStrategyFactory;
 import io.netty.channel.EventLoopGroup;
+import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.MultiThreadIoEventLoopGroup;
 import io.netty.channel.SelectStrategyFactory;
 import io.netty.channel.epoll.EpollIoHandler;
 import io.netty.util.concurrent.DefaultThreadFactory;
 import java.util.List;
 
-/** One Netty thread on the native epoll transport. */
+/** One Netty thread, on the native epoll transport unless another is given. */
 final class EventLoops {
   static final List<String> JVM_OPTIONS =
       List.of(
@@ -23,7 +24,10 @@ final class EventLoops {
   static EventLoopGroup create(boolean busyPolling) {
     SelectStrategyFactory strategy =
         busyPolling ? () -> (pollNow, _) -> pollNow.get() : DefaultSelectStrategyFactory.INSTANCE;
-    return new MultiThreadIoEventLoopGroup(
-        1, new DefaultThreadFactory("netty", true), EpollIoHandler.newFactory(0, strategy));
+    return of(EpollIoHandler.newFactory(0, strategy));
+  }
+
+  static EventLoopGroup of(IoHandlerFactory transport) {
+    return new MultiThreadIoEventLoopGroup(1, new DefaultThreadFactory("netty", true), transport);
   }
 }

@@ -17,8 +17,6 @@ import io.grpc.stub.ServerCallStreamObserver;
 import io.grpc.stub.ServerCalls;
 import io.grpc.stub.StreamObserver;
 import io.netty.channel.EventLoopGroup;
-import io.netty.channel.epoll.EpollServerSocketChannel;
-import io.netty.channel.epoll.EpollSocketChannel;
 import io.netty.handler.ssl.SslProvider;
 import io.rrdma.bench.subject.ArrayMessages;
 import io.rrdma.bench.subject.ArrayStream;
@@ -43,11 +41,11 @@ import reactor.core.publisher.FluxSink;
 import reactor.core.publisher.Mono;
 
 /**
- * gRPC with raw bytes in place of protobuf, direct executors, and Netty busy-polling.
+ * gRPC with raw bytes in place of protobuf, and direct executors.
  *
  * @param tls whether it has TLS, from BoringSSL as gRPC recommends
  */
-public record GrpcPeer(boolean tls) implements Subject {
+public record GrpcPeer(NettyChannels channels, boolean tls) implements Subject {
   private static final int WINDOW = 16 << 20;
   private static final MethodDescriptor<byte[], byte[]> ECHO = method(MethodType.UNARY, "Echo");
   private static final MethodDescriptor<byte[], byte[]> STREAM =
@@ -80,10 +78,10 @@ public record GrpcPeer(boolean tls) implements Subject {
                 ServerCalls.asyncServerStreamingCall(
                     (_, out) -> stream(job, (ServerCallStreamObserver<byte[]>) out)))
             .build();
-    EventLoopGroup loop = EventLoops.create(job.workload() != Workload.PAUSED);
+    EventLoopGroup loop = channels.newLoop(job.workload() != Workload.PAUSED);
     NettyServerBuilder builder =
-        NettyServerBuilder.forAddress(TcpPeer.loopback(0))
-            .channelType(EpollServerSocketChannel.class)
+        NettyServerBuilder.forAddress(channels.toListenOn(place))
+            .channelType(channels.serverType())
             .bossEventLoopGroup(loop)
             .workerEventLoopGroup(loop)
             .directExecutor()
@@ -97,18 +95,18 @@ public record GrpcPeer(boolean tls) implements Subject {
           .addTransportFilter(new CipherCheck(meter));
     }
     Server server = builder.build().start();
-    ready.accept(key == null ? String.valueOf(server.getPort()) : key.announce(server.getPort()));
+    String address = channels.announce(place, server.getListenSockets().getFirst());
+    ready.accept(key == null ? address : key.announce(address));
     meter.awaitStop();
   }
 
   @Override
   public void drive(Job job, String address, Meter meter)
       throws IOException, GeneralSecurityException {
-    int port = Integer.parseInt(BenchTls.addressIn(address));
     NettyChannelBuilder builder =
-        NettyChannelBuilder.forAddress(TcpPeer.loopback(port))
-            .channelType(EpollSocketChannel.class)
-            .eventLoopGroup(EventLoops.create(!job.workload().offLoop()))
+        NettyChannelBuilder.forAddress(channels.toConnectTo(BenchTls.addressIn(address)))
+            .channelType(channels.clientType(), null)
+            .eventLoopGroup(channels.newLoop(!job.workload().offLoop()))
             .directExecutor()
             .disableRetry()
             .flowControlWindow(WINDOW)
@@ -117,7 +115,7 @@ public record GrpcPeer(boolean tls) implements Subject {
       builder.sslContext(
           GrpcSslContexts.configure(NettyTls.client(address), SslProvider.OPENSSL).build());
     } else {
-      builder.usePlaintext();
+      builder.usePlaintext().overrideAuthority(BenchTls.HOST);
     }
     ManagedChannel channel = builder.build();
     Flux<byte[]> elements =

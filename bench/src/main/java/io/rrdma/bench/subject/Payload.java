@@ -18,7 +18,8 @@ import org.agrona.concurrent.UnsafeBuffer;
  * #FULL_CHECK}.
  */
 public final class Payload {
-  private static final int FULL_CHECK = 1024;
+  public static final int FULL_CHECK = 1024;
+
   private static final int LINE = 64;
   private static final int STAMPS = 2 * Long.BYTES;
   private static final VarHandle LONGS =
