@@ -36,6 +36,15 @@
   <build>
     <plugins>
       <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>${jvm.flags} --sun-misc-unsafe-memory-access=allow -Xmx1g -XX:+UseSerialGC -XX:TieredStopAtLevel=1</argLine>
+          <environmentVariables>
+            <SPARK_LOCAL_IP>127.0.0.1</SPARK_LOCAL_IP>
+          </environmentVariables>
+        </configuration>
+      </plugin>
+      <plugin>
         <!-- The one jar that Spark is given. A job may bring another Agrona or Disruptor. -->
         <artifactId>maven-shade-plugin</artifactId>
         <version>3.6.2</version>

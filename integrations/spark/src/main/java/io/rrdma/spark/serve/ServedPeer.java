@@ -38,9 +38,11 @@ final class ServedPeer {
   private final byte[] nonce = Membership.nonce();
   private final BitSet slotsInUse = new BitSet();
   private final Queue<PieceAsk> asks = new ConcurrentLinkedQueue<>();
+  private final Queue<AnswerBatch> made = new ConcurrentLinkedQueue<>();
+  private final Runnable onMade;
   private int working;
   private boolean admitted;
-  private boolean ended;
+  private volatile boolean ended;
 
   ServedPeer(ShuffleCommons commons, ShuffleFiles files, String executorId, Connection connection) {
     this.commons = commons;
@@ -49,6 +51,7 @@ final class ServedPeer {
     this.connection = connection;
     postbox = new Postbox(connection);
     grants = new PieceGrants(commons, connection, postbox, this::askAgain);
+    onMade = connection.trigger(this::sendMade);
     deadline =
         connection
             .loop()
@@ -85,6 +88,7 @@ final class ServedPeer {
     ended = true;
     deadline.cancel();
     asks.clear();
+    discardMade();
     postbox.discard();
     grants.close();
   }
@@ -143,36 +147,45 @@ final class ServedPeer {
   }
 
   private void work() {
-    AnswerBatch unfinished = null;
+    AnswerBatch batch = null;
     try {
-      AnswerBatch batch = unfinished = new AnswerBatch();
-      PieceAsk ask;
-      while (!batch.isFull() && (ask = asks.poll()) != null) {
+      batch = new AnswerBatch();
+      for (PieceAsk ask; !batch.isFull() && (ask = asks.poll()) != null; ) {
         files.answer(ask, batch);
       }
-      connection.loop().execute(() -> send(batch));
     } catch (RuntimeException | Error e) {
-      if (unfinished != null) {
-        unfinished.discard();
+      if (batch != null) {
+        batch.discard();
       }
       ERRORS.reportBriefly("Shuffle blocks cannot be served", e);
       connection.abort(RdmaException.of(e));
+      return;
+    }
+    made.add(batch);
+    if (ended) {
+      discardMade(); // The loop may have ended too.
+    } else {
+      onMade.run();
     }
   }
 
-  private void send(AnswerBatch batch) {
-    working--;
-    if (ended) {
-      batch.discard();
-      return;
-    }
-    batch.readables.forEach(grants::grant);
-    slotsInUse.andNot(batch.slots);
-    if (batch.message.isReadable()) {
-      postbox.post(batch.message);
-    } else {
-      batch.message.release();
+  private void sendMade() {
+    for (AnswerBatch batch; !ended && (batch = made.poll()) != null; ) {
+      working--;
+      batch.readables.forEach(grants::grant);
+      slotsInUse.andNot(batch.slots);
+      if (batch.message.isReadable()) {
+        postbox.post(batch.message);
+      } else {
+        batch.message.release();
+      }
     }
     dispatch();
+  }
+
+  private void discardMade() {
+    for (AnswerBatch batch; (batch = made.poll()) != null; ) {
+      batch.discard();
+    }
   }
 }
