@@ -14,7 +14,9 @@ import org.apache.spark.storage.BlockManager;
 import org.apache.spark.storage.ShuffleBlockBatchId;
 import scala.Option;
 
-/** Puts a node into an executor, whose block manager is ready before its shuffle manager is made. */
+/**
+ * Puts a node into an executor, whose block manager is ready before its shuffle manager is made.
+ */
 final class ExecutorWiring {
   private ExecutorWiring() {}
 

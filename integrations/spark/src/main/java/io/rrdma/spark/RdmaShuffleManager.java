@@ -31,7 +31,9 @@ public final class RdmaShuffleManager extends SortShuffleManager {
   public RdmaShuffleManager(SparkConf conf, boolean isDriver) {
     requireFitting(
         package$.MODULE$.SPARK_VERSION(),
-        Object.class.getModule().isExported("jdk.internal.misc", RdmaShuffleManager.class.getModule()));
+        Object.class
+            .getModule()
+            .isExported("jdk.internal.misc", RdmaShuffleManager.class.getModule()));
     super(conf);
     ShuffleSettings settings = new ShuffleSettings(conf);
     SparkEnv env = SparkEnv.get();

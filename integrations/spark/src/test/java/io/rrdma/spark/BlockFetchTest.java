@@ -58,7 +58,8 @@ class BlockFetchTest {
 
       // They lie across the start of a window, and the last ends in a short piece.
       TestFetch.check(
-          client, cluster.blocks.writeAt(1, 32 * MIB - 128 * KIB - 1, 128 * KIB, 2 * MIB, 4 * MIB + 5));
+          client,
+          cluster.blocks.writeAt(1, 32 * MIB - 128 * KIB - 1, 128 * KIB, 2 * MIB, 4 * MIB + 5));
       assertEquals(128 * KIB + 5, client.figures().get(BYTES_RECEIVED));
       assertEquals(128 * KIB + 6 * MIB, client.figures().get(BYTES_READ));
       Figure onEngine = Figure.valueOf("BYTES_ON_" + engine.scheme().toUpperCase(Locale.ROOT));

@@ -86,7 +86,8 @@ class RefusedMemoryTest {
               : ungrantable((Region) method.invoke(real, given));
         };
     return (Transport)
-        Proxy.newProxyInstance(getClass().getClassLoader(), new Class<?>[] {Transport.class}, calls);
+        Proxy.newProxyInstance(
+            getClass().getClassLoader(), new Class<?>[] {Transport.class}, calls);
   }
 
   private Region ungrantable(Region region) {

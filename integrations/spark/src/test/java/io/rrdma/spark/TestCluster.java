@@ -62,7 +62,8 @@ final class TestCluster implements AutoCloseable {
     SparkConf conf =
         conf(settings)
             .setIfMissing("spark.shuffle.rrdma.engine", engine.scheme())
-            .setIfMissing("spark.shuffle.rrdma.transport.adapterTestMode", "" + engine.adapterTestMode())
+            .setIfMissing(
+                "spark.shuffle.rrdma.transport.adapterTestMode", "" + engine.adapterTestMode())
             .setIfMissing("spark.shuffle.io.maxRetries", "0")
             .setIfMissing("spark.shuffle.io.retryWait", "0s");
     ShuffleNode node =

@@ -41,7 +41,7 @@ final class ExecutorLink implements ConnectionHandler {
   private final ServerGreeting greeting;
   private final Loop loop;
   private final ReadyTask advance = ReadyTask.of(this::advance);
-  private final Runnable onLoopEnd = () -> end(lost(null));
+  private final Runnable onLoopEnd = this::endWithLoop;
   private final Queue<BlockFetch> added = new ConcurrentLinkedQueue<>();
   private final Deque<BlockFetch> waiting = new ArrayDeque<>();
   private @Nullable Postbox postbox;
@@ -189,6 +189,10 @@ final class ExecutorLink implements ConnectionHandler {
   private IOException lost(@Nullable Throwable cause) {
     String why = cause == null ? "it was closed" : cause.getMessage();
     return new IOException("No connection to executor " + executorId + ": " + why, cause);
+  }
+
+  private void endWithLoop() {
+    end(lost(null));
   }
 
   private void end(Throwable cause) {

@@ -41,7 +41,13 @@ public final class ShuffleNode implements AutoCloseable {
     // After the close the caller runs a task, so that a late failure still reaches Spark.
     workers =
         new ThreadPoolExecutor(
-            count, count, 60, SECONDS, new LinkedBlockingQueue<>(), threads, (task, _) -> task.run());
+            count,
+            count,
+            60,
+            SECONDS,
+            new LinkedBlockingQueue<>(),
+            threads,
+            (task, _) -> task.run());
     workers.allowCoreThreadTimeOut(true);
     commons =
         new ShuffleCommons(
@@ -59,7 +65,10 @@ public final class ShuffleNode implements AutoCloseable {
     var _ = sweeper.scheduleWithFixedDelay(buffers::sweep, 1, 1, SECONDS);
   }
 
-  /** Starts to serve on {@code bindHost}, and returns the address for those who call it {@code host}. */
+  /**
+   * Starts to serve on {@code bindHost}, and returns the address for those who call it {@code
+   * host}.
+   */
   public String listen(String executorId, String bindHost, String host) {
     ShuffleServer server = new ShuffleServer(commons, files, executorId);
     for (Iterator<String> addresses = settings.listenAddresses(bindHost).iterator(); ; ) {

@@ -21,7 +21,8 @@ final class SparkDemands {
     refuse(conf, "spark.shuffle.io.preferDirectBufs", false, "it fetches into direct memory");
     String chunks = "spark.shuffle.maxChunksBeingTransferred";
     if (conf.getLong(chunks, Long.MAX_VALUE) != Long.MAX_VALUE) {
-      throw refusal(chunks, "it limits what it serves by " + ShuffleSettings.PREFIX + "maxMappedBytes");
+      throw refusal(
+          chunks, "it limits what it serves by " + ShuffleSettings.PREFIX + "maxMappedBytes");
     }
     if (!hasTls) {
       for (String key : ENCRYPTION) {

@@ -7,11 +7,11 @@ import io.rrdma.transport.Region;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.report.ErrorLog;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.Iterator;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.HashMap;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -127,7 +127,8 @@ final class MappedFiles {
   private @Nullable Lease map(Place place, long position, int length) {
     Window window;
     try {
-      Region region = commons.transport().mapReadOnly(place.file.path(), place.start, place.length());
+      Region region =
+          commons.transport().mapReadOnly(place.file.path(), place.start, place.length());
       window = new Window(place, region);
     } catch (RdmaException e) {
       ERRORS.reportBriefly("A shuffle file cannot be mapped, and so is read", e);

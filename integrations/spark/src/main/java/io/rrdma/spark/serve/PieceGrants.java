@@ -30,7 +30,9 @@ final class PieceGrants {
   private final Postbox postbox;
   private final Consumer<PieceAsk> onRefused;
 
-  /** From the call that grants a piece until it is revoked. The revocation has the token inverted. */
+  /**
+   * From the call that grants a piece until it is revoked. The revocation has the token inverted.
+   */
   private final Map<Long, Readable> byToken = new HashMap<>();
 
   private final Map<Integer, Told> bySlot = new HashMap<>();

@@ -66,7 +66,8 @@ public final class ShuffleFiles {
     Path path = block.getFile().toPath();
     long blockLength = block.getLength();
     if (block.getOffset() < 0 || ask.offset() > blockLength) {
-      throw new EOFException("The block has " + blockLength + " bytes, and none at " + ask.offset());
+      throw new EOFException(
+          "The block has " + blockLength + " bytes, and none at " + ask.offset());
     }
     long position = block.getOffset() + ask.offset();
     long left = blockLength - ask.offset();

@@ -6,8 +6,8 @@ import java.util.concurrent.TimeUnit;
 
 /**
  * Keeps an executor from registering memory for a while after a device has refused to. What it has
- * registered is given up meanwhile, so a connection that was refused for want of locked memory finds
- * some when Spark retries. Any thread may call.
+ * registered is given up meanwhile, so a connection that was refused for want of locked memory
+ * finds some when Spark retries. Any thread may call.
  */
 public final class ReadPause {
   private static final long LENGTH_NS = TimeUnit.MINUTES.toNanos(1);
