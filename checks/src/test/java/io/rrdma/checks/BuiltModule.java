@@ -16,10 +16,14 @@ import java.util.stream.Stream;
 record BuiltModule(Path directory) {
   private static final String SOURCES = "src/main/java";
 
+  /** Whether the profile that builds Spark's modules is on. */
+  private static final boolean WITH_SPARK = Boolean.getBoolean("rrdma.test.spark");
+
   static List<BuiltModule> all() throws IOException {
     return Checkout.files("pom.xml").stream()
         .map(Path::getParent)
         .filter(directory -> Files.isDirectory(directory.resolve(SOURCES)))
+        .filter(directory -> WITH_SPARK || !directory.endsWith("spark"))
         .map(BuiltModule::new)
         .toList();
   }
