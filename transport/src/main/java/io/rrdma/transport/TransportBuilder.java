@@ -98,6 +98,14 @@ public final class TransportBuilder {
     return set(TransportSettings.MAX_CONNECTIONS, count);
   }
 
+  /**
+   * The connections that a loop is sized for, in place of a {@link #maxConnections} that it will
+   * seldom reach. Further ones add completion queues. The default, 0, means that limit.
+   */
+  public TransportBuilder plannedConnections(int count) {
+    return set(TransportSettings.PLANNED_CONNECTIONS, count);
+  }
+
   /** The unfinished one-sided operations that a connection accepts. The default is 256. */
   public TransportBuilder maxOperations(int count) {
     return set(TransportSettings.MAX_OPERATIONS, count);

@@ -49,6 +49,8 @@ public final class TransportSettings {
       add(Setting.bytes("maxWindowBytes", Math.min(Heap.BYTES / 4, 64 << 20), 0, 1L << 34));
   public static final Setting<Integer> MAX_CONNECTIONS =
       add(Setting.count("maxConnections", USUAL_CONNECTIONS, 1, WorkId.MAX_CONNECTIONS));
+  public static final Setting<Integer> PLANNED_CONNECTIONS =
+      add(Setting.count("plannedConnections", 0, 0, WorkId.MAX_CONNECTIONS));
   public static final Setting<Integer> MAX_OPERATIONS =
       add(Setting.count("maxOperations", 256, 1, WorkId.MAX_SLOTS));
   public static final Setting<Integer> COMMAND_SLOTS =
@@ -93,6 +95,7 @@ public final class TransportSettings {
   public final long maxSharedBytes;
   public final long maxWindowBytes;
   public final int maxConnections;
+  public final int plannedConnections;
   public final int maxOperations;
   public final int commandSlots;
   public final int maxHandshakes;
@@ -119,6 +122,8 @@ public final class TransportSettings {
     maxSharedBytes = values.get(MAX_SHARED_BYTES);
     maxWindowBytes = values.get(MAX_WINDOW_BYTES);
     maxConnections = values.get(MAX_CONNECTIONS);
+    int planned = values.get(PLANNED_CONNECTIONS);
+    plannedConnections = planned == 0 ? maxConnections : Math.min(planned, maxConnections);
     maxOperations = values.get(MAX_OPERATIONS);
     commandSlots = values.get(COMMAND_SLOTS);
     maxHandshakes = values.get(MAX_HANDSHAKES);

@@ -18,9 +18,6 @@ final class CompletionQueues {
   /** A locked queue starts at 1 MiB, which is enough for most loops. */
   private static final int FIRST_LOCKED_ENTRIES = (1 << 14) - 1;
 
-  /** Further locked queues grow with the connections, however high their limit is. */
-  private static final int LEAST_FURTHER_PLACES = 1024;
-
   /** The room of so many connections is for the late completions of closed ones. */
   private static final int SPARE = 2;
 
@@ -50,7 +47,7 @@ final class CompletionQueues {
   /**
    * Makes no queue yet.
    *
-   * @param connections the most that the loop has, unless several transports share it
+   * @param connections how many the loop plans for. Beyond them each queue doubles the places
    * @param startsSmall whether locked memory counts for more than the poll of a second queue
    */
   CompletionQueues(Device device, PollingLoop loop, int connections, boolean startsSmall) {
@@ -96,10 +93,7 @@ final class CompletionQueues {
   private Queue create(int entriesEach, int common) {
     int least = common + (SPARE + 1) * entriesEach;
     int places = queues.stream().mapToInt(queue -> queue.places).sum();
-    int left = places < connections ? connections - places : connections;
-    if (startsSmall) {
-      left = Math.min(left, Math.max(LEAST_FURTHER_PLACES, 3 * places));
-    }
+    int left = places < connections ? connections - places : places;
     long wanted = least + Math.max(0L, left - 1) * entriesEach;
     if (queues.isEmpty() && startsSmall) {
       wanted = Math.min(wanted, Math.max(FIRST_LOCKED_ENTRIES, least + 15L * entriesEach));

@@ -72,7 +72,7 @@ final class DeviceContext {
     loop = all.loop;
     control = newControl();
     slabs = new Slabs(device, all.ledger, all.spares);
-    boolean crowd = settings.maxConnections > TransportSettings.USUAL_CONNECTIONS;
+    boolean crowd = settings.plannedConnections > TransportSettings.USUAL_CONNECTIONS;
     // A device that pins cannot grant read-only memory in a nested domain, so there it takes a
     // need.
     nests = device.supports(Capability.NESTED_DOMAINS) && (!slabs.locks() || crowd);
@@ -94,7 +94,9 @@ final class DeviceContext {
         new CompletionQueues(
             device,
             loop,
-            settings.maxConnections + settings.reservedConnections(),
+            Math.min(
+                settings.maxConnections + settings.reservedConnections(),
+                settings.plannedConnections / 8 + settings.plannedConnections),
             slabs.locks() && !crowd);
     int mostBuffers = Math.max(2 * window, MOST_LOCKED_POOL_BYTES / settings.bufferBytes);
     common = newMemory(control, slabs.locks() ? mostBuffers : Integer.MAX_VALUE);
