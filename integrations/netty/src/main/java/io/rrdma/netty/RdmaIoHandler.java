@@ -35,6 +35,8 @@ public final class RdmaIoHandler implements IoHandler {
   /** A socket server has no limit but the descriptors, so this one is out of most servers' way. */
   private static final int MAX_CONNECTIONS = 65_536;
 
+  private static final int PLANNED_CONNECTIONS = 512;
+
   private static final long PAUSE_AFTER_FAILURE_NS = 10_000_000;
   private static final Logger LOG = System.getLogger(RdmaIoHandler.class.getName());
   private static final Map<Executor, Transport> TRANSPORTS = new ConcurrentHashMap<>();
@@ -46,7 +48,8 @@ public final class RdmaIoHandler implements IoHandler {
 
   private RdmaIoHandler(ThreadAwareExecutor executor, Consumer<TransportBuilder> settings) {
     this.executor = executor;
-    TransportBuilder builder = Transport.builder().maxConnections(MAX_CONNECTIONS);
+    TransportBuilder builder =
+        Transport.builder().maxConnections(MAX_CONNECTIONS).plannedConnections(PLANNED_CONNECTIONS);
     settings.accept(builder);
     transport = builder.threading(Threading.CALLER).loops(1).build();
     streams = new StreamLoop(transport);
@@ -60,7 +63,8 @@ public final class RdmaIoHandler implements IoHandler {
 
   /**
    * Makes handlers whose transports have these settings, apart from {@code threading} and {@code
-   * loops}. Each limit is one loop's, and {@code maxConnections} is 65,536 unless it is set.
+   * loops}. Each limit is one loop's. Unless they are set, {@code maxConnections} is 65,536 and
+   * {@code plannedConnections} 512.
    */
   public static IoHandlerFactory newFactory(Consumer<TransportBuilder> settings) {
     Objects.requireNonNull(settings, "settings");
