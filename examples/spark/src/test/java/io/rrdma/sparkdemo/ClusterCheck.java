@@ -79,13 +79,18 @@ class ClusterCheck {
     }
   }
 
-  @ParameterizedTest
-  @ValueSource(strings = {"spark.network.crypto.enabled=true", "spark.shuffle.rrdma.engin=shm"})
-  void aSettingThatCannotBeHonouredIsNamedAtStart(String setting) {
-    String logs = assertThrows(IOException.class, () -> run("shm", setting)).getMessage();
-    String first =
-        logs.lines().filter(l -> l.contains("IllegalArgumentException")).findFirst().orElse(logs);
-    assertTrue(first.contains(setting.substring(0, setting.indexOf('='))), logs);
+  @Test
+  void sparksEncryptionWithoutTlsIsRefusedAtStart() {
+    assertRefused(
+        "cannot honour spark.network.crypto.enabled=true",
+        "spark.authenticate=true",
+        "spark.authenticate.secret=unused",
+        "spark.network.crypto.enabled=true");
+  }
+
+  @Test
+  void aMisspeltSettingIsRefusedAtStart() {
+    assertRefused("no setting spark.shuffle.rrdma.engin.", "spark.shuffle.rrdma.engin=shm");
   }
 
   @Nested
@@ -190,6 +195,11 @@ class ClusterCheck {
     private long figure(String name) {
       return Long.parseLong(fact(seen, name));
     }
+  }
+
+  private static void assertRefused(String words, String... settings) {
+    String logs = assertThrows(IOException.class, () -> run("shm", settings)).getMessage();
+    assertTrue(logs.contains("Error initializing SparkContext") && logs.contains(words), logs);
   }
 
   private static String fact(Properties facts, String name) {
