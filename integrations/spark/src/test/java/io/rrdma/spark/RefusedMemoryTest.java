@@ -32,9 +32,6 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** The software engines register anything, so here a transport's regions stand in for a refusal. */
 class RefusedMemoryTest {
-  private static final RdmaException REFUSAL =
-      new RdmaException(RdmaException.Reason.LIMIT_REACHED, "No locked memory");
-
   @TempDir Path directory;
   private ShuffleServer server;
 
@@ -99,7 +96,8 @@ class RefusedMemoryTest {
 
       @Override
       public OfferResult grant(Connection to, long offset, long length, Access access, long token) {
-        to.execute(() -> server.onFailure(to, token, REFUSAL));
+        var refusal = new RdmaException(RdmaException.Reason.LIMIT_REACHED, "No locked memory");
+        to.execute(() -> server.onFailure(to, token, refusal));
         return OfferResult.ACCEPTED;
       }
 

@@ -28,7 +28,7 @@ final class ScriptedPeer implements ConnectionHandler, AutoCloseable {
   private final CompletableFuture<RdmaException> end = new CompletableFuture<>();
   private Postbox postbox;
 
-  static ByteBuf of(int type) {
+  static ByteBuf typed(int type) {
     return Unpooled.buffer().writeByte(type);
   }
 
@@ -36,17 +36,17 @@ final class ScriptedPeer implements ConnectionHandler, AutoCloseable {
     byte[] theirs = ByteBufUtil.getBytes(next(ShuffleWire.CHALLENGE).skipBytes(1));
     byte[] ours = Membership.nonce();
     byte[] proof = TestCluster.APP.proof(ShuffleWire.HELLO, theirs, ours, TestCluster.SERVER);
-    send(of(ShuffleWire.HELLO).writeBytes(ours).writeBytes(proof));
+    send(typed(ShuffleWire.HELLO).writeBytes(ours).writeBytes(proof));
     next(ShuffleWire.WELCOME);
   }
 
   /** With the type {@code HELLO}, it returns the client's own proof. */
   void proveAsServer(int proofType) throws Exception {
     byte[] ours = Membership.nonce();
-    send(of(ShuffleWire.CHALLENGE).writeByte(ShuffleWire.VERSION).writeBytes(ours));
+    send(typed(ShuffleWire.CHALLENGE).writeByte(ShuffleWire.VERSION).writeBytes(ours));
     byte[] theirs = ByteBufUtil.getBytes(next(ShuffleWire.HELLO), 1, Membership.BYTES);
     byte[] proof = TestCluster.APP.proof(proofType, ours, theirs, TestCluster.SERVER);
-    send(of(ShuffleWire.WELCOME).writeBytes(proof));
+    send(typed(ShuffleWire.WELCOME).writeBytes(proof));
   }
 
   void send(ByteBuf message) throws Exception {

@@ -1,6 +1,6 @@
 package io.rrdma.spark;
 
-import static io.rrdma.spark.ScriptedPeer.of;
+import static io.rrdma.spark.ScriptedPeer.typed;
 import static io.rrdma.spark.TestCluster.IWARP;
 import static io.rrdma.spark.TestCluster.SERVER;
 import static io.rrdma.spark.wire.ShuffleWire.ASK;
@@ -40,21 +40,21 @@ class ShuffleProtocolTest {
 
   static Stream<Arguments> badAsks() {
     return Stream.of(
-        arguments("known type", of(99)),
-        arguments("whole records", of(ASK).writeInt(0)),
+        arguments("known type", typed(99)),
+        arguments("whole records", typed(ASK).writeInt(0)),
         arguments("not negative", ask(0, 1, -1)),
         arguments("a shuffle block", ask(-1, 1, 0)),
         arguments("a shuffle block", ask(1, 1, 0)),
         arguments("a free slot", ask(0, 1, 0).writeBytes(ask(0, 1, 0))),
-        arguments("a granted slot", of(DONE).writeByte(3)));
+        arguments("a granted slot", typed(DONE).writeByte(3)));
   }
 
   static Stream<Arguments> badAnswers() {
     return Stream.of(
-        arguments("known type", of(99).writeByte(0)),
+        arguments("known type", typed(99).writeByte(0)),
         arguments("an ask for each", piece(BYTES, 1, 4, 4).writeInt(0)),
         arguments("whole records", piece(BYTES, 0, 8, 8).writeInt(0)),
-        arguments("whole records", of(FAILED).writeByte(0).writeIntLE(-1)),
+        arguments("whole records", typed(FAILED).writeByte(0).writeIntLE(-1)),
         arguments("within its block", piece(BYTES, 0, 2, 4).writeInt(0)),
         arguments("within its block", piece(BYTES, 0, 4, 0)),
         arguments("within its block", piece(BYTES, 0, -1, -1)),
@@ -168,12 +168,12 @@ class ShuffleProtocolTest {
   }
 
   private static ByteBuf ask(int start, int end, long offset) {
-    ByteBuf ask = of(ASK).writeByte(0).writeBoolean(true);
+    ByteBuf ask = typed(ASK).writeByte(0).writeBoolean(true);
     new BlockRange(TestBlocks.SHUFFLE, 0, start, end).write(ask);
     return ask.writeLongLE(offset);
   }
 
   private static ByteBuf piece(int type, int slot, long blockLength, int length) {
-    return of(type).writeByte(slot).writeLongLE(blockLength).writeLongLE(0).writeIntLE(length);
+    return typed(type).writeByte(slot).writeLongLE(blockLength).writeLongLE(0).writeIntLE(length);
   }
 }

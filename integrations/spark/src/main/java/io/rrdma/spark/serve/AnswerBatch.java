@@ -9,11 +9,11 @@ import java.util.List;
 /** The answers that a worker has made in one go, and then hands to the loop. */
 final class AnswerBatch {
   /** A piece that is in the page cache and mapped, and has yet to be granted. */
-  record Readable(PieceAsk ask, long blockLength, long stamp, MappedFiles.Lease lease) {}
+  record Grantable(PieceAsk ask, long blockLength, long stamp, MappedFiles.Lease lease) {}
 
   static final int MAX_PIECE_BYTES = 512 << 10;
   private static final int FULL_BYTES = 256 << 10;
-  private static final int FULL_READABLES = 16;
+  private static final int FULL_GRANTABLES = 16;
 
   final ByteBuf message =
       ShuffleWire.BUFFERS.directBuffer(
@@ -22,14 +22,14 @@ final class AnswerBatch {
   /** The slots that the message answers. */
   final BitSet slots = new BitSet();
 
-  final List<Readable> readables = new ArrayList<>();
+  final List<Grantable> grantables = new ArrayList<>();
 
   boolean isFull() {
-    return message.readableBytes() >= FULL_BYTES || readables.size() >= FULL_READABLES;
+    return message.readableBytes() >= FULL_BYTES || grantables.size() >= FULL_GRANTABLES;
   }
 
   void discard() {
     message.release();
-    readables.forEach(readable -> readable.lease.release());
+    grantables.forEach(piece -> piece.lease.release());
   }
 }

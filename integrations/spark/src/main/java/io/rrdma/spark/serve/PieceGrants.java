@@ -2,7 +2,7 @@ package io.rrdma.spark.serve;
 
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
-import io.rrdma.spark.serve.AnswerBatch.Readable;
+import io.rrdma.spark.serve.AnswerBatch.Grantable;
 import io.rrdma.spark.wire.Figure;
 import io.rrdma.spark.wire.Postbox;
 import io.rrdma.spark.wire.ShuffleCommons;
@@ -33,7 +33,7 @@ final class PieceGrants {
   /**
    * From the call that grants a piece until it is revoked. The revocation has the token inverted.
    */
-  private final Map<Long, Readable> byToken = new HashMap<>();
+  private final Map<Long, Grantable> byToken = new HashMap<>();
 
   private final Map<Integer, Told> bySlot = new HashMap<>();
   private long nextToken;
@@ -49,7 +49,7 @@ final class PieceGrants {
     this.onRefused = onRefused;
   }
 
-  void grant(Readable piece) {
+  void grant(Grantable piece) {
     long token = nextToken++;
     byToken.put(token, piece);
     commons.figures().add(Figure.GRANTS, 1);
@@ -63,7 +63,7 @@ final class PieceGrants {
   }
 
   void onGranted(long token, Grant grant) {
-    Readable piece = Objects.requireNonNull(byToken.get(token));
+    Grantable piece = Objects.requireNonNull(byToken.get(token));
     bySlot.put(piece.ask().slot(), new Told(grant, token));
     byte[] remote = new byte[RemoteRegion.BYTES];
     grant.remote().encode(new UnsafeBuffer(remote), 0);
@@ -91,7 +91,7 @@ final class PieceGrants {
     if (token < 0 || !connection.isOpen()) {
       return; // The connection ends, and the range may be the peer's until then.
     }
-    Readable piece = Objects.requireNonNull(byToken.remove(token));
+    Grantable piece = Objects.requireNonNull(byToken.remove(token));
     end(piece);
     commons.figures().add(Figure.GRANTS_REFUSED, 1);
     commons.pause().begin(cause);
@@ -104,7 +104,7 @@ final class PieceGrants {
     byToken.clear();
   }
 
-  private void end(Readable piece) {
+  private void end(Grantable piece) {
     piece.lease().release();
     commons.figures().add(Figure.GRANTS, -1);
   }

@@ -172,7 +172,7 @@ final class ServedPeer {
   private void sendMade() {
     for (AnswerBatch batch; !ended && (batch = made.poll()) != null; ) {
       working--;
-      batch.readables.forEach(grants::grant);
+      batch.grantables.forEach(grants::grant);
       slotsInUse.andNot(batch.slots);
       if (batch.message.isReadable()) {
         postbox.post(batch.message);
