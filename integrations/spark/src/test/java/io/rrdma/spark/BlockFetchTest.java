@@ -35,6 +35,7 @@ import java.util.concurrent.atomic.LongAccumulator;
 import java.util.stream.IntStream;
 import org.apache.spark.network.buffer.ManagedBuffer;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -181,6 +182,7 @@ class BlockFetchTest {
   }
 
   @Test
+  @Timeout(600)
   void aBlockOfOver2GibNeedsTwoPiecesOfMemory() throws Exception {
     long length = (1L << 31) + 3 * MIB;
     try (TestCluster cluster = new TestCluster(TestEngine.parse("shm"), directory);
@@ -203,7 +205,12 @@ class BlockFetchTest {
             written.addAndGet(bytes.remaining());
             bytes.position(bytes.limit());
           };
-      new TestFetch(client.fetcher(), List.of(name(0, 0)), downloads).buffer(name(0, 0));
+      TestFetch fetch = new TestFetch(client.fetcher(), List.of(name(0, 0)), downloads);
+      for (long at = 0; at < length; at += 64 * MIB) {
+        long mark = at;
+        Await.until("it is past " + mark, () -> written.get() > mark);
+      }
+      fetch.buffer(name(0, 0));
       assertEquals(length, written.get());
       assertTrue(peak.get() <= 4 * MIB, peak::toString);
     }
