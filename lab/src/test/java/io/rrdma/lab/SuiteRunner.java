@@ -18,6 +18,8 @@ import org.junit.jupiter.engine.JupiterTestEngine;
 import org.junit.platform.engine.FilterResult;
 import org.junit.platform.engine.discovery.ClassSelector;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
+import org.junit.platform.launcher.Launcher;
+import org.junit.platform.launcher.LauncherDiscoveryRequest;
 import org.junit.platform.launcher.PostDiscoveryFilter;
 import org.junit.platform.launcher.TagFilter;
 import org.junit.platform.launcher.core.LauncherConfig;
@@ -44,6 +46,9 @@ public final class SuiteRunner implements Callable<Integer> {
 
   @Option(names = "--only", description = "Run the tests in whose Class.method this is found.")
   private Pattern only;
+
+  @Option(names = "--repeat", description = "Run them so many times, to find a rare failure.")
+  private int rounds = 1;
 
   @Option(names = "--skips", description = "Fail unless exactly the tests listed here are skipped.")
   private Path skips;
@@ -77,20 +82,22 @@ public final class SuiteRunner implements Callable<Integer> {
                 only == null || only.matcher(Outcomes.nameOf(test.getSource())).find());
     Unfit unfit = new Unfit(standIn == null ? Set.of() : Outcomes.namesIn(standIn));
     Outcomes outcomes = new Outcomes();
-    LauncherFactory.create(
+    Launcher launcher =
+        LauncherFactory.create(
             LauncherConfig.builder()
                 .enableTestEngineAutoRegistration(false)
                 .addTestEngines(new JupiterTestEngine())
-                .build())
-        .execute(
-            LauncherDiscoveryRequestBuilder.request()
-                .selectors(suites())
-                .filters(unfit, chosen, TagFilter.excludeTags(leftOut()))
-                .configurationParameter(
-                    "junit.jupiter.execution.timeout.default",
-                    2 * Await.PATIENCE.toSeconds() + " s")
-                .build(),
-            outcomes);
+                .build());
+    LauncherDiscoveryRequest request =
+        LauncherDiscoveryRequestBuilder.request()
+            .selectors(suites())
+            .filters(unfit, chosen, TagFilter.excludeTags(leftOut()))
+            .configurationParameter(
+                "junit.jupiter.execution.timeout.default", 2 * Await.PATIENCE.toSeconds() + " s")
+            .build();
+    for (int round = 0; round < rounds; round++) {
+      launcher.execute(request, outcomes);
+    }
     boolean listed = unfit.report(standIn);
     return outcomes.report(skips, only) && listed ? 0 : 1;
   }
