@@ -3,6 +3,7 @@ package io.rrdma.lab;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.reactor.Codec;
 import io.rrdma.reactor.RdmaClient;
@@ -16,6 +17,9 @@ import io.rrdma.verbs.SendRequest;
 import io.rrdma.verbs.driver.Driver;
 import io.rrdma.verbs.driver.DriverThread;
 import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
 import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.Semaphore;
@@ -39,11 +43,14 @@ class WakingTest {
     assertEquals("rrdma-events", threadOfANotification());
     try (DriverThread sleeper = new DriverThread("sleeper")) {
       assertInstanceOf(Driver.Waker.class, pair.server.completions).wake(sleeper.driver());
-      // The event thread may serve the round that it is in, and the one that tells it of the move.
-      var _ = threadOfANotification();
-      var _ = threadOfANotification();
-      assertEquals("sleeper", threadOfANotification());
-      assertEquals("sleeper", threadOfANotification());
+      List<String> threads = new ArrayList<>();
+      for (int i = 0; i < 8; i++) {
+        threads.add(threadOfANotification());
+      }
+      // The event thread may still serve two rounds, whenever it gets to run: the one that it is
+      // in,
+      // and the one that tells it of the move.
+      assertTrue(Collections.frequency(threads, "sleeper") >= 6, threads::toString);
     }
   }
 

@@ -12,6 +12,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import io.rrdma.reactor.frame.CallTerms;
+import io.rrdma.testing.Await;
 import io.rrdma.verbs.RdmaException.Reason;
 import java.time.Duration;
 import java.util.List;
@@ -187,7 +188,9 @@ class ReplyMetadataTest extends RigTest {
         rig.connect(RdmaClient.builder().minBackoff(once).maxBackoff(once), address);
     Recorder<String> call = Recorder.of(client.request(GET, ""), 1);
     server.take();
-    server.send(0, SETUP + offer).take();
+    server.send(0, SETUP + offer);
+    // The client's answer to an offer comes first.
+    Await.until("the call has come", () -> server.take().startsWith("1:"));
     server.send(1, frame);
     assertFails(Reason.PROTOCOL_VIOLATION, true, text, Mono.error(call.awaitEnd()));
   }

@@ -48,11 +48,14 @@ class SignallingTest extends RigTest {
     sender.drainTo(receiver);
     long sends = after[0] - before[0];
     long completions = after[1] - before[1];
-    // On siw only a send's own completion frees its buffer.
-    boolean each = System.getProperty("rrdma.test.device", "").startsWith("siw");
-    assertTrue(
-        each ? 10 * completions > 9 * sends : completions > 0 && 16 * completions <= sends,
-        completions + " in " + sends);
+    if (System.getProperty("rrdma.test.device", "").startsWith("siw")) {
+      // There only a send's own completion frees its buffer. A window of them may yet be to come.
+      Await.until(
+          "each send has completed",
+          () -> senderSide.count(Counter.SEND_COMPLETIONS) - before[1] >= sends);
+    } else {
+      assertTrue(completions > 0 && 16 * completions <= sends, completions + " in " + sends);
+    }
   }
 
   @Test
