@@ -68,11 +68,6 @@
       </exclusions>
     </dependency>
     <dependency>
-      <groupId>io.netty</groupId>
-      <artifactId>netty-tcnative-boringssl-static</artifactId>
-      <scope>test</scope>
-    </dependency>
-    <dependency>
       <groupId>io.rrdma</groupId>
       <artifactId>rrdma-verbs</artifactId>
       <type>test-jar</type>

@@ -157,14 +157,18 @@ public final class RdmaSocketChannel extends StreamChannel {
   void onNotOpened(RdmaException cause) {
     if (destination != null || cause.reason() == Reason.PROTOCOL_VIOLATION) {
       giveUp(SocketFailures.ofConnect(cause));
-      return;
+    } else {
+      closeNow();
     }
-    // A client that leaves at once is nothing to warn of, as a failed registration would.
-    ChannelPromise registration = takeOpening();
+  }
+
+  /** A child that ends at once is nothing to warn of, as a failed registration would. */
+  @Override
+  void beforeEarlyClose() {
+    ChannelPromise registration = destination == null ? takeOpening() : null;
     if (registration != null) {
       registration.trySuccess();
     }
-    closeNow();
   }
 
   @Override

@@ -105,8 +105,10 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
     return whileActive(
         promise,
         active -> {
-          active.writeLast();
-          ((StreamUnsafe) unsafe()).shutdownOutput(promise);
+          if (promise.setUncancellable()) {
+            active.writeLast();
+            ((StreamUnsafe) unsafe()).shutdownOutput(promise);
+          }
         });
   }
 
@@ -200,6 +202,9 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
 
   abstract void onNotOpened(RdmaException cause);
 
+  /** It is about to close, and its stream has not opened. */
+  abstract void beforeEarlyClose();
+
   final void openStream(StreamSetUp setUp) {
     flows = new Flows(setUp);
     flows.stream.open();
@@ -242,8 +247,12 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
 
     @Override
     public void close(ChannelPromise promise) {
-      if (flows != null && isActive() && config.getSoLinger() != 0 && promise.setUncancellable()) {
-        flows.writeLast();
+      if (flows != null && isOpen() && promise.setUncancellable()) {
+        if (!connected) {
+          beforeEarlyClose();
+        } else if (config.getSoLinger() != 0) {
+          flows.writeLast();
+        }
       }
       super.close(promise);
     }
@@ -292,7 +301,11 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
 
     @Override
     public void onRoom() {
-      flushNow();
+      if (ended) {
+        reads.lookLater(); // A write may now fail and close the channel, so the reads come first.
+      } else {
+        flushNow();
+      }
     }
 
     @Override
@@ -326,7 +339,7 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
         tellEnd();
       }
       RdmaException cause = loss;
-      if (cause != null && (!drained || !config.isAutoClose())) {
+      if (cause == null ? ended : !drained || !config.isAutoClose()) {
         flushNow();
       }
       if (cause != null && drained && isActive()) {

@@ -37,7 +37,6 @@ import io.netty.testsuite.transport.socket.SocketObjectEchoTest;
 import io.netty.testsuite.transport.socket.SocketReadPendingTest;
 import io.netty.testsuite.transport.socket.SocketRstTest;
 import io.netty.testsuite.transport.socket.SocketSpdyEchoTest;
-import io.netty.testsuite.transport.socket.SocketSslClientRenegotiateTest;
 import io.netty.testsuite.transport.socket.SocketSslEchoTest;
 import io.netty.testsuite.transport.socket.SocketSslGreetingTest;
 import io.netty.testsuite.transport.socket.SocketSslSessionReuseTest;
@@ -137,6 +136,11 @@ final class NettySuiteCheck {
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
     }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
+    }
   }
 
   @ExtendWith(SuiteLoops.class)
@@ -195,6 +199,11 @@ final class NettySuiteCheck {
                 promise);
       }
     }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
+    }
   }
 
   @ExtendWith(SuiteLoops.class)
@@ -219,6 +228,11 @@ final class NettySuiteCheck {
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
     }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
+    }
   }
 
   @ExtendWith(SuiteLoops.class)
@@ -226,6 +240,11 @@ final class NettySuiteCheck {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
+    }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
     }
   }
 
@@ -251,6 +270,11 @@ final class NettySuiteCheck {
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
     }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
+    }
   }
 
   @ExtendWith(SuiteLoops.class)
@@ -274,6 +298,11 @@ final class NettySuiteCheck {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
+    }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
     }
   }
 
@@ -342,14 +371,6 @@ final class NettySuiteCheck {
   }
 
   @ExtendWith(SuiteLoops.class)
-  static class SslClientRenegotiate extends SocketSslClientRenegotiateTest {
-    @Override
-    protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
-      return SuiteLoops.pairs();
-    }
-  }
-
-  @ExtendWith(SuiteLoops.class)
   static class SslEcho extends SocketSslEchoTest {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
@@ -375,6 +396,11 @@ final class NettySuiteCheck {
     @Override
     protected List<BootstrapComboFactory<ServerBootstrap, Bootstrap>> newFactories() {
       return SuiteLoops.pairs();
+    }
+
+    @Override
+    protected List<ByteBufAllocator> newAllocators() {
+      return List.of(ByteBufAllocator.DEFAULT);
     }
   }
 

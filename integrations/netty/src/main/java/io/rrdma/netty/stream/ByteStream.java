@@ -140,7 +140,7 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
   @Override
   public void onClosed(Connection ended, @Nullable RdmaException cause) {
     connection = null;
-    if (peerClosed) {
+    if (peerClosed || (closed && established)) {
       forget();
     } else if (cause != null && !established && mayTryAgain(cause)) {
       redial.set(pauseNs);
