@@ -39,6 +39,9 @@
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <maven.compiler.release>25</maven.compiler.release>
+    <!-- The newest release that has our Reactor. -->
+    <boot.version>4.1.3</boot.version>
+    <grpc.version>1.85.1</grpc.version>
     <netty.version>4.2.21.Final</netty.version>
     <ratis.version>3.3.0</ratis.version>
     <spark.version>4.3.0</spark.version>

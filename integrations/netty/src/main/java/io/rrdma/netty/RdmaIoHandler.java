@@ -7,12 +7,14 @@ import io.netty.channel.IoHandlerContext;
 import io.netty.channel.IoHandlerFactory;
 import io.netty.channel.IoOps;
 import io.netty.channel.IoRegistration;
+import io.netty.channel.nio.NioIoHandle;
 import io.netty.util.concurrent.ThreadAwareExecutor;
 import io.rrdma.netty.stream.StreamLoop;
 import io.rrdma.transport.Threading;
 import io.rrdma.transport.Transport;
 import io.rrdma.transport.TransportBuilder;
 import java.lang.System.Logger;
+import java.nio.channels.ClosedChannelException;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
@@ -45,6 +47,7 @@ public final class RdmaIoHandler implements IoHandler {
   private final Transport transport;
   private final StreamLoop streams;
   private final Set<Membership> members = new LinkedHashSet<>();
+  private final NioHandles sockets = new NioHandles();
 
   private RdmaIoHandler(ThreadAwareExecutor executor, Consumer<TransportBuilder> settings) {
     this.executor = executor;
@@ -120,11 +123,14 @@ public final class RdmaIoHandler implements IoHandler {
 
   @Override
   public boolean isCompatible(Class<? extends IoHandle> handleType) {
-    return handleType == ChannelHandle.class;
+    return handleType == ChannelHandle.class || NioIoHandle.class.isAssignableFrom(handleType);
   }
 
   @Override
-  public IoRegistration register(IoHandle handle) {
+  public IoRegistration register(IoHandle handle) throws ClosedChannelException {
+    if (handle instanceof NioIoHandle socket) {
+      return sockets.register(socket, streams.loop);
+    }
     if (!isCompatible(handle.getClass())) {
       throw new IllegalArgumentException("An RdmaIoHandler cannot serve a " + handle.getClass());
     }
@@ -137,7 +143,7 @@ public final class RdmaIoHandler implements IoHandler {
   @Override
   public void prepareToDestroy() {
     try {
-      if (!members.isEmpty()) {
+      if (!members.isEmpty() || !sockets.isEmpty()) {
         executor.execute(this::closeChannels);
       }
     } catch (RejectedExecutionException e) {
@@ -153,6 +159,7 @@ public final class RdmaIoHandler implements IoHandler {
   }
 
   private void closeChannels() {
+    sockets.closeAll();
     for (Membership member : List.copyOf(members)) {
       member.cancel();
       try {
