@@ -16,8 +16,6 @@
   <description>Servers and clients from a Spring Boot application's properties</description>
 
   <properties>
-    <!-- The newest release that has our Reactor. -->
-    <boot.version>4.1.3</boot.version>
     <java.command>${java.home}/bin/java</java.command>
   </properties>
 
@@ -30,6 +28,36 @@
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
       <version>${boot.version}</version>
+    </dependency>
+    <dependency>
+      <!-- A WebFlux application brings its own Netty, and any other needs none. -->
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-netty</artifactId>
+      <exclusions>
+        <exclusion>
+          <groupId>io.netty</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-starter-webflux</artifactId>
+      <version>${boot.version}</version>
+      <optional>true</optional>
+      <exclusions>
+        <exclusion>
+          <!-- It would only slow the start of each test's application. -->
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-jackson</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-webclient</artifactId>
+      <version>${boot.version}</version>
+      <optional>true</optional>
     </dependency>
     <dependency>
       <groupId>org.springframework.boot</groupId>
@@ -47,7 +75,7 @@
       <!-- Boot's Health has these, and the compiler warns if it cannot find them. -->
       <groupId>com.fasterxml.jackson.core</groupId>
       <artifactId>jackson-annotations</artifactId>
-      <version>2.20</version>
+      <version>2.21</version>
       <scope>provided</scope>
     </dependency>
     <dependency>

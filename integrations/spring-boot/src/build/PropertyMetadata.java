@@ -25,6 +25,18 @@ void main(String[] paths) throws IOException {
       "rrdma.clients",
       "java.util.Map<java.lang.String,java.util.Map<java.lang.String,java.lang.String>>",
       "Clients by name. Each has an address, and any key that rrdma.client has.");
+  add(
+      "rrdma.webflux.address",
+      text,
+      "Where a WebFlux application is served by RDMA, besides server.port.");
+  add(
+      "rrdma.webflux.peers",
+      "java.util.List<java.lang.String>",
+      "The HTTP servers that a WebClient reaches by RDMA. It reaches all others by TCP.");
+  add(
+      "rrdma.webflux.loops",
+      Integer.class.getName(),
+      "How many event loops carry HTTP by RDMA. Default: one for each core.");
   add("management.health.rrdma.enabled", Boolean.class.getName(), "Whether to report health.")
       .put("defaultValue", true);
   Path output = Path.of(paths[1]);

@@ -33,7 +33,8 @@ final class PropertyKeys {
 
   /** Kubernetes sets variables such as RRDMA_SERVER_PORT for a service called rrdma-server. */
   private static final Pattern OUR_VARIABLE =
-      Pattern.compile("rrdma\\.(server|clients?|transport)(?!.*\\.(port\\b|service\\.host$))\\..*");
+      Pattern.compile(
+          "rrdma\\.(server|clients?|transport|webflux)(?!.*\\.(port\\b|service\\.host$))\\..*");
 
   private final List<Key> unread = new ArrayList<>();
 
@@ -89,7 +90,7 @@ final class PropertyKeys {
             .findFirst()
             .orElse(
                 "A key starts with rrdma.server., rrdma.clients.NAME., rrdma.client. for all"
-                    + " clients, or rrdma.transport");
+                    + " clients, rrdma.webflux., or rrdma.transport");
     throw new Misconfiguration("There is no property " + key.name + key.origin, remedy);
   }
 

@@ -35,10 +35,26 @@ final class RdmaProperties {
    */
   record Endpoint(String prefix, String address, String bundle, Properties settings) {}
 
+  /**
+   * HTTP on any engine.
+   *
+   * @param address where the application is served, or empty
+   * @param peers the servers that a {@code WebClient} reaches so
+   * @param transport the settings of the event loops' transports
+   */
+  record WebFlux(String address, List<String> peers, int loops, Properties transport) {
+    boolean isOn() {
+      return !address.isEmpty() || !peers.isEmpty();
+    }
+  }
+
+  private static final Setting<Integer> EVENT_LOOPS =
+      Setting.count("loops", Runtime.getRuntime().availableProcessors(), 1, 1024);
   private static final String ADDRESS = "address";
   private static final String BUNDLE = "ssl.bundle";
 
   final Endpoint server;
+  final WebFlux webFlux;
   final Map<String, Endpoint> clients = new TreeMap<>();
 
   private final Binder binder;
@@ -57,6 +73,8 @@ final class RdmaProperties {
     read(prefix, "rrdma.server.", RdmaServer.settings(), serving);
     server = new Endpoint(prefix, address(prefix), bundle(prefix, ""), serving);
 
+    webFlux = readWebFlux(copy(transport));
+
     Properties calling = copy(transport);
     read("rrdma.client", "rrdma.client.", RdmaClient.settings(), calling);
     String bundle = bundle("rrdma.client", "");
@@ -73,6 +91,24 @@ final class RdmaProperties {
             client.prefix + ".address is not set", "Give it one such as host:port or shm://name");
       }
     }
+  }
+
+  private WebFlux readWebFlux(Properties transport) {
+    String prefix = "rrdma.webflux";
+    String address = address(prefix).strip();
+    List<String> peers =
+        binder.bind(declare(prefix, "peers"), Bindable.listOf(String.class)).orElseGet(List::of);
+    Properties own = new Properties();
+    read(prefix, "", List.of(EVENT_LOOPS), own);
+    String loops = own.getProperty(EVENT_LOOPS.name(), EVENT_LOOPS.defaultValue().toString());
+    // Each event loop polls one transport by itself.
+    transport.remove("rrdma.transport.loops");
+    transport.remove("rrdma.transport.threading");
+    return new WebFlux(
+        address,
+        peers.stream().filter(peer -> !peer.isBlank()).toList(),
+        EVENT_LOOPS.parser().apply(loops),
+        transport);
   }
 
   /** Whether there is a client of that name, with or without dashes. */

@@ -25,6 +25,7 @@ final class Applications implements AutoCloseable {
     started.add(
         new SpringApplicationBuilder(Empty.class, beans)
             .properties("spring.main.banner-mode=off", "logging.level.root=off")
+            .properties("spring.main.web-application-type=none")
             .properties("management.metrics.use-global-registry=false")
             .properties(properties)
             .registerShutdownHook(false)

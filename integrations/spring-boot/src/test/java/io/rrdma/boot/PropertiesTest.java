@@ -76,6 +76,9 @@ class PropertiesTest {
     "rrdma.server.ssl.bundel=a, no property rrdma.server.ssl.bundel, ssl.bundle",
     "RRDMA_SERVER_SSL_BUNDEL=a, RRDMA_SERVER_SSL_BUNDEL, ssl.bundle",
     "rrdma.sever.address=a:1, no property rrdma.sever.address, rrdma.server.",
+    "rrdma.webflux.adress=a:1, no property rrdma.webflux.adress, peers",
+    "RRDMA_WEBFLUX_PEER=a:1, RRDMA_WEBFLUX_PEER, peers",
+    "rrdma.webflux.loops=0, rrdma.webflux.loops is '0', from 1 to",
     "rrdma.server.port=1, no property rrdma.server.port, address",
     "rrdma.clients.orders=a:1, no property rrdma.clients.orders, rrdma.clients.NAME.",
     "rrdma.clients.orders.adress=a:1, no property rrdma.clients.orders.adress, address",
@@ -115,7 +118,7 @@ class PropertiesTest {
             .getContentAsString(StandardCharsets.UTF_8);
     int settings =
         RdmaServer.settings().size() + RdmaClient.settings().size() + Transport.settings().size();
-    assertEquals(settings + 4, metadata.split("\"name\":\"rrdma\\.", -1).length - 1);
+    assertEquals(settings + 7, metadata.split("\"name\":\"rrdma\\.", -1).length - 1);
     String one =
         """
         {"description":"How long a drain waits for open calls. Default: 30 s.",\
