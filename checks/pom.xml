@@ -67,6 +67,32 @@
     </dependency>
     <dependency>
       <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-grpc-example</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.rrdma</groupId>
+      <artifactId>rrdma-webflux-example</artifactId>
+      <version>${project.version}</version>
+      <type>pom</type>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>io.rrdma</groupId>
       <artifactId>rrdma-bench</artifactId>
       <version>${project.version}</version>
       <type>pom</type>

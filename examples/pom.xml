@@ -18,6 +18,8 @@
     <module>basics</module>
     <module>spring</module>
     <module>ratis</module>
+    <module>grpc</module>
+    <module>webflux</module>
   </modules>
 
   <dependencies>
