@@ -60,11 +60,11 @@ class BlockFetchTest {
       // They lie across the start of a window, and the last ends in a short piece.
       TestFetch.check(
           client,
-          cluster.blocks.writeAt(1, 32 * MIB - 128 * KIB - 1, 128 * KIB, 2 * MIB, 4 * MIB + 5));
+          cluster.blocks.writeAt(1, 32 * MIB - 128 * KIB - 1, 128 * KIB, 2 * MIB, 8 * MIB + 5));
       assertEquals(128 * KIB + 5, client.figures().get(BYTES_RECEIVED));
-      assertEquals(128 * KIB + 6 * MIB, client.figures().get(BYTES_READ));
+      assertEquals(128 * KIB + 10 * MIB, client.figures().get(BYTES_READ));
       Figure onEngine = Figure.valueOf("BYTES_ON_" + engine.scheme().toUpperCase(Locale.ROOT));
-      assertEquals(256 * KIB + 6 * MIB + 5, client.figures().get(onEngine));
+      assertEquals(256 * KIB + 10 * MIB + 5, client.figures().get(onEngine));
       assertEquals(7, client.figures().get(BLOCKS_FETCHED));
     }
   }
@@ -174,7 +174,7 @@ class BlockFetchTest {
   void downloadsGoToSparksFiles(TestEngine engine) throws Exception {
     try (TestCluster cluster = new TestCluster(engine, directory)) {
       cluster.server();
-      Map<String, byte[]> blocks = cluster.blocks.write(0, 1, 7 * MIB + 3, 200 * KIB);
+      Map<String, byte[]> blocks = cluster.blocks.write(0, 1, 17 * MIB + 3, 200 * KIB);
       TestDownloads downloads = new TestDownloads(directory);
       new TestFetch(cluster.client().fetcher(), blocks.keySet(), downloads).expect(blocks);
       assertEquals(3, downloads.files.size());
@@ -212,7 +212,7 @@ class BlockFetchTest {
       }
       fetch.buffer(name(0, 0));
       assertEquals(length, written.get());
-      assertTrue(peak.get() <= 4 * MIB, peak::toString);
+      assertTrue(peak.get() <= 16 * MIB, peak::toString);
     }
   }
 

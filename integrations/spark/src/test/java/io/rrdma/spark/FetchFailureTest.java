@@ -73,13 +73,13 @@ class FetchFailureTest {
   @ValueSource(strings = {"maxMappedBytes=0", "maxMappedBytes=1g"})
   void aFileThatIsReplacedInMidFetchIsNeverMixedWithTheOld(String budget) throws Exception {
     try (TestCluster cluster = new TestCluster(TestEngine.parse("shm"), directory)) {
-      cluster.blocks.write(0, 5 * MIB);
+      cluster.blocks.write(0, 9 * MIB);
       AtomicInteger asks = new AtomicInteger();
       CompletableFuture<Map<String, byte[]>> replacement = new CompletableFuture<>();
       cluster.server(
           block -> {
             if (asks.incrementAndGet() == 2) {
-              replacement.complete(cluster.blocks.write(0, 5 * MIB));
+              replacement.complete(cluster.blocks.write(0, 9 * MIB));
             }
             return cluster.blocks.find(block);
           },
@@ -95,7 +95,7 @@ class FetchFailureTest {
   void aShuffleThatIsRemovedInMidFetchFailsIt(TestEngine engine) throws Exception {
     try (TestCluster cluster = new TestCluster(engine, directory)) {
       ShuffleNode server = cluster.server();
-      cluster.blocks.write(0, 9 * MIB);
+      cluster.blocks.write(0, 17 * MIB);
       TestDownloads downloads = new TestDownloads(directory);
       downloads.hook =
           (_, _) -> {
@@ -112,7 +112,7 @@ class FetchFailureTest {
   void anExecutorThatTheDriverHasLostIsNotRetriedFurther(TestEngine engine) throws Exception {
     try (TestCluster cluster = new TestCluster(engine, directory)) {
       ShuffleNode server = cluster.server();
-      cluster.blocks.write(0, 9 * MIB);
+      cluster.blocks.write(0, 17 * MIB);
       TestDownloads downloads = new TestDownloads(directory);
       downloads.hook =
           (_, _) -> {
@@ -142,7 +142,7 @@ class FetchFailureTest {
       cluster.server();
       try (Wiretap tap = new Wiretap(cluster.serverPort())) {
         String direct = cluster.addresses.put(SERVER, tap.address());
-        Map<String, byte[]> blocks = cluster.blocks.write(0, 9 * MIB);
+        Map<String, byte[]> blocks = cluster.blocks.write(0, 17 * MIB);
         TestDownloads downloads = new TestDownloads(directory);
         downloads.hook =
             (_, _) -> {
@@ -180,7 +180,7 @@ class FetchFailureTest {
   void aFullDiskFailsTheDownload() throws Exception {
     try (TestCluster cluster = new TestCluster(IWARP, directory)) {
       cluster.server();
-      cluster.blocks.write(0, 9 * MIB);
+      cluster.blocks.write(0, 17 * MIB);
       TestDownloads downloads = new TestDownloads(directory);
       downloads.hook =
           (_, _) -> {
@@ -194,7 +194,7 @@ class FetchFailureTest {
   void aDownloadStopsWhenItsTaskIsOver() throws Exception {
     try (TestCluster cluster = new TestCluster(IWARP, directory)) {
       cluster.server();
-      cluster.blocks.write(0, 9 * MIB);
+      cluster.blocks.write(0, 17 * MIB);
       TestDownloads downloads = new TestDownloads(directory);
       downloads.hook = (_, _) -> downloads.taskIsOver = true;
       ShuffleNode client = cluster.client();
@@ -203,7 +203,7 @@ class FetchFailureTest {
           "the file is gone",
           () -> downloads.taskIsOver && !Files.exists(downloads.files.getFirst()));
       await(client, BUFFER_BYTES, 0);
-      assertTrue(client.figures().get(BYTES_READ) <= 4 * MIB);
+      assertTrue(client.figures().get(BYTES_READ) <= 16 * MIB);
     }
   }
 

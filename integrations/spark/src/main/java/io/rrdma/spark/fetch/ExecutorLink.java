@@ -118,13 +118,13 @@ final class ExecutorLink implements ConnectionHandler {
 
   @Override
   public void onCompletion(Connection connection, long token, long result) {
-    Objects.requireNonNull(slots).onRead((int) token);
+    Objects.requireNonNull(slots).onRead((int) token, null);
     onProgress();
   }
 
   @Override
   public void onFailure(Connection connection, long token, RdmaException cause) {
-    Objects.requireNonNull(slots).onReadFailed((int) token, cause);
+    Objects.requireNonNull(slots).onRead((int) token, cause);
     onProgress();
   }
 

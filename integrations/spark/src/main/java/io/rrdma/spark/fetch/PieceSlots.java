@@ -12,7 +12,6 @@ import io.rrdma.spark.wire.RecordReader;
 import io.rrdma.spark.wire.ShuffleCommons;
 import io.rrdma.spark.wire.ShuffleWire;
 import io.rrdma.transport.Connection;
-import io.rrdma.transport.OfferResult;
 import io.rrdma.transport.RemoteRegion;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.report.Text;
@@ -21,15 +20,15 @@ import java.util.ArrayDeque;
 import java.util.BitSet;
 import java.util.Deque;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Queue;
 import java.util.function.Consumer;
+import org.jspecify.annotations.Nullable;
 
 /** Asks an admitted connection for pieces, and takes or reads them. It belongs to the loop. */
 final class PieceSlots {
-  private record Read(int slot, BlockFetch fetch, RemoteRegion remote, Landing landing) {}
-
   private final ShuffleCommons commons;
   private final ReadBuffers buffers;
   private final Connection connection;
@@ -39,8 +38,8 @@ final class PieceSlots {
   private final Figure engineBytes;
   private final BitSet taken = new BitSet();
   private final Map<Integer, BlockFetch> asked = new HashMap<>();
-  private final Map<Integer, Read> reading = new HashMap<>();
-  private final Queue<Read> unposted = new ArrayDeque<>();
+  private final Map<Integer, PieceRead> reading = new HashMap<>();
+  private final Queue<PieceRead> unposted = new ArrayDeque<>();
   private ByteBuf records = Unpooled.buffer();
 
   /**
@@ -74,8 +73,8 @@ final class PieceSlots {
 
   /** Starts the reads and sends the records that can go now. */
   void advance() {
-    while (!unposted.isEmpty() && post(unposted.element())) {
-      unposted.remove();
+    while (!unposted.isEmpty() && unposted.element().post(connection)) {
+      settle(unposted.remove());
     }
     boolean mayRead = !connection.usesTls() && commons.pause().isOver() && buffers.hasRoom();
     int slot = 0;
@@ -126,26 +125,18 @@ final class PieceSlots {
     }
   }
 
-  void onRead(int slot) {
-    Read read = Objects.requireNonNull(reading.remove(slot));
-    vacate(slot, ShuffleWire.GRANT);
-    store(read.fetch, read.landing.bytes(), Figure.BYTES_READ);
-  }
-
-  void onReadFailed(int slot, RdmaException cause) {
-    Read read = Objects.requireNonNull(reading.remove(slot));
-    read.landing.bytes().release();
-    if (connection.isOpen()) {
-      commons.pause().begin(cause);
-    }
-    askForMessage(slot, read.fetch);
+  /** One of a slot's reads has completed, or has failed with this cause. */
+  void onRead(int slot, @Nullable RdmaException cause) {
+    PieceRead read = Objects.requireNonNull(reading.get(slot));
+    read.onReturned(cause);
+    settle(read);
   }
 
   /** Hands back the blocks that are under way. Call once the connection has ended. */
   void close() {
     waiting.addAll(asked.values());
-    for (Read read : reading.values()) {
-      read.landing.bytes().release();
+    for (PieceRead read : reading.values()) {
+      read.bytes().release();
       waiting.add(read.fetch);
     }
   }
@@ -173,28 +164,33 @@ final class PieceSlots {
 
   private void onGrant(int slot, BlockFetch fetch, int length, RemoteRegion remote) {
     expect(remote.length() == length && !fetch.needsMessage, "a grant of what was asked for");
-    Landing landing = buffers.take(length);
-    if (landing == null) {
+    List<Landing> landings = buffers.take(length);
+    if (landings.isEmpty()) {
       askForMessage(slot, fetch);
     } else {
-      Read read = new Read(slot, fetch, remote, landing);
+      PieceRead read = new PieceRead(slot, fetch, remote, landings);
       asked.remove(slot);
       reading.put(slot, read);
       unposted.add(read);
     }
   }
 
-  /** Returns false if the read has to wait. */
-  private boolean post(Read read) {
-    Landing to = read.landing;
-    try {
-      return connection.read(
-              read.remote, 0, to.region(), to.offset(), read.remote.length(), read.slot)
-          == OfferResult.ACCEPTED;
-    } catch (RdmaException e) {
-      onReadFailed(read.slot, e);
-      return true;
+  private void settle(PieceRead read) {
+    if (!read.isOver()) {
+      return;
     }
+    reading.remove(read.slot);
+    RdmaException failure = read.failure();
+    if (failure == null) {
+      vacate(read.slot, ShuffleWire.GRANT);
+      store(read.fetch, read.bytes(), Figure.BYTES_READ);
+      return;
+    }
+    read.bytes().release();
+    if (connection.isOpen()) {
+      commons.pause().begin(failure);
+    }
+    askForMessage(read.slot, read.fetch);
   }
 
   private void askForMessage(int slot, BlockFetch fetch) {

@@ -4,7 +4,6 @@ import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import io.rrdma.spark.wire.Figure;
 import io.rrdma.spark.wire.ShuffleCommons;
-import io.rrdma.spark.wire.ShuffleWire;
 import io.rrdma.transport.Region;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.report.ErrorLog;
@@ -25,10 +24,10 @@ import org.jspecify.annotations.Nullable;
  * reading after its task has ended can crash the JVM.
  */
 public final class ReadBuffers {
-  /** Where a read goes, and the same bytes for Spark. Releasing those frees the room. */
+  /** Where one read goes, and the same bytes for Spark. Releasing those frees the room. */
   record Landing(Region region, int offset, ByteBuf bytes) {}
 
-  private static final int CHUNK_BYTES = ShuffleWire.MAX_GRANT_BYTES;
+  private static final int CHUNK_BYTES = 2 << 20;
   private static final ErrorLog ERRORS = new ErrorLog(ReadBuffers.class);
 
   /** It is filled from the front, and is empty again when all its pieces are released. */
@@ -51,29 +50,27 @@ public final class ReadBuffers {
     maxChunks = budget / CHUNK_BYTES;
   }
 
-  /** Whether a piece of any length would find room now. */
+  /** Whether there is a whole chunk to be had. */
   synchronized boolean hasRoom() {
     return !empty.isEmpty() || all.size() < maxChunks;
   }
 
-  synchronized @Nullable Landing take(int length) {
-    if (filling == null || length > CHUNK_BYTES - filling.filled) {
-      filling = empty.isEmpty() ? grow() : empty.pop();
+  /** Returns room for a piece in one or more chunks, or else an empty list. */
+  synchronized List<Landing> take(int length) {
+    List<Landing> landings = new ArrayList<>();
+    for (int left = length; left > 0; ) {
+      if (filling == null || filling.filled == CHUNK_BYTES) {
+        filling = empty.isEmpty() ? grow() : empty.pop();
+      }
+      if (filling == null) {
+        landings.forEach(landing -> landing.bytes.release());
+        return List.of();
+      }
+      int part = Math.min(left, CHUNK_BYTES - filling.filled);
+      landings.add(cut(filling, part));
+      left -= part;
     }
-    Chunk chunk = filling;
-    if (chunk == null) {
-      return null;
-    }
-    if (chunk.region == null) {
-      chunk.region = commons.transport().registerUnsafe(MemorySegment.ofBuffer(chunk.memory));
-      commons.figures().add(Figure.REGISTERED_BYTES, CHUNK_BYTES);
-    }
-    int offset = chunk.filled;
-    chunk.filled += BitUtil.align(length, BitUtil.CACHE_LINE_LENGTH);
-    chunk.pieces++;
-    ByteBuf bytes = Unpooled.wrappedBuffer(chunk.memory.slice(offset, length));
-    return new Landing(
-        chunk.region, offset, new HeldPiece(bytes, commons.figures(), () -> free(chunk)));
+    return landings;
   }
 
   /** Gives up the registrations of the chunks that were not used since the last sweep. */
@@ -91,6 +88,19 @@ public final class ReadBuffers {
       }
       chunk.usedSinceSweep = false;
     }
+  }
+
+  private Landing cut(Chunk chunk, int length) {
+    if (chunk.region == null) {
+      chunk.region = commons.transport().registerUnsafe(MemorySegment.ofBuffer(chunk.memory));
+      commons.figures().add(Figure.REGISTERED_BYTES, CHUNK_BYTES);
+    }
+    int offset = chunk.filled;
+    chunk.filled += BitUtil.align(length, BitUtil.CACHE_LINE_LENGTH);
+    chunk.pieces++;
+    ByteBuf bytes = Unpooled.wrappedBuffer(chunk.memory.slice(offset, length));
+    return new Landing(
+        chunk.region, offset, new HeldPiece(bytes, commons.figures(), () -> free(chunk)));
   }
 
   private @Nullable Chunk grow() {

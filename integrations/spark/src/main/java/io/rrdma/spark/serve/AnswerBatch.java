@@ -13,7 +13,7 @@ final class AnswerBatch {
 
   static final int MAX_PIECE_BYTES = 512 << 10;
   private static final int FULL_BYTES = 256 << 10;
-  private static final int FULL_GRANTABLES = 16;
+  private static final int FULL_GRANTABLE_BYTES = 2 << 20;
 
   final ByteBuf message =
       ShuffleWire.BUFFERS.directBuffer(
@@ -24,8 +24,15 @@ final class AnswerBatch {
 
   final List<Grantable> grantables = new ArrayList<>();
 
+  private long grantableBytes;
+
+  void add(Grantable piece) {
+    grantables.add(piece);
+    grantableBytes += piece.lease.length;
+  }
+
   boolean isFull() {
-    return message.readableBytes() >= FULL_BYTES || grantables.size() >= FULL_GRANTABLES;
+    return message.readableBytes() >= FULL_BYTES || grantableBytes >= FULL_GRANTABLE_BYTES;
   }
 
   void discard() {

@@ -87,7 +87,7 @@ public final class ShuffleFiles {
       MappedFiles.Lease lease = mappings.lease(ask.block().shuffleId(), file, position, length);
       if (lease != null) {
         load(lease, file);
-        batch.grantables.add(new AnswerBatch.Grantable(ask, blockLength, stamp, lease));
+        batch.add(new AnswerBatch.Grantable(ask, blockLength, stamp, lease));
         return;
       }
       commons.figures().add(Figure.GRANTS_REFUSED, 1);

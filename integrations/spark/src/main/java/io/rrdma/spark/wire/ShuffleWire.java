@@ -24,7 +24,7 @@ public final class ShuffleWire {
   /** The pieces that a connection may have asked for or been granted. A slot is one byte. */
   public static final int SLOTS = 256;
 
-  public static final int MAX_GRANT_BYTES = 2 << 20;
+  public static final int MAX_GRANT_BYTES = 8 << 20;
   public static final int MAX_MESSAGE_BYTES = 1 << 20;
 
   /** The pool of Spark's own fetches, so that ours keep no second one. */
