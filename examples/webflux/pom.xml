@@ -47,6 +47,13 @@
       <artifactId>spring-boot-webclient</artifactId>
       <version>${boot.version}</version>
     </dependency>
+    <dependency>
+      <!-- Spring reads these annotations at run time, and the parent leaves them out. -->
+      <groupId>org.jspecify</groupId>
+      <artifactId>jspecify</artifactId>
+      <version>1.0.1</version>
+      <scope>compile</scope>
+    </dependency>
   </dependencies>
 
   <build>
