@@ -7,6 +7,7 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
 import io.rrdma.verbs.RdmaException;
 import java.io.IOException;
@@ -23,7 +24,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 @Tag("host")
 class MappedFileTest extends RigTest {
-  private static final int LENGTH = 1_500_000;
+  private static final int LENGTH = 1_000_000;
 
   @TempDir Path directory;
 
@@ -96,12 +97,14 @@ class MappedFileTest extends RigTest {
     assertEquals(1, notes(shm).size());
     pair.server().call(_ -> grant.revoke(3));
     pair.server().result(3);
-    assertEquals(List.of(), notes(shm));
+    part.close();
+    Await.until("the note is gone", () -> notes(shm).isEmpty());
   }
 
-  private static List<Path> notes(Path shm) throws IOException {
-    try (Stream<Path> files = Files.walk(shm)) {
-      return files.filter(file -> file.getFileName().toString().startsWith("file-")).toList();
-    }
+  private static List<String> notes(Path shm) {
+    return Stream.of(shm.toFile().listFiles())
+        .flatMap(part -> Stream.of(part.list()))
+        .filter(name -> name.startsWith("file-"))
+        .toList();
   }
 }

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Contestant implements AutoCloseable {
   private static final Duration WARM_UP_STEP = Duration.ofMillis(200);
-  private static final int WARM_UP_JOBS = 10;
+  private static final int WARM_UP_JOBS = 6;
   private static final int QUIET_STEPS = 5;
   private static final int QUIET_COMPILING_MS = 6;
 
@@ -145,10 +145,12 @@ public final class Contestant implements AutoCloseable {
   /** A cluster's compilers are in other processes, so its warm-up is a number of jobs. */
   private boolean repeatsJob(Duration limit) throws IOException {
     long jobs = sample(Duration.ZERO, 1).count();
+    workers.getLast().ask(SubjectRunner.REHEARSE);
     long startNs = System.nanoTime();
     while (jobs < WARM_UP_JOBS && System.nanoTime() - startNs < limit.toNanos()) {
       jobs += sample(Duration.ZERO, 1).count();
     }
+    workers.getLast().ask(SubjectRunner.PERFORM);
     return jobs >= WARM_UP_JOBS;
   }
 

@@ -50,7 +50,7 @@ public final class SparkSubject implements Subject {
             .start();
     try (Writer cues = cluster.outputWriter(UTF_8)) {
       while (meter.awaitCue()) {
-        cues.append('\n').flush();
+        cues.append(meter.rehearsing() ? "rehearse\n" : "\n").flush();
         String[] times = answer(cluster, meter).split(" ", 2);
         long ns = Long.parseLong(times[job.workload() == Workload.SHUFFLE ? 0 : 1]);
         meter.countSince(System.nanoTime() - ns);

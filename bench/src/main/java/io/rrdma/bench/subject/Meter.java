@@ -38,6 +38,10 @@ public final class Meter {
     return !rehearsing || call % REHEARSED_CALLS == 0;
   }
 
+  public boolean rehearsing() {
+    return rehearsing;
+  }
+
   public void rehearse(boolean on) {
     rehearsing = on;
   }

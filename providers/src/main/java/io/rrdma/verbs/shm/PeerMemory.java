@@ -5,6 +5,7 @@ import io.rrdma.verbs.soft.DeviceScheduler;
 import io.rrdma.verbs.soft.SoftMessage;
 import java.io.IOException;
 import java.lang.foreign.MemorySegment;
+import java.nio.channels.FileChannel;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
@@ -24,7 +25,7 @@ final class PeerMemory {
   private final Directory directory;
   private final PortAddress owner;
   private final List<File> files = new ArrayList<>();
-  private final PeerFile noted;
+  private final PeerFiles noted;
   private @Nullable KeyTable keys;
   private boolean unreadable;
   private boolean watching;
@@ -33,7 +34,7 @@ final class PeerMemory {
     this.scheduler = scheduler;
     this.directory = directory;
     this.owner = owner;
-    noted = new PeerFile(scheduler, directory, owner);
+    noted = new PeerFiles(scheduler, directory, owner);
   }
 
   boolean lists(SoftMessage read, int scope) {
@@ -43,8 +44,7 @@ final class PeerMemory {
     }
     long entry = table.find(read.key, scope, read.address, read.length);
     return entry != KeyTable.NONE
-        && (table.file(entry) != KeyTable.NOTED
-            || (read.length >= FileNotes.MIN_READ_BYTES && noted.open(table.note(entry))));
+        && (table.file(entry) != KeyTable.NOTED || noted.serves(table.note(entry), read.length));
   }
 
   /** Copies the bytes, and tells whether the key allowed that from start to end. */
@@ -61,10 +61,11 @@ final class PeerMemory {
     long offset = table.offsetInFile(entry, read.address);
     if (number == KeyTable.NOTED) {
       MemorySegment sink = read.sink();
+      FileChannel source = noted.get(table.note(entry));
       return sink != null
-          && noted.open(table.note(entry))
+          && source != null
           && table.stillHolds(entry, read.key)
-          && noted.read(offset, sink)
+          && PeerFiles.read(source, offset, sink)
           && table.stillHolds(entry, read.key);
     }
     Mapping file = table.stillHolds(entry, read.key) ? file(number) : null;

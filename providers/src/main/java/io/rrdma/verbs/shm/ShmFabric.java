@@ -56,7 +56,7 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     this.port = port;
     scheduler = port.scheduler;
     directory = port.directory;
-    notes = new FileNotes(directory, port.address);
+    notes = new FileNotes(port);
     try {
       doorway = new Doorway(port, this);
     } catch (RdmaException e) {
@@ -80,6 +80,7 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     device.shutDown();
     try (var _ = scheduler.lock()) {
       doorway.close();
+      notes.close();
       if (keys != null) {
         keys.mapping.close();
         Directory.remove(directory.keys(port.address));
@@ -174,7 +175,7 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
       if (file != null) {
         keys().add(key, scope, memory, file.number, 0, file.memory().address());
       } else if (mapped != null && memory.byteSize() >= FileNotes.MIN_READ_BYTES) {
-        int note = notes.add(key, mapped.file());
+        int note = notes.numberOf(mapped);
         keys().add(key, scope, memory, KeyTable.NOTED, note, mapped.fileAddress());
       }
     } catch (IOException e) {
@@ -188,7 +189,6 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     if (keys != null) {
       keys.remove(key);
     }
-    notes.remove(key);
   }
 
   private KeyTable keys() throws IOException {

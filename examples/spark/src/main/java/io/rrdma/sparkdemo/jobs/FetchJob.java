@@ -22,10 +22,12 @@ import scala.Tuple2;
 /**
  * A job that does little but fetch. For each line of input it writes a new shuffle of 512 MiB, in
  * blocks of 4 MiB, and then reads it. It prints the time of the reading job, and how long that
- * job's tasks waited for blocks, both in nanoseconds.
+ * job's tasks waited for blocks, both in nanoseconds. The line {@code rehearse} has it read the
+ * shuffle several times first, for the compilers' sake.
  */
 public final class FetchJob {
   private static final int MAPS = 16;
+  private static final int REHEARSED_READS = 12;
   private static final int REDUCERS = 8;
   private static final int ROW_BYTES = 64 << 10;
 
@@ -41,14 +43,16 @@ public final class FetchJob {
     try (JavaSparkContext spark = new JavaSparkContext(new SparkConf());
         BufferedReader cues = new BufferedReader(new InputStreamReader(System.in, UTF_8))) {
       ShuffleReads reads = ShuffleReads.of(spark);
-      while (cues.readLine() != null) {
+      for (String cue; (cue = cues.readLine()) != null; ) {
         JavaPairRDD<Integer, UnsafeRow> shuffled = shuffle(spark);
         // The last partition is empty, so this runs the map stage and fetches nothing.
         shuffled.values().collectPartitions(new int[] {REDUCERS});
+        for (int i = 0; cue.equals("rehearse") && i < REHEARSED_READS; i++) {
+          read(shuffled);
+        }
         reads.take();
         long startNs = System.nanoTime();
-        long sum =
-            shuffled.mapPartitions(rows -> List.of(check(rows)).iterator()).reduce(Long::sum);
+        long sum = read(shuffled);
         long jobNs = System.nanoTime() - startNs;
         ShuffleReads.Totals read = reads.take();
         if (sum != ROWS * (ROWS + 1) / 2 || read.remoteBytes() == 0 || read.failedTasks() > 0) {
@@ -58,6 +62,10 @@ public final class FetchJob {
         System.out.println(jobNs + " " + TimeUnit.MILLISECONDS.toNanos(read.fetchWaitMs()));
       }
     }
+  }
+
+  private static long read(JavaPairRDD<Integer, UnsafeRow> shuffled) {
+    return shuffled.mapPartitions(rows -> List.of(check(rows)).iterator()).reduce(Long::sum);
   }
 
   /** Rows in the format of Spark SQL's shuffles, which is the cheapest to read. */
