@@ -92,7 +92,7 @@ class ChannelClosingTest {
     try (var rig = new ChannelRig(engine)) {
       rig.server.childOption(ChannelOption.AUTO_READ, false);
       Probe client = rig.connect();
-      ChannelFuture upload = client.channel.writeAndFlush(Probe.bytes(0, 1_000_000));
+      ChannelFuture upload = client.channel.writeAndFlush(Probe.bytes(0, 5_000_000));
       done(rig.clients.submit(() -> {}));
       rig.child().channel.writeAndFlush(Probe.bytes(0, 9)).addListener(ChannelFutureListener.CLOSE);
       client.await("inactive");

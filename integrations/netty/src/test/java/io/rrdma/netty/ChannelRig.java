@@ -19,6 +19,7 @@ import io.rrdma.transport.TransportBuilder;
 import java.net.SocketAddress;
 import java.util.List;
 import java.util.concurrent.BlockingQueue;
+import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.function.Consumer;
 
@@ -73,6 +74,19 @@ final class ChannelRig implements AutoCloseable {
 
   static void shutDown(EventLoopGroup group) {
     done(group.shutdownGracefully(0, 30, SECONDS)).syncUninterruptibly();
+  }
+
+  /** Returns once the group's next loop is blocked, until the result is completed. */
+  static CompletableFuture<Void> block(EventLoopGroup group) {
+    CompletableFuture<Void> blocked = new CompletableFuture<>();
+    CompletableFuture<Void> release = new CompletableFuture<>();
+    group.execute(
+        () -> {
+          blocked.complete(null);
+          release.join();
+        });
+    Await.until("a blocked loop", blocked::isDone);
+    return release;
   }
 
   /** Binds at the first call. */

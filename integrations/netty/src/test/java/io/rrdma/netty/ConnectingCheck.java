@@ -78,8 +78,7 @@ class ConnectingCheck {
   void theChannelsTimeOutBoundsAConnectAndNotTheTransports() {
     try (var rig = new ChannelRig(engine, 1, b -> b.connectTimeout(Duration.ofMillis(200)))) {
       SocketAddress address = rig.address();
-      CompletableFuture<Void> unblock = new CompletableFuture<>();
-      rig.boss.execute(unblock::join);
+      CompletableFuture<Void> unblock = ChannelRig.block(rig.boss);
       try {
         rig.client.option(ChannelOption.CONNECT_TIMEOUT_MILLIS, 700);
         Throwable refusal = rig.refusal(address);

@@ -58,7 +58,6 @@ public final class LeakRecorder<T> extends ResourceLeakDetector<T> {
     ReferenceQueue<Object> queue = new ReferenceQueue<>();
     Reference<Object> garbage = new PhantomReference<>(new Object(), queue);
     System.gc();
-    Await.until("a collection", () -> queue.poll() != null);
-    Reference.reachabilityFence(garbage);
+    Await.until("a collection", () -> garbage.equals(queue.poll()));
   }
 }

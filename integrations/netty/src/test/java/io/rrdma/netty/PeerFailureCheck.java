@@ -91,8 +91,7 @@ class PeerFailureCheck {
       Probe child = rig.child();
       rig.client.option(RdmaChannelOption.SILENCE_TIMEOUT, brief.multipliedBy(5));
       Probe impatient = rig.connect();
-      CompletableFuture<Void> unblock = new CompletableFuture<>();
-      rig.workers.execute(unblock::join);
+      CompletableFuture<Void> unblock = ChannelRig.block(rig.workers);
       try {
         patient.channel.writeAndFlush(Probe.bytes(0, 1 << 20));
         patient.channel.close();
