@@ -25,7 +25,8 @@ class ConnectionRequestTest {
     try (Transport listening = build(engine).build();
         Transport other = build(engine).maxConnections(1).build();
         Transport clients = build(engine).build()) {
-      String address = listening.listenForRequests(engine.newAddress(), requests::add).address() + "";
+      String address =
+          listening.listenForRequests(engine.newAddress(), requests::add).address() + "";
       for (Transport taker : new Transport[] {other, listening}) {
         Outcome client = new Outcome();
         Outcome server = new Outcome();
@@ -74,7 +75,8 @@ class ConnectionRequestTest {
     }
 
     @Override
-    public void onMessage(Connection from, int stream, DirectBuffer bytes, int offset, int length) {}
+    public void onMessage(
+        Connection from, int stream, DirectBuffer bytes, int offset, int length) {}
 
     @Override
     public void onClosed(Connection connection, RdmaException why) {

@@ -86,13 +86,13 @@ public final class RdmaServerSocketChannel extends PolledChannel implements Serv
   /** A host's name is looked up on another thread. */
   @Override
   public ChannelFuture bind(SocketAddress address, ChannelPromise promise) {
-    if (!Destination.needsLookUp(address)) {
+    if (!ChannelTarget.needsLookUp(address)) {
       return pipeline().bind(address, promise);
     }
     Thread.startVirtualThread(
         () -> {
           try {
-            pipeline().bind(Destination.lookUp(address), promise);
+            pipeline().bind(ChannelTarget.lookUp(address), promise);
           } catch (IOException | RuntimeException e) {
             promise.tryFailure(e);
           }
@@ -116,11 +116,11 @@ public final class RdmaServerSocketChannel extends PolledChannel implements Serv
       throw new AlreadyBoundException();
     }
     try {
-      Destination place = Destination.of(address, config.engine);
+      ChannelTarget place = ChannelTarget.of(address, config.engine);
       StreamLoop home = settle();
       admitter = new Admitter(home, place);
       listener = home.transport.listenForRequests(place.address().toString(), admitter);
-      ownPort = place.address().scheme().equals(Destination.SHM) ? ShmPorts.take() : 0;
+      ownPort = place.address().scheme().equals(ChannelTarget.SHM) ? ShmPorts.take() : 0;
       local = place.boundAt(listener.address(), ownPort);
     } catch (RdmaException e) {
       throw SocketFailures.ofBind(e);
@@ -182,10 +182,10 @@ public final class RdmaServerSocketChannel extends PolledChannel implements Serv
     final StreamLoop home;
     final Queue<ConnectionRequest> waiting = new ArrayDeque<>();
     final Duty duty = new Duty(this::admit);
-    private final Destination place;
+    private final ChannelTarget place;
     private final LoopTimer patience;
 
-    Admitter(StreamLoop home, Destination place) {
+    Admitter(StreamLoop home, ChannelTarget place) {
       this.home = home;
       this.place = place;
       patience = home.loop.timer(() -> rejectAll(notYet()));

@@ -38,7 +38,7 @@ public final class RdmaSocketChannel extends StreamChannel {
   /** An accepted channel's request, until the channel's loop is known. */
   private @Nullable ConnectionRequest request;
 
-  private @Nullable Destination destination;
+  private @Nullable ChannelTarget destination;
   private @Nullable InetSocketAddress bound;
 
   /** A client's connect, or an accepted channel's registration, until the peer has answered. */
@@ -63,14 +63,14 @@ public final class RdmaSocketChannel extends StreamChannel {
     super(parent);
     this.request = request;
     engine = request.remoteAddress().scheme();
-    if (engine.equals(Destination.SHM)) {
+    if (engine.equals(ChannelTarget.SHM)) {
       InetSocketAddress server = parent.localAddress();
       ownPort = ShmPorts.take();
-      local = Destination.onThisHost(server, server.getPort());
-      remote = Destination.onThisHost(server, ownPort);
+      local = ChannelTarget.onThisHost(server, server.getPort());
+      remote = ChannelTarget.onThisHost(server, ownPort);
     } else {
-      local = Destination.socketOf(request.localAddress());
-      remote = Destination.socketOf(request.remoteAddress());
+      local = ChannelTarget.socketOf(request.localAddress());
+      remote = ChannelTarget.socketOf(request.remoteAddress());
     }
   }
 
@@ -111,12 +111,12 @@ public final class RdmaSocketChannel extends StreamChannel {
           connected ? new AlreadyConnectedException() : new ConnectionPendingException());
       return;
     }
-    Destination target;
+    ChannelTarget target;
     try {
       if (localAddress != null) {
         doBind(localAddress);
       }
-      target = Destination.of(remoteAddress, config.engine);
+      target = ChannelTarget.of(remoteAddress, config.engine);
     } catch (IOException | RuntimeException e) {
       promise.tryFailure(e instanceof RdmaException bad ? SocketFailures.ofConnect(bad) : e);
       closeNow();
@@ -136,7 +136,7 @@ public final class RdmaSocketChannel extends StreamChannel {
   @Override
   void onOpen(Connection connection, int clientPort, int serverPort) {
     engine = connection.engine();
-    Destination target = destination;
+    ChannelTarget target = destination;
     IOException refusal = target == null ? null : adopt(target, connection, clientPort, serverPort);
     ChannelPromise promise = refusal == null ? takeOpening() : null;
     if (refusal != null) {
@@ -201,15 +201,17 @@ public final class RdmaSocketChannel extends StreamChannel {
 
   /** Takes a client's addresses from its connection. Returns null, or why that will not do. */
   private @Nullable IOException adopt(
-      Destination target, Connection connection, int clientPort, int serverPort) {
+      ChannelTarget target, Connection connection, int clientPort, int serverPort) {
     if (!target.allows(engine)) {
       return SocketFailures.ofConnect(target.refusal(connection.engineReason()));
     }
     Address own = connection.localAddress();
     InetSocketAddress peer = target.reachedAt(connection.remoteAddress(), serverPort);
-    boolean onShm = engine.equals(Destination.SHM);
+    boolean onShm = engine.equals(ChannelTarget.SHM);
     InetSocketAddress source =
-        onShm || own == null ? Destination.onThisHost(peer, clientPort) : Destination.socketOf(own);
+        onShm || own == null
+            ? ChannelTarget.onThisHost(peer, clientPort)
+            : ChannelTarget.socketOf(own);
     if (!onShm
         && bound != null
         && !bound.getAddress().isAnyLocalAddress()

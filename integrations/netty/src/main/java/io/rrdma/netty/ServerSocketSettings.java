@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** A server channel's options. Those that mean nothing here are only remembered. */
 final class ServerSocketSettings extends DefaultServerSocketChannelConfig {
-  volatile String engine = Destination.AUTO;
+  volatile String engine = ChannelTarget.AUTO;
 
   /** The window of its children, or 0 unless it was set. */
   volatile int windowBytes;
@@ -38,7 +38,7 @@ final class ServerSocketSettings extends DefaultServerSocketChannelConfig {
   public <T> boolean setOption(ChannelOption<T> option, T value) {
     validate(option, value);
     if (option.equals(RdmaChannelOption.ENGINE)) {
-      engine = Destination.engine((String) value);
+      engine = ChannelTarget.engine((String) value);
       return true;
     }
     return option.equals(ChannelOption.TCP_FASTOPEN) || super.setOption(option, value);

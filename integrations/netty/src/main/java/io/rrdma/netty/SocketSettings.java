@@ -14,7 +14,7 @@ final class SocketSettings extends DefaultSocketChannelConfig {
   /** The superclass wants one. Each method that would touch it is overridden, so it never opens. */
   private static final Socket UNUSED = new Socket();
 
-  volatile String engine = Destination.AUTO;
+  volatile String engine = ChannelTarget.AUTO;
   volatile Duration silence = Duration.ofMinutes(15);
 
   /** 0 unless it was set. */
@@ -50,7 +50,7 @@ final class SocketSettings extends DefaultSocketChannelConfig {
   public <T> boolean setOption(ChannelOption<T> option, T value) {
     validate(option, value);
     if (option.equals(RdmaChannelOption.ENGINE)) {
-      engine = Destination.engine((String) value);
+      engine = ChannelTarget.engine((String) value);
     } else if (option.equals(RdmaChannelOption.SILENCE_TIMEOUT)) {
       if (!((Duration) value).isPositive()) {
         throw new IllegalArgumentException("SILENCE_TIMEOUT must be positive, but is " + value);

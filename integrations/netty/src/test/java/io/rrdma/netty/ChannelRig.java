@@ -98,7 +98,7 @@ final class ChannelRig implements AutoCloseable {
   }
 
   String addressText() {
-    return Destination.of(address(), Destination.AUTO).address().toString();
+    return ChannelTarget.of(address(), ChannelTarget.AUTO).address().toString();
   }
 
   Probe connect() {

@@ -30,7 +30,7 @@ final class Probe extends ChannelInboundHandlerAdapter {
   }
 
   static byte byteAt(long position) {
-    return (byte) (position * 0x9E3779B97F4A7C15L >>> 56);
+    return (byte) ((position * 0x9E3779B97F4A7C15L) >>> 56);
   }
 
   void awaitBytes(long count) {

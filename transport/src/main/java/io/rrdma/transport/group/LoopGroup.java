@@ -171,11 +171,11 @@ public final class LoopGroup implements Transport {
 
   @Override
   public Listener listenForRequests(String address, RequestHandler handler) {
-    Lobby lobby = new Lobby(Objects.requireNonNull(handler, "handler"), LoopGroup::berthOf);
+    RequestDesk desk =
+        new RequestDesk(Objects.requireNonNull(handler, "handler"), LoopGroup::berthOf);
     Address parsed = Address.parse(address);
     Berth one = berthOf(this);
-    return bind(
-        new Acceptor(one, Set.of(one), tls.checkForServer(), lobby, () -> one.loop), parsed);
+    return bind(new Acceptor(one, Set.of(one), tls.checkForServer(), desk, () -> one.loop), parsed);
   }
 
   private static Berth berthOf(Transport transport) {

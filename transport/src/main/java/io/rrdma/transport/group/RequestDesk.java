@@ -26,7 +26,7 @@ import java.util.function.Function;
  * Keeps each request on the loop that listens until the application has answered. One that another
  * loop is to serve is then passed to that loop, which joins the listener for its first.
  */
-final class Lobby implements Acceptor.Reception {
+final class RequestDesk implements Acceptor.Reception {
   private record Place(Berth berth, String scheme) {}
 
   private final RequestHandler handler;
@@ -34,7 +34,7 @@ final class Lobby implements Acceptor.Reception {
   private final Map<Place, Annex> annexes = new ConcurrentHashMap<>();
 
   /** {@code berthOf} picks one of a transport's berths, or throws if it is closed. */
-  Lobby(RequestHandler handler, Function<Transport, Berth> berthOf) {
+  RequestDesk(RequestHandler handler, Function<Transport, Berth> berthOf) {
     this.handler = handler;
     this.berthOf = berthOf;
   }

@@ -19,7 +19,7 @@ import org.jspecify.annotations.Nullable;
  * @param shmOnly whether a bare address must lead to shm
  * @param given the address as the application gave it, if that was a resolved Internet one
  */
-record Destination(Address address, boolean shmOnly, @Nullable InetSocketAddress given) {
+record ChannelTarget(Address address, boolean shmOnly, @Nullable InetSocketAddress given) {
   static final String AUTO = "auto";
   static final String SHM = "shm";
   private static final List<String> ENGINES = List.of(AUTO, SHM, "iwarp", "rdma");
@@ -46,11 +46,11 @@ record Destination(Address address, boolean shmOnly, @Nullable InetSocketAddress
   }
 
   /** The engine applies unless the address names one. */
-  static Destination of(SocketAddress socket, String engine) {
+  static ChannelTarget of(SocketAddress socket, String engine) {
     Address address = parse(socket);
     boolean bare = address.scheme().isEmpty();
     boolean named = bare && !engine.equals(AUTO) && !engine.equals(SHM);
-    return new Destination(
+    return new ChannelTarget(
         named ? join(engine, address.host(), address.port()) : address,
         bare && engine.equals(SHM),
         socket instanceof InetSocketAddress inet && !inet.isUnresolved() ? inet : null);
