@@ -117,6 +117,17 @@ class BlockFetchTest {
   }
 
   @Test
+  void aPieceThatFindsNoRoomIsGrantedOnlyOnce() throws Exception {
+    try (TestCluster cluster = new TestCluster(TestCluster.IWARP, directory)) {
+      cluster.server();
+      ShuffleNode client = cluster.client("maxBufferBytes=2m");
+      TestFetch.check(client, cluster.blocks.write(0, 9 * MIB));
+      assertEquals(1, client.figures().get(Figure.READS_REFUSED));
+      assertEquals(MIB, client.figures().get(BYTES_READ));
+    }
+  }
+
+  @Test
   void aReleasedBlockCannotBeRead() throws Exception {
     try (TestCluster cluster = new TestCluster(TestCluster.IWARP, directory)) {
       cluster.server();

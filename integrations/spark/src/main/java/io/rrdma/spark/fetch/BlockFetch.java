@@ -17,8 +17,8 @@ abstract sealed class BlockFetch permits MemoryFetch, DiskFetch {
   /** Where the next piece starts. */
   long received;
 
-  /** Whether the next piece has to come as a message, since it could not be read. */
-  boolean needsMessage;
+  /** The end of the last piece that could not be read. */
+  private long refusedUntil;
 
   private long length;
   private long stamp;
@@ -38,10 +38,18 @@ abstract sealed class BlockFetch permits MemoryFetch, DiskFetch {
     return same;
   }
 
+  /** Has the next so many bytes come as messages, since they could not be read. */
+  final void onRefused(long bytes) {
+    refusedUntil = received + bytes;
+  }
+
+  final boolean needsMessage() {
+    return received < refusedUntil;
+  }
+
   /** Takes the piece over. If more is to come, this has {@code askNext} run, on any thread. */
   final void onPiece(ByteBuf piece, Runnable askNext) {
     received += piece.readableBytes();
-    needsMessage = false;
     store(piece, received == length, askNext);
   }
 

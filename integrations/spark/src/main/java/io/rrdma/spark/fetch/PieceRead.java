@@ -14,7 +14,7 @@ import org.jspecify.annotations.Nullable;
 final class PieceRead {
   final int slot;
   final BlockFetch fetch;
-  private final RemoteRegion remote;
+  final RemoteRegion remote;
   private final List<Landing> landings;
   private int posted;
   private long postedBytes;

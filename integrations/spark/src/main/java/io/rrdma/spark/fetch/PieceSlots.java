@@ -83,7 +83,7 @@ final class PieceSlots {
       taken.set(slot);
       asked.put(slot, fetch);
       records.writeByte(ShuffleWire.ASK).writeByte(slot);
-      fetch.block.write(records.writeBoolean(mayRead && !fetch.needsMessage));
+      fetch.block.write(records.writeBoolean(mayRead && !fetch.needsMessage()));
       records.writeLongLE(fetch.received);
     }
     if (records.isReadable()) {
@@ -163,10 +163,10 @@ final class PieceSlots {
   }
 
   private void onGrant(int slot, BlockFetch fetch, int length, RemoteRegion remote) {
-    expect(remote.length() == length && !fetch.needsMessage, "a grant of what was asked for");
+    expect(remote.length() == length && !fetch.needsMessage(), "a grant of what was asked for");
     List<Landing> landings = buffers.take(length);
     if (landings.isEmpty()) {
-      askForMessage(slot, fetch);
+      askForMessages(slot, fetch, length);
     } else {
       PieceRead read = new PieceRead(slot, fetch, remote, landings);
       asked.remove(slot);
@@ -190,13 +190,13 @@ final class PieceSlots {
     if (connection.isOpen()) {
       commons.pause().begin(failure);
     }
-    askForMessage(read.slot, read.fetch);
+    askForMessages(read.slot, read.fetch, read.remote.length());
   }
 
-  private void askForMessage(int slot, BlockFetch fetch) {
+  private void askForMessages(int slot, BlockFetch fetch, long length) {
     commons.figures().add(Figure.READS_REFUSED, 1);
     vacate(slot, ShuffleWire.GRANT);
-    fetch.needsMessage = true;
+    fetch.onRefused(length);
     waiting.addFirst(fetch);
   }
 
