@@ -30,7 +30,7 @@ public class KeyTableRaces {
   private int content = 1;
 
   public KeyTableRaces() {
-    TABLE.add(key, SCOPE, FILE.memory(), FILE);
+    TABLE.add(key, SCOPE, FILE.memory(), FILE.number, 0, FILE.memory().address());
   }
 
   @Actor
