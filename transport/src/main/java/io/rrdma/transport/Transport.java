@@ -77,6 +77,15 @@ public interface Transport extends AutoCloseable {
   Listener listenForRequests(String address, RequestHandler handler);
 
   /**
+   * Accepts a request on the {@linkplain #nextLoop next loop}. It may have come to another transport
+   * with the same shm settings, whose TLS applies. The handler gets {@code onConnected}, or else
+   * {@code onClosed} with the cause.
+   *
+   * @throws IllegalStateException if the request has been answered
+   */
+  Connection accept(ConnectionRequest request, ConnectionHandler handler);
+
+  /**
    * Starts to connect. The handler gets {@code onConnected}, or else {@code onClosed} with the
    * cause. A connection that is started on a loop's thread stays on that loop.
    *

@@ -32,13 +32,13 @@ class ConnectionRequestTest {
         Outcome server = new Outcome();
         Connection calling = clients.connect(address, client);
         ConnectionRequest request = next();
-        Connection accepted = request.accept(taker, server);
+        Connection accepted = taker.accept(request, server);
         Await.until("both ends", () -> client.connected && server.connected);
         assertEquals(taker.nextLoop(), accepted.loop());
         assertEquals(1, taker.count(Counter.CONNECTIONS));
         assertEquals(request.remoteAddress(), accepted.remoteAddress());
         assertNotNull(calling.localAddress());
-        assertThrows(IllegalStateException.class, () -> request.accept(taker, server));
+        assertThrows(IllegalStateException.class, () -> taker.accept(request, server));
       }
 
       Outcome rejected = new Outcome();
@@ -50,7 +50,7 @@ class ConnectionRequestTest {
       Outcome tooMany = new Outcome();
       Outcome full = new Outcome();
       clients.connect(address, tooMany);
-      next().accept(other, full);
+      other.accept(next(), full);
       assertEquals(Reason.LIMIT_REACHED, tooMany.cause().reason());
       assertEquals(Reason.LIMIT_REACHED, full.cause().reason());
     }

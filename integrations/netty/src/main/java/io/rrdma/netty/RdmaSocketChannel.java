@@ -100,7 +100,7 @@ public final class RdmaSocketChannel extends StreamChannel {
     request = null;
     Transport transport = settle().transport;
     int serverPort = Objects.requireNonNull(local).getPort();
-    open(promise, handler -> waiting.accept(transport, handler), true, serverPort);
+    open(promise, handler -> transport.accept(waiting, handler), true, serverPort);
   }
 
   @Override

@@ -3,6 +3,7 @@ package io.rrdma.transport.group;
 import io.rrdma.cm.Address;
 import io.rrdma.transport.Connection;
 import io.rrdma.transport.ConnectionHandler;
+import io.rrdma.transport.ConnectionRequest;
 import io.rrdma.transport.Counter;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.Region;
@@ -171,16 +172,18 @@ public final class LoopGroup implements Transport {
 
   @Override
   public Listener listenForRequests(String address, RequestHandler handler) {
-    RequestDesk desk =
-        new RequestDesk(Objects.requireNonNull(handler, "handler"), LoopGroup::berthOf);
+    RequestDesk desk = new RequestDesk(Objects.requireNonNull(handler, "handler"));
     Address parsed = Address.parse(address);
-    Berth one = berthOf(this);
+    requireOpen();
+    Berth one = next();
     return bind(new Acceptor(one, Set.of(one), tls.checkForServer(), desk, () -> one.loop), parsed);
   }
 
-  private static Berth berthOf(Transport transport) {
-    ((LoopGroup) transport).requireOpen();
-    return ((LoopGroup) transport).next();
+  @Override
+  public Connection accept(ConnectionRequest request, ConnectionHandler handler) {
+    Objects.requireNonNull(handler, "handler");
+    requireOpen();
+    return RequestDesk.accept(request, next(), handler);
   }
 
   private Listener bind(Acceptor acceptor, Address address) {

@@ -30,13 +30,14 @@ final class RequestDesk implements Acceptor.Reception {
   private record Place(Berth berth, String scheme) {}
 
   private final RequestHandler handler;
-  private final Function<Transport, Berth> berthOf;
   private final Map<Place, Annex> annexes = new ConcurrentHashMap<>();
 
-  /** {@code berthOf} picks one of a transport's berths, or throws if it is closed. */
-  RequestDesk(RequestHandler handler, Function<Transport, Berth> berthOf) {
+  RequestDesk(RequestHandler handler) {
     this.handler = handler;
-    this.berthOf = berthOf;
+  }
+
+  static Connection accept(ConnectionRequest request, Berth berth, ConnectionHandler handler) {
+    return ((Waiting) request).accept(berth, handler);
   }
 
   @Override
@@ -74,10 +75,7 @@ final class RequestDesk implements Acceptor.Reception {
       return id.localAddress();
     }
 
-    @Override
-    public Connection accept(Transport transport, ConnectionHandler taker) {
-      Objects.requireNonNull(taker, "handler");
-      Berth berth = berthOf.apply(transport);
+    Connection accept(Berth berth, ConnectionHandler taker) {
       if (answered.getAndSet(true)) {
         throw new IllegalStateException("This request has been answered: accept or reject once");
       }
