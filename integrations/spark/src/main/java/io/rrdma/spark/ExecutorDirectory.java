@@ -23,7 +23,7 @@ import scala.runtime.BoxedUnit;
 
 /**
  * The driver's list of where each executor listens, on Spark's own RPC. Its messages are strings,
- * since that RPC cannot load the classes of {@code --jars}: an id to look up, or an id and an
+ * so that this RPC needs no class from {@code --jars}: an id to look up, or an id and an
  * address to enter.
  */
 final class ExecutorDirectory implements RpcEndpoint {

@@ -47,7 +47,7 @@ public final class ReadBuffers {
 
   public ReadBuffers(ShuffleCommons commons, long budget) {
     this.commons = commons;
-    maxChunks = budget / CHUNK_BYTES;
+    maxChunks = Math.min(budget / CHUNK_BYTES, Integer.MAX_VALUE);
   }
 
   /** Whether there is a whole chunk to be had. */
@@ -57,12 +57,16 @@ public final class ReadBuffers {
 
   /** Returns room for a piece in one or more chunks, or else an empty list. */
   synchronized List<Landing> take(int length) {
+    long wholeChunks = empty.size() + maxChunks - all.size();
+    if (length > wholeChunks * CHUNK_BYTES + (filling == null ? 0 : CHUNK_BYTES - filling.filled)) {
+      return List.of();
+    }
     List<Landing> landings = new ArrayList<>();
     for (int left = length; left > 0; ) {
       if (filling == null || filling.filled == CHUNK_BYTES) {
         filling = empty.isEmpty() ? grow() : empty.pop();
       }
-      if (filling == null) {
+      if (filling == null) { // Direct memory is spent.
         landings.forEach(landing -> landing.bytes.release());
         return List.of();
       }
