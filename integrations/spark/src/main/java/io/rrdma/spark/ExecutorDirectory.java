@@ -23,8 +23,8 @@ import scala.runtime.BoxedUnit;
 
 /**
  * The driver's list of where each executor listens, on Spark's own RPC. Its messages are strings,
- * so that this RPC needs no class from {@code --jars}: an id to look up, or an id and an
- * address to enter.
+ * so that this RPC needs no class from {@code --jars}: an id to look up, or an id and an address to
+ * enter.
  */
 final class ExecutorDirectory implements RpcEndpoint {
   private static final String NAME = "RdmaShuffleDirectory";
