@@ -4,8 +4,9 @@ import io.rrdma.cm.Address;
 import io.rrdma.verbs.RdmaException;
 
 /**
- * A client that waits for {@link Transport#accept} or {@link #reject}. Any thread may give one of the two answers, once.
- * Without one, the client is rejected after the listener's {@code connectTimeout}.
+ * A client that waits for {@link Transport#accept} or {@link #reject}. Any thread may give one of
+ * the two answers, once. Without one, the client is rejected after the listener's {@code
+ * connectTimeout}.
  */
 public interface ConnectionRequest {
   /** The client's address, whose scheme names the engine. */

@@ -77,9 +77,9 @@ public interface Transport extends AutoCloseable {
   Listener listenForRequests(String address, RequestHandler handler);
 
   /**
-   * Accepts a request on the {@linkplain #nextLoop next loop}. It may have come to another transport
-   * with the same shm settings, whose TLS applies. The handler gets {@code onConnected}, or else
-   * {@code onClosed} with the cause.
+   * Accepts a request on the {@linkplain #nextLoop next loop}. It may have come to another
+   * transport with the same shm settings, whose TLS applies. The handler gets {@code onConnected},
+   * or else {@code onClosed} with the cause.
    *
    * @throws IllegalStateException if the request has been answered
    */

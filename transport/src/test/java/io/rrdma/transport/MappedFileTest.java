@@ -101,6 +101,21 @@ class MappedFileTest extends RigTest {
     Await.until("the note is gone", () -> notes(shm).isEmpty());
   }
 
+  @Test
+  void whereUsersShareTheDirectoryNoFileIsNamedAndItsOwnerServes() throws IOException {
+    Path file = Files.write(directory.resolve("file"), bytes(LENGTH));
+    Path shm = directory.resolve("s");
+    String group = Files.getAttribute(file, "unix:gid").toString();
+    Rig.Pair pair = rig.pair(builder -> builder.shmDirectory(shm).shmGroup(group));
+    Region part = pair.serverSide().mapReadOnly(file, 0, LENGTH);
+    Region sink = pair.clientSide().allocate(LENGTH);
+    RemoteRegion remote = pair.server().grant(part, 0, LENGTH, Access.READ, 1).remote();
+    pair.client().submit(c -> c.read(remote, 0, sink, 0, LENGTH, 2));
+    assertEquals(LENGTH, pair.client().result(2));
+    assertArrayEquals(bytes(LENGTH), sink.memory().toArray(JAVA_BYTE));
+    assertEquals(List.of(), notes(shm));
+  }
+
   private static List<String> notes(Path shm) {
     return Stream.of(shm.toFile().listFiles())
         .flatMap(part -> Stream.of(part.list()))

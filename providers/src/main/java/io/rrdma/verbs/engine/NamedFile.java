@@ -18,10 +18,10 @@ public record NamedFile(Path path, String identity) {
     return new NamedFile(path.toAbsolutePath(), String.valueOf(key));
   }
 
-  /** Whether the path leads to that file, now and in this process. */
+  /** Whether the path leads to that file, which is a regular one, now and in this process. */
   public boolean isInPlace() {
     try {
-      return at(path).identity.equals(identity);
+      return Files.isRegularFile(path) && at(path).identity.equals(identity);
     } catch (IOException gone) {
       return false;
     }

@@ -5,6 +5,7 @@ import io.rrdma.verbs.engine.NamedFile;
 import io.rrdma.verbs.soft.DeviceScheduler;
 import java.io.IOException;
 import java.net.URI;
+import java.nio.file.FileSystemNotFoundException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
@@ -35,12 +36,21 @@ final class FileNotes {
     this.port = port.address;
   }
 
+  /** Where another user can write a note, it could name a file that only the reader may open. */
+  static boolean areUsedIn(Directory directory) {
+    return directory.access().group() == null;
+  }
+
   static NamedFile read(Path note) throws IOException {
     List<String> lines = Files.readAllLines(note);
     if (lines.size() != 2) {
       throw new IOException(note + " names no file");
     }
-    return new NamedFile(Path.of(URI.create(lines.get(0))), lines.get(1));
+    try {
+      return new NamedFile(Path.of(URI.create(lines.get(0))), lines.get(1));
+    } catch (IllegalArgumentException | FileSystemNotFoundException e) {
+      throw new IOException(note + " names no file", e);
+    }
   }
 
   /** The number of the mapping's note, which the first call writes. */
@@ -53,7 +63,6 @@ final class FileNotes {
     watch();
     Path note = directory.note(port, lastNumber);
     Files.write(note, List.of(mapped.file().path().toUri().toString(), mapped.file().identity()));
-    directory.access().share(note);
     return lastNumber;
   }
 

@@ -75,11 +75,14 @@ final class PeerFiles {
   }
 
   private @Nullable FileChannel open(int note) {
+    if (!FileNotes.areUsedIn(directory)) {
+      return null;
+    }
     try {
       NamedFile file = FileNotes.read(directory.note(owner, note));
       // Asked first too, since opening what is there instead, such as a pipe, could block.
       FileChannel channel = file.isInPlace() ? FileChannel.open(file.path()) : null;
-      if (file.isInPlace()) {
+      if (channel != null && file.isInPlace()) {
         return channel;
       }
       CloseHelper.quietClose(channel);

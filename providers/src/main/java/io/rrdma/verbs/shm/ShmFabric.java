@@ -174,7 +174,9 @@ final class ShmFabric extends Fabric implements PeerPort.Owner {
     try {
       if (file != null) {
         keys().add(key, scope, memory, file.number, 0, file.memory().address());
-      } else if (mapped != null && memory.byteSize() >= FileNotes.MIN_READ_BYTES) {
+      } else if (mapped != null
+          && memory.byteSize() >= FileNotes.MIN_READ_BYTES
+          && FileNotes.areUsedIn(port.directory)) {
         int note = notes.numberOf(mapped);
         keys().add(key, scope, memory, KeyTable.NOTED, note, mapped.fileAddress());
       }

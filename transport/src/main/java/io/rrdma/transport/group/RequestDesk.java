@@ -9,7 +9,6 @@ import io.rrdma.transport.ConnectionHandler;
 import io.rrdma.transport.ConnectionRequest;
 import io.rrdma.transport.Listener;
 import io.rrdma.transport.RequestHandler;
-import io.rrdma.transport.Transport;
 import io.rrdma.transport.connection.Invitation;
 import io.rrdma.verbs.RdmaException;
 import io.rrdma.verbs.RdmaException.Reason;
@@ -20,7 +19,6 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.function.Function;
 
 /**
  * Keeps each request on the loop that listens until the application has answered. One that another
