@@ -50,6 +50,7 @@ final class PieceRead {
     returned++;
     if (cause != null) {
       failure = cause;
+      landings.forEach(landing -> landing.onFailed().run());
     }
   }
 

@@ -24,8 +24,12 @@ import org.jspecify.annotations.Nullable;
  * reading after its task has ended can crash the JVM.
  */
 public final class ReadBuffers {
-  /** Where one read goes, and the same bytes for Spark. Releasing those frees the room. */
-  record Landing(Region region, int offset, ByteBuf bytes) {}
+  /**
+   * Where one read goes, and the same bytes for Spark. Releasing those frees the room.
+   *
+   * @param onFailed keeps the room from being used again until the device has let go of it
+   */
+  record Landing(Region region, int offset, ByteBuf bytes, Runnable onFailed) {}
 
   private static final int CHUNK_BYTES = 2 << 20;
   private static final ErrorLog ERRORS = new ErrorLog(ReadBuffers.class);
@@ -37,6 +41,9 @@ public final class ReadBuffers {
     int filled;
     int pieces;
     boolean usedSinceSweep;
+
+    /** A read into it has failed, and may still land if its queue pair could not be ended. */
+    boolean suspect;
   }
 
   private final ShuffleCommons commons;
@@ -80,12 +87,17 @@ public final class ReadBuffers {
   /** Gives up the registrations of the chunks that were not used since the last sweep. */
   public synchronized void sweep() {
     for (Chunk chunk : all) {
-      if (chunk.region != null && chunk.pieces == 0 && !chunk.usedSinceSweep) {
+      if (chunk.region != null && chunk.pieces == 0 && (chunk.suspect || !chunk.usedSinceSweep)) {
         try {
           chunk.region.close();
           chunk.region = null;
           commons.figures().add(Figure.REGISTERED_BYTES, -CHUNK_BYTES);
+          if (chunk.suspect) {
+            chunk.suspect = false;
+            empty.push(chunk);
+          }
         } catch (RdmaException e) {
+          chunk.suspect = true;
           empty.remove(chunk);
           ERRORS.reportBriefly("A buffer is lost, since a device has not let go of it", e);
         }
@@ -104,7 +116,10 @@ public final class ReadBuffers {
     chunk.pieces++;
     ByteBuf bytes = Unpooled.wrappedBuffer(chunk.memory.slice(offset, length));
     return new Landing(
-        chunk.region, offset, new HeldPiece(bytes, commons.figures(), () -> free(chunk)));
+        chunk.region,
+        offset,
+        new HeldPiece(bytes, commons.figures(), () -> free(chunk)),
+        () -> distrust(chunk));
   }
 
   private @Nullable Chunk grow() {
@@ -121,12 +136,18 @@ public final class ReadBuffers {
     }
   }
 
+  private synchronized void distrust(Chunk chunk) {
+    chunk.suspect = true;
+  }
+
   @SuppressWarnings("ReferenceEquality")
   private synchronized void free(Chunk chunk) {
     chunk.usedSinceSweep = true;
     if (--chunk.pieces == 0) {
       chunk.filled = 0;
-      empty.push(chunk);
+      if (!chunk.suspect) {
+        empty.push(chunk);
+      }
       if (filling == chunk) {
         filling = null;
       }

@@ -83,7 +83,10 @@ public final class ShuffleSettings {
 
   /** How long Spark lets a peer be silent, which allows for its collections. */
   Duration timeout() {
-    long timeoutMs = network.connectionTimeoutMs();
+    return bounded(network.connectionTimeoutMs());
+  }
+
+  private static Duration bounded(long timeoutMs) {
     return timeoutMs <= 0
         ? LONGEST_TIMEOUT
         : Duration.ofMillis(Math.clamp(timeoutMs, 1000, LONGEST_TIMEOUT.toMillis()));
@@ -96,7 +99,7 @@ public final class ShuffleSettings {
             conf.getInt("spark.dynamicAllocation.maxExecutors", 0));
     return Transport.builder()
         .heartbeatTimeout(timeout())
-        .connectTimeout(timeout())
+        .connectTimeout(bounded(network.connectionCreationTimeoutMs()))
         .blockedLoopWarning(timeout())
         .maxConnections(Math.clamp(3L * executors, USUAL_CONNECTIONS, MOST_CONNECTIONS))
         .maxMessageBytes(ShuffleWire.MAX_MESSAGE_BYTES)

@@ -15,9 +15,8 @@ final class AnswerBatch {
   private static final int FULL_BYTES = 256 << 10;
   private static final int FULL_GRANTABLE_BYTES = 2 << 20;
 
-  final ByteBuf message =
-      ShuffleWire.BUFFERS.directBuffer(
-          FULL_BYTES + MAX_PIECE_BYTES + 64, ShuffleWire.MAX_MESSAGE_BYTES);
+  /** It starts small, since hundreds of peers may each ask for a few bytes, or only for grants. */
+  final ByteBuf message = ShuffleWire.BUFFERS.directBuffer(8 << 10, ShuffleWire.MAX_MESSAGE_BYTES);
 
   /** The slots that the message answers. */
   final BitSet slots = new BitSet();
