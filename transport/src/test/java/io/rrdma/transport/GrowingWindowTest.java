@@ -162,7 +162,7 @@ class GrowingWindowTest extends RigTest {
     Claim claim = new Claim();
     Set<Long> addresses = new HashSet<>();
     boolean reused = false;
-    for (int i = 0; i < 140 && connection.tryClaim(1, 8000, claim) == OfferResult.ACCEPTED; i++) {
+    for (int i = 0; i < 200 && connection.tryClaim(1, 8000, claim) == OfferResult.ACCEPTED; i++) {
       reused |= !addresses.add(claim.buffer().addressOffset());
       claim.commit();
     }

@@ -9,6 +9,12 @@ import io.rrdma.transport.loop.LoopTimer;
 public final class PeerWindow {
   private static final long TICK_NS = 1_000_000_000;
 
+  /**
+   * With iWARP's framing, this fills the largest packet that Linux hands to Ethernet: 45 segments
+   * of 1,448 bytes. A little more would cost each write one more pass through TCP, on loopback too.
+   */
+  private static final int FULL_SEND_BYTES = 65_136;
+
   private enum Stage {
     NARROW,
     /** The peer's earlier receives, which are not wide, must be used up first. */
@@ -49,7 +55,7 @@ public final class PeerWindow {
     timer = loop.timer(this::tick);
     narrowWindow = peer.window();
     narrowBytes = (long) narrowWindow * queue.narrowBytes();
-    wideBytes = peer.wideBytes(sendBytes);
+    wideBytes = Math.clamp(FULL_SEND_BYTES, sendBytes, peer.wideBytes(sendBytes));
   }
 
   /**

@@ -18,11 +18,6 @@ import org.jspecify.annotations.Nullable;
 @SuppressWarnings("ReferenceEquality")
 public class BufferLink implements Link {
   /**
-   * Wide sends leave once so many wait: over TCP a chain is one system call, and still in cache.
-   */
-  private static final int WIDE_CHAIN = 8;
-
-  /**
    * What a link is made of.
    *
    * @param backing has at least {@link #slabBytes}
@@ -141,7 +136,7 @@ public class BufferLink implements Link {
       complete(1);
     } else {
       buffers.setLength(posted++, length);
-      if (length > bufferBytes && posted - flushed >= WIDE_CHAIN) {
+      if (length > bufferBytes && posted - flushed >= poster.wideChain) {
         push();
       }
     }

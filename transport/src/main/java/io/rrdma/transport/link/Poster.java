@@ -16,6 +16,12 @@ final class Poster {
   /** A send of at most this length is copied as it is posted, and needs no registered memory. */
   final int inlineBytes;
 
+  /**
+   * Wide sends leave once so many wait. An adapter works while the next are filled. Over TCP the
+   * loop itself does that work, and a chain is one system call.
+   */
+  final int wideChain;
+
   private final QueuePair queuePair;
   private final Requests requests;
   private final Ledger ledger;
@@ -32,6 +38,7 @@ final class Poster {
     ledger = gear.ledger();
     agenda = gear.agenda();
     inlineBytes = queuePair.config().maxInlineBytes();
+    wideChain = queuePair instanceof PromptSends ? 16 : 8;
   }
 
   boolean isChainFull() {
