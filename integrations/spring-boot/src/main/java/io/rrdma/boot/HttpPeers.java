@@ -8,12 +8,18 @@ import java.net.URI;
 import java.net.URISyntaxException;
 import java.util.Comparator;
 import java.util.List;
+import java.util.function.Function;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 import org.springframework.boot.http.client.HttpClientSettings;
 import org.springframework.boot.http.client.reactive.ClientHttpConnectorBuilder;
 import org.springframework.boot.http.client.reactive.ReactorClientHttpConnectorBuilder;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpMethod;
 import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.ClientHttpRequest;
+import org.springframework.http.client.reactive.ClientHttpResponse;
+import reactor.core.publisher.Mono;
 import reactor.netty.http.client.HttpClient;
 import reactor.netty.http.client.HttpClientResponse;
 
@@ -41,14 +47,21 @@ final class HttpPeers {
       return (isShm() ? url.getPort() < 0 : port == address.port())
           && (isAnyHost() || host.equalsIgnoreCase(url.getHost()));
     }
+  }
 
-    boolean isTargetOf(HttpClientResponse redirect) {
-      try {
-        URI target = new URI(redirect.responseHeaders().get(HttpHeaders.LOCATION, ""));
-        return target.getRawAuthority() == null || serves(target);
-      } catch (URISyntaxException _) {
-        return false;
+  /** Sends a request by the connector of the first peer that serves it, or else by TCP. */
+  private record Routing(
+      List<HttpPeer> peers, List<ClientHttpConnector> toPeers, ClientHttpConnector byTcp)
+      implements ClientHttpConnector {
+    @Override
+    public Mono<ClientHttpResponse> connect(
+        HttpMethod method, URI url, Function<? super ClientHttpRequest, Mono<Void>> request) {
+      for (int i = 0; i < peers.size(); i++) {
+        if (peers.get(i).serves(url)) {
+          return toPeers.get(i).connect(method, url, request);
+        }
       }
+      return byTcp.connect(method, url, request);
     }
   }
 
@@ -70,19 +83,24 @@ final class HttpPeers {
         usual instanceof ReactorClientHttpConnectorBuilder own
             ? own
             : ClientHttpConnectorBuilder.reactor();
-    return settings -> {
-      ClientHttpConnector byTcp = usual.build(settings);
-      List<ClientHttpConnector> toPeers =
-          peers.stream().map(peer -> connectorTo(peer, base, settings)).toList();
-      return (method, url, request) -> {
-        for (int i = 0; i < toPeers.size(); i++) {
-          if (peers.get(i).serves(url)) {
-            return toPeers.get(i).connect(method, url, request);
-          }
-        }
-        return byTcp.connect(method, url, request);
-      };
-    };
+    ClientHttpConnectorBuilder<?> byTcp =
+        usual instanceof ReactorClientHttpConnectorBuilder own
+            ? own.withHttpClientCustomizer(client -> followingOnly(client, this::isNoPeer))
+            : usual;
+    return settings ->
+        new Routing(
+            peers,
+            peers.stream().map(peer -> connectorTo(peer, base, settings)).toList(),
+            byTcp.build(settings));
+  }
+
+  /** Spring Boot gives such a bean to every {@code WebClient}, whose peers would then get TCP. */
+  static void requireRouting(ClientHttpConnector bean, String name) {
+    if (!(bean instanceof Routing)) {
+      throw new Misconfiguration(
+          "rrdma.webflux.peers is set, but the connector bean '" + name + "' knows only TCP",
+          "Build it from the bean ClientHttpConnectorBuilder<?>, or declare such a builder instead");
+    }
   }
 
   private ClientHttpConnector connectorTo(
@@ -94,17 +112,35 @@ final class HttpPeers {
 
   private HttpClient aim(HttpClient client, HttpPeer peer) {
     String scheme = peer.address.scheme();
-    HttpClient onLoops = client.runOn(scheme.isEmpty() ? loops : loops.withEngine(scheme));
-    var follows = client.configuration().followRedirectPredicate();
-    if (follows != null) { // This client can reach no other server.
-      onLoops =
-          onLoops.followRedirect(
-              (request, response) -> follows.test(request, response) && peer.isTargetOf(response),
-              client.configuration().redirectRequestConsumer());
-    }
+    HttpClient onLoops =
+        followingOnly(client, peer::serves)
+            .runOn(scheme.isEmpty() ? loops : loops.withEngine(scheme));
     return peer.isShm()
         ? onLoops.resolver(RdmaLoopResources.resolverTo(RdmaAddress.of(peer.address.toString())))
         : onLoops;
+  }
+
+  private boolean isNoPeer(URI url) {
+    return peers.stream().noneMatch(peer -> peer.serves(url));
+  }
+
+  /** A client follows a redirect by its own means, which must be those of the target. */
+  private static HttpClient followingOnly(HttpClient client, Predicate<URI> reaches) {
+    var follows = client.configuration().followRedirectPredicate();
+    return follows == null
+        ? client
+        : client.followRedirect(
+            (request, response) -> follows.test(request, response) && leadsTo(response, reaches),
+            client.configuration().redirectRequestConsumer());
+  }
+
+  private static boolean leadsTo(HttpClientResponse redirect, Predicate<URI> reaches) {
+    try {
+      URI target = new URI(redirect.responseHeaders().get(HttpHeaders.LOCATION, ""));
+      return target.getRawAuthority() == null || reaches.test(target);
+    } catch (URISyntaxException _) {
+      return false;
+    }
   }
 
   private static HttpPeer parse(String text) {

@@ -17,6 +17,7 @@ import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
 import org.springframework.core.annotation.Order;
 import org.springframework.core.type.AnnotatedTypeMetadata;
+import org.springframework.http.client.reactive.ClientHttpConnector;
 
 /**
  * Serves a WebFlux application at {@code rrdma.webflux.address} too, and has {@code WebClient}s
@@ -87,6 +88,9 @@ public final class RdmaWebFluxAutoConfiguration {
       return new BeanPostProcessor() {
         @Override
         public Object postProcessAfterInitialization(Object bean, String name) {
+          if (bean instanceof ClientHttpConnector connector) {
+            HttpPeers.requireRouting(connector, name);
+          }
           return bean instanceof ClientHttpConnectorBuilder<?> builder
               ? peers.getObject().addTo(builder)
               : bean;

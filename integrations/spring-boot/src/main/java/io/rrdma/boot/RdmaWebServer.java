@@ -62,7 +62,8 @@ public final class RdmaWebServer implements SmartLifecycle, DisposableBean {
       LOG.warn(KEY + " is set, but the application runs no web server"); // As under a mock.
       return;
     }
-    WebServer made = server == null ? make() : server;
+    stop(); // One whose requests have outlasted Spring's wait has yet to end.
+    WebServer made = make();
     server = made;
     try {
       made.start();

@@ -4,6 +4,7 @@ import static io.rrdma.boot.Applications.GREET;
 import static io.rrdma.testing.Await.PATIENCE;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertFalse;
+import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rrdma.netty.RdmaSocketChannel;
@@ -34,6 +35,9 @@ import org.springframework.boot.SpringApplication;
 import org.springframework.context.ApplicationContext;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
+import org.springframework.core.NestedExceptionUtils;
+import org.springframework.http.client.reactive.ClientHttpConnector;
+import org.springframework.http.client.reactive.ReactorClientHttpConnector;
 import org.springframework.http.server.reactive.ServerHttpRequestDecorator;
 import org.springframework.web.reactive.function.client.WebClient;
 import org.springframework.web.reactive.function.server.RouterFunction;
@@ -115,6 +119,10 @@ class WebFluxCheck {
     assertEquals("shm", get(web, shmUrl + "/to?url=" + shmUrl + "/engine").block(PATIENCE));
     var away = web.get().uri(shmUrl + "/to?url=" + tcpUrl(context) + "/engine").retrieve();
     assertEquals(307, away.toBodilessEntity().block(PATIENCE).getStatusCode().value());
+    var back = web.get().uri(tcpUrl(context) + "/to?url=" + shmUrl + "/engine").retrieve();
+    assertEquals(307, back.toBodilessEntity().block(PATIENCE).getStatusCode().value());
+    String own = tcpUrl(context);
+    assertEquals("tcp", get(web, own + "/to?url=" + own + "/engine").block(PATIENCE));
 
     context.stop();
     context.start();
@@ -191,6 +199,23 @@ class WebFluxCheck {
       assertEquals("finished", reply.join());
       closed.join();
     }
+  }
+
+  static class OwnConnector {
+    @Bean
+    ClientHttpConnector byTcp() {
+      return new ReactorClientHttpConnector();
+    }
+  }
+
+  @Test
+  void aConnectorThatWouldReachPeersByTcpStopsTheStart() {
+    Throwable refusal =
+        assertThrows(
+            RuntimeException.class,
+            () -> applications.start(OwnConnector.class, "rrdma.webflux.peers=" + shm));
+    String cause = NestedExceptionUtils.getMostSpecificCause(refusal).getMessage();
+    assertTrue(cause.contains("'byTcp' knows only TCP"), cause);
   }
 
   @Test
