@@ -339,12 +339,18 @@ abstract class StreamChannel extends PolledChannel implements SocketChannel {
         tellEnd();
       }
       RdmaException cause = loss;
-      if (cause == null ? ended : !drained || !config.isAutoClose()) {
+      if (cause == null ? ended : !config.isAutoClose()) {
         flushNow();
       }
-      if (cause != null && drained && isActive()) {
+      // A write that waits cannot wait for the reads too, and its failure closes the channel.
+      if (cause != null && isActive() && (drained || hasFlushedWrites())) {
         fail(SocketFailures.ofLoss(cause));
       }
+    }
+
+    private boolean hasFlushedWrites() {
+      ChannelOutboundBuffer out = unsafe().outboundBuffer();
+      return out != null && !out.isEmpty();
     }
 
     private void tellEnd() {

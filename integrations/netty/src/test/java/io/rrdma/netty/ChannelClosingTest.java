@@ -9,6 +9,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertInstanceOf;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import io.netty.buffer.AbstractByteBufAllocator;
+import io.netty.buffer.ByteBuf;
 import io.netty.channel.Channel;
 import io.netty.channel.ChannelFuture;
 import io.netty.channel.ChannelFutureListener;
@@ -16,8 +18,10 @@ import io.netty.channel.ChannelOption;
 import io.rrdma.testing.Await;
 import io.rrdma.testing.TestEngine;
 import io.rrdma.transport.Counter;
+import java.net.SocketException;
 import java.nio.channels.ClosedChannelException;
 import java.util.List;
+import java.util.concurrent.CompletableFuture;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.Parameter;
@@ -46,6 +50,46 @@ class ChannelClosingTest {
       child.channel.config().setAutoRead(true);
       child.await("inactive");
       assertEquals(List.of("inactive after 1000000"), child.events);
+    }
+  }
+
+  @Test
+  void aCloseThatFindsNoMemoryForTheLastBytesIsAReset() {
+    try (var rig = new ChannelRig(engine)) {
+      rig.server.childOption(ChannelOption.AUTO_READ, false);
+      Channel client = rig.connect().channel;
+      Probe child = rig.child();
+      client
+          .config()
+          .setAllocator(
+              new AbstractByteBufAllocator() {
+                @Override
+                protected ByteBuf newHeapBuffer(int initial, int most) {
+                  throw new OutOfMemoryError("expected by the test");
+                }
+
+                @Override
+                protected ByteBuf newDirectBuffer(int initial, int most) {
+                  return newHeapBuffer(initial, most);
+                }
+
+                @Override
+                public boolean isDirectBufferPooled() {
+                  return false;
+                }
+              });
+      // A blocked reader returns no credits, so the connection cannot take all.
+      CompletableFuture<Void> unblock = ChannelRig.block(rig.workers);
+      try {
+        ChannelFuture write = client.writeAndFlush(Probe.bytes(0, 8 << 20));
+        succeed(client.close());
+        assertInstanceOf(OutOfMemoryError.class, write.cause());
+      } finally {
+        unblock.complete(null);
+      }
+      child.channel.config().setAutoRead(true);
+      child.await("inactive");
+      assertInstanceOf(SocketException.class, child.errors.getFirst());
     }
   }
 

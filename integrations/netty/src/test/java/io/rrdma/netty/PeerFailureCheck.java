@@ -40,16 +40,57 @@ class PeerFailureCheck {
     public static void main(String[] arguments) throws InterruptedException {
       var rig = new ChannelRig(TestEngine.parse(arguments[0]));
       rig.client.option(ChannelOption.AUTO_READ, false);
-      rig.connect(RdmaAddress.of(arguments[1])).channel.writeAndFlush(Probe.bytes(0, 1000));
+      var channel = rig.connect(RdmaAddress.of(arguments[1])).channel;
+      ChannelRig.succeed(channel.writeAndFlush(Probe.bytes(0, 1000)));
+      System.out.println("written");
       Thread.sleep(Await.PATIENCE.multipliedBy(2));
       System.exit(1);
+    }
+  }
+
+  /** A client that exits as soon as it has closed. */
+  static final class Hasty {
+    static final int BYTES = 4_000_000;
+
+    public static void main(String[] arguments) {
+      var rig = new ChannelRig(TestEngine.parse(arguments[0]));
+      var channel = rig.connect(RdmaAddress.of(arguments[1])).channel;
+      ChannelFuture write = channel.writeAndFlush(Probe.bytes(0, BYTES));
+      ChannelRig.succeed(channel.close());
+      System.exit(write.isSuccess() ? 0 : 1);
+    }
+  }
+
+  @Test
+  void aPeerThatExitsRightAfterItsCloseLosesNothing() {
+    try (var rig = new ChannelRig(engine);
+        var hasty = start(rig, Hasty.class)) {
+      rig.child().await("inactive after " + Hasty.BYTES);
+      hasty.awaitSuccess();
+    }
+  }
+
+  @Test
+  void aKilledPeerIsAnExceptionAlsoWithUnreadBytesAndAPendingWrite() {
+    try (var rig = new ChannelRig(engine)) {
+      rig.server.childOption(ChannelOption.AUTO_READ, false);
+      try (var victim = start(rig, Victim.class)) {
+        Probe child = rig.child();
+        victim.awaitOutput("written");
+        ChannelFuture pending = child.channel.writeAndFlush(Probe.bytes(0, 8 << 20));
+        done(rig.workers.submit(() -> {}));
+        victim.kill();
+        child.await("inactive");
+        assertInstanceOf(SocketException.class, child.errors.getFirst());
+        assertInstanceOf(SocketException.class, pending.cause());
+      }
     }
   }
 
   @Test
   void aKilledPeerFiresChannelInactiveAndFailsEveryPendingWrite() {
     try (var rig = new ChannelRig(engine);
-        var victim = start(rig)) {
+        var victim = start(rig, Victim.class)) {
       Probe child = rig.child();
       child.awaitBytes(1000);
       List<ChannelFuture> pending = new ArrayList<>();
@@ -74,7 +115,7 @@ class PeerFailureCheck {
   @Test
   void aKilledPeerIsNoticedByAChannelThatNeitherReadsNorWrites() {
     try (var rig = new ChannelRig(engine);
-        var victim = start(rig)) {
+        var victim = start(rig, Victim.class)) {
       Probe child = rig.child();
       child.awaitBytes(1000);
       child.channel.config().setAutoRead(false);
@@ -117,7 +158,7 @@ class PeerFailureCheck {
     }
   }
 
-  private Program start(ChannelRig rig) {
+  private Program start(ChannelRig rig, Class<?> main) {
     return new Program(
         Path.of(System.getProperty("java.home"), "bin", "java").toString(),
         "--add-exports=java.base/jdk.internal.misc=ALL-UNNAMED",
@@ -126,7 +167,7 @@ class PeerFailureCheck {
         "-XX:+UseSerialGC",
         "-cp",
         System.getProperty("java.class.path"),
-        Victim.class.getName(),
+        main.getName(),
         engine.toString(),
         rig.addressText());
   }

@@ -65,8 +65,8 @@ public final class RdmaGrpc {
 
   /**
    * The loops that all these builders share: up to one for each core, which starts at its first
-   * use. They take the system properties {@code rrdma.transport.*}. Their threads are daemons, so
-   * do not shut them down.
+   * use. They take the system properties {@code rrdma.transport.*}. Their threads are daemons. Shut
+   * them down only as the last step of a shutdown hook, which then waits for the last replies.
    */
   public static synchronized EventLoopGroup eventLoops() {
     if (eventLoops == null) {

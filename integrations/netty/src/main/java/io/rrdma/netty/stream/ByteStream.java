@@ -46,6 +46,7 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
   private boolean inputEnded;
   private boolean peerClosed;
   private boolean closed;
+  private boolean lingering;
 
   public ByteStream(StreamLoop home, ChannelConfig config, StreamSetUp setUp, StreamOwner owner) {
     this.home = home;
@@ -82,7 +83,9 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
       if (connection != null) {
         connection.close();
       }
-    } else if (home.streams.contains(this)) {
+    } else if (!lingering && home.streams.contains(this)) {
+      lingering = true;
+      ExitWait.begin();
       linger.set(silenceNs);
       output.end(true);
     }
@@ -134,6 +137,7 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
   @Override
   public void onWritable(Connection writable) {
     sendLimit();
+    onProgress();
     onRoom();
   }
 
@@ -224,11 +228,16 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
     }
   }
 
-  private void onRoom() {
+  private void onProgress() {
     home.progress++;
-    output.pump();
-    if (linger.isSet()) {
+    if (lingering) {
       linger.set(silenceNs);
+    }
+  }
+
+  private void onRoom() {
+    if (output.pump()) {
+      onProgress();
     }
     if (output.unblock() && !closed) {
       owner.onRoom();
@@ -273,6 +282,10 @@ public final class ByteStream implements ConnectionHandler, StreamLoop.Lingering
     home.streams.remove(this);
     redial.cancel();
     linger.cancel();
+    if (lingering) {
+      lingering = false;
+      ExitWait.end();
+    }
     output.drop();
   }
 }

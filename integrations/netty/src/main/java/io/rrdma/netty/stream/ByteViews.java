@@ -48,12 +48,15 @@ final class ByteViews {
 
   /** Appends bytes to a buffer, as many as fit, and returns how many. Nothing may be shown. */
   int copy(DirectBuffer source, int offset, int length, ByteBuf target) {
-    add(target, target.writerIndex(), Math.min(length, target.writableBytes()));
     int copied = 0;
-    for (int i = 0; i < count; copied += parts[i++].capacity()) {
-      parts[i].putBytes(0, source, offset + copied, parts[i].capacity());
+    try {
+      add(target, target.writerIndex(), Math.min(length, target.writableBytes()));
+      for (int i = 0; i < count; copied += parts[i++].capacity()) {
+        parts[i].putBytes(0, source, offset + copied, parts[i].capacity());
+      }
+    } finally {
+      clear();
     }
-    clear();
     target.writerIndex(target.writerIndex() + copied);
     return copied;
   }

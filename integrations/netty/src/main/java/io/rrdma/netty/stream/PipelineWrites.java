@@ -93,7 +93,8 @@ public final class PipelineWrites {
         while (message != null && isCurrent(out, message) && send(out)) {
           complete(out);
         }
-      } catch (IOException | RuntimeException e) {
+      } catch (IOException | RuntimeException | Error e) {
+        stream.reset(); // A part may have been taken, so the peer must not see a clean end.
         out.remove(e);
         return;
       }
@@ -119,7 +120,7 @@ public final class PipelineWrites {
     gatheredAll = true;
     try {
       out.forEachFlushedMessage(gatherer);
-    } catch (Exception e) {
+    } catch (Exception | Error e) {
       views.clear();
       throw new IOException("A buffer that was written cannot be read", e);
     }

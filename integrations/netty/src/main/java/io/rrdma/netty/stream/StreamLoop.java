@@ -18,7 +18,7 @@ public final class StreamLoop {
   private static final long AWAY_NS = MILLISECONDS.toNanos(100);
 
   /** How long a loop that ends waits for peers that take nothing. */
-  private static final long PATIENCE_NS = SECONDS.toNanos(10);
+  static final long PATIENCE_NS = SECONDS.toNanos(10);
 
   /** A stream that the loop must wait for before it ends. */
   interface Lingering {
@@ -42,6 +42,7 @@ public final class StreamLoop {
   public StreamLoop(Transport transport) {
     this.transport = transport;
     loop = transport.nextLoop();
+    ExitWait.install();
   }
 
   /** Polls, which may sleep for so long, and then does the duties. Returns the work done. */

@@ -113,25 +113,38 @@ final class StreamOutput {
     held.clear();
   }
 
-  /** Sends what is held, as far as the connection takes it. */
-  void pump() {
+  /** Sends what is held, as far as the connection takes it. Returns whether it took any. */
+  boolean pump() {
     Connection open = connection;
     if (open == null) {
-      return;
+      return false;
     }
-    while (!held.isEmpty()) {
-      ByteBuf first = held.first();
-      views.add(first, first.readerIndex(), Math.min(first.readableBytes(), open.pieceBytes()));
-      int sent = offer() ? views.bytes : 0;
-      views.clear();
+    boolean took = false;
+    for (; !held.isEmpty(); took = true) {
+      int sent = offerHeld(open.pieceBytes());
       if (sent == 0) {
-        return;
+        return took;
       }
       held.skip(sent);
     }
     while (marksSent < marksWanted
         && open.offer(StreamFormat.DATA, EMPTY, 0, 0) == OfferResult.ACCEPTED) {
       marksSent++;
+      took = true;
+    }
+    return took;
+  }
+
+  /**
+   * The views are the whole loop's, so what a failure left there would go out on another stream.
+   */
+  private int offerHeld(int mostBytes) {
+    try {
+      ByteBuf first = held.first();
+      views.add(first, first.readerIndex(), Math.min(first.readableBytes(), mostBytes));
+      return offer() ? views.bytes : 0;
+    } finally {
+      views.clear();
     }
   }
 
