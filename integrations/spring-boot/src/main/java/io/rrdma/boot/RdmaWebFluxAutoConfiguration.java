@@ -27,7 +27,7 @@ import org.springframework.http.client.reactive.ClientHttpConnector;
 @ConditionalOnClass(name = ClientBeans.HTTP_CLIENT)
 @Conditional(RdmaWebFluxAutoConfiguration.IsOn.class)
 public final class RdmaWebFluxAutoConfiguration {
-  private abstract static class OnWebFlux implements Condition, Predicate<WebFlux> {
+  abstract static class OnWebFlux implements Condition, Predicate<WebFlux> {
     @Override
     public boolean matches(ConditionContext context, AnnotatedTypeMetadata metadata) {
       return test(new RdmaProperties(context.getEnvironment()).webFlux);
