@@ -92,7 +92,11 @@ class WakingTest {
   }
 
   private static Transport sleepy(Threading threading) {
-    return Transport.builder().threading(threading).sleepAfter(Duration.ZERO).build();
+    return Transport.builder()
+        .properties(System.getProperties())
+        .threading(threading)
+        .sleepAfter(Duration.ZERO)
+        .build();
   }
 
   private String threadOfANotification() throws InterruptedException {

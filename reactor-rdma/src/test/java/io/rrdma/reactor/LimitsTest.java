@@ -215,6 +215,7 @@ class LimitsTest extends RigTest {
         .threading(Threading.CALLER)
         .maxConnections(4)
         .heartbeatTimeout(PATIENCE)
+        .connectTimeout(PATIENCE)
         .build();
   }
 

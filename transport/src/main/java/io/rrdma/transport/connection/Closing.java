@@ -202,13 +202,15 @@ final class Closing implements Inbound.Closer, Heartbeats.Alarm, Securing.Owner 
           }
         }
       }
-      case FAULTING ->
-          sentFault =
-              sentFault
-                  || cause == null
-                  || outbound.put(
-                      Frames.FAULT,
-                      Fault.encode(cause, Math.min(Fault.MAX_BYTES, outbound.maxBody())));
+      case FAULTING -> {
+        if (!sentFault && cause != null) {
+          byte[] fault = Fault.encode(cause, Math.min(Fault.MAX_BYTES, outbound.maxBody()));
+          sentFault = outbound.put(Frames.FAULT, fault);
+          if (sentFault) {
+            deadline.set(LINGER_NS); // A pause of this process may have used the time up.
+          }
+        }
+      }
       case FLUSHING -> {
         if (gotFinished || (disconnected && parts.link().isIdle() && parts.operations().isIdle())) {
           onDeadline();
