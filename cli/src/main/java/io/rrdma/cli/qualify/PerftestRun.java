@@ -23,6 +23,14 @@ record PerftestRun(
   /** The server does not say when it listens, so a client that fails is started again. */
   private static final int TRIES = 8;
 
+  /**
+   * The two programs connect a second time for their data, and the client does not wait until its
+   * server listens for that. Neither recovers, so both are started again.
+   */
+  private static final int PAIRS = 4;
+
+  private static final String FAILED = "failed: ";
+
   private static final Duration HEAD_START = Duration.ofMillis(400);
 
   static PerftestRun not(Perftest program, String why) {
@@ -34,6 +42,20 @@ record PerftestRun(
     if (!program.isInstalled()) {
       return not(program, "not installed on the client (Debian: apt-get install perftest)");
     }
+    PerftestRun run = runPair(main, path, job, limit);
+    for (int pairs = 1; pairs < PAIRS && run.hasFailed(); pairs++) {
+      run = runPair(main, path, job, limit);
+    }
+    return run;
+  }
+
+  private boolean hasFailed() {
+    return problem != null && problem.startsWith(FAILED);
+  }
+
+  private static PerftestRun runPair(
+      Circuit main, DevicePath path, Perftest.Job job, Duration limit) {
+    Perftest program = job.program();
     try {
       int port = main.ask(Order.START_PERFTEST, job, Integer.class);
       List<String> command = job.command(path, port, main.station.options);
@@ -65,7 +87,7 @@ record PerftestRun(
         if (!ended
             || tries == TRIES
             || !client.output().contains("Unable to perform rdma_client")) {
-          String how = ended ? "failed: " + client.lastWords() : "did not end in time";
+          String how = ended ? FAILED + client.lastWords() : "did not end in time";
           return new PerftestRun(program.file(), line, null, null, how);
         }
       }
